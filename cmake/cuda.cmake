@@ -1,0 +1,27 @@
+# Sets WAKELINE_HAS_CUDA, and enables the language where a toolkit is found.
+set(WAKELINE_HAS_CUDA OFF)
+if(WAKELINE_CUDA)
+  include(CheckLanguage)
+  check_language(CUDA)
+endif()
+if(NOT WAKELINE_CUDA OR NOT CMAKE_CUDA_COMPILER)
+  message(STATUS "Wakeline: building the CPU back end alone")
+  return()
+endif()
+
+if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+  execute_process(COMMAND nvidia-smi -L RESULT_VARIABLE no_gpu OUTPUT_QUIET ERROR_QUIET)
+  if(no_gpu)
+    set(CMAKE_CUDA_ARCHITECTURES 90 CACHE STRING "GPU generations to build for")
+  else()
+    set(CMAKE_CUDA_ARCHITECTURES native CACHE STRING "GPU generations to build for")
+  endif()
+endif()
+enable_language(CUDA)
+find_package(CUDAToolkit 12 REQUIRED)
+set(WAKELINE_HAS_CUDA ON)
+
+# CMake 3.25 does not know nvcc's flag for C++20.
+set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
+set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
+add_compile_options("$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr;-lineinfo;-Xcompiler=-Wall,-Wextra>")

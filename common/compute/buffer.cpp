@@ -1,0 +1,22 @@
+#include "common/compute/buffer.hpp"
+
+#include <new>
+
+#include "common/compute/gpu.hpp"
+
+namespace wakeline {
+
+constexpr std::align_val_t cache_line{64};
+
+void Deallocate::operator()(void* bytes) const noexcept {
+  if (memory != Memory::host) return gpu::release(bytes, memory == Memory::pinned);
+  ::operator delete(bytes, cache_line);
+}
+
+std::unique_ptr<void, Deallocate> allocate(Memory memory, std::size_t bytes) {
+  if (bytes == 0) return nullptr;
+  return {memory == Memory::host ? ::operator new(bytes, cache_line) : gpu::allocate(bytes, memory == Memory::pinned),
+          Deallocate{memory}};
+}
+
+}  // namespace wakeline

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+
+struct CUstream_st;
+
+/// The calls to the CUDA runtime and cuFFT. A build without CUDA has a version that finds no GPU.
+namespace wakeline::gpu {
+
+struct Probe {
+  bool found = false;
+  std::string description;  ///< The card's name, or why there is none.
+};
+
+Probe probe();
+
+CUstream_st* create_stream();
+void destroy_stream(CUstream_st* stream) noexcept;
+void wait(CUstream_st* stream);
+bool done(CUstream_st* stream);
+
+void* allocate(std::size_t bytes, bool pinned_host);
+void release(void* memory, bool pinned_host) noexcept;
+void copy(void* to, const void* from, std::size_t bytes, CUstream_st* stream);
+void zero(void* memory, std::size_t bytes, CUstream_st* stream);
+
+int create_fft(int size, int count, int stride, int distance);
+void destroy_fft(int plan) noexcept;
+void run_fft(int plan, void* values, CUstream_st* stream);
+
+}  // namespace wakeline::gpu

@@ -1,0 +1,27 @@
+#include <stdexcept>
+
+#include "common/compute/gpu.hpp"
+
+namespace wakeline::gpu {
+namespace {
+
+constexpr const char* reason = "this build has no CUDA";
+
+[[noreturn]] void absent() { throw std::logic_error(reason); }
+
+}  // namespace
+
+Probe probe() { return {false, reason}; }
+CUstream_st* create_stream() { absent(); }
+void destroy_stream(CUstream_st*) noexcept {}
+void wait(CUstream_st*) { absent(); }
+bool done(CUstream_st*) { absent(); }
+void* allocate(std::size_t, bool) { absent(); }
+void release(void*, bool) noexcept {}
+void copy(void*, const void*, std::size_t, CUstream_st*) { absent(); }
+void zero(void*, std::size_t, CUstream_st*) { absent(); }
+int create_fft(int, int, int, int) { absent(); }
+void destroy_fft(int) noexcept {}
+void run_fft(int, void*, CUstream_st*) { absent(); }
+
+}  // namespace wakeline::gpu

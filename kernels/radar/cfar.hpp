@@ -1,0 +1,75 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "common/compute/buffer.hpp"
+#include "kernels/radar/ambiguity.hpp"
+#include "kernels/radar/energy.hpp"
+
+namespace wakeline::radar {
+
+struct CfarSettings {
+  int samples;
+  MapShape shape;
+  Window window = Window::none;
+  double false_alarm_probability = 1e-6;  ///< Per cell.
+  int lowest_line = 0;                    ///< Lines nearer to zero Doppler are not searched.
+  int lowest_delay = 0;
+};
+
+/// A local maximum that stands out from the noise.
+struct Peak {
+  int cell;
+  float delay;  ///< In samples, refined between cells.
+  float line;   ///< Signed, refined between cells.
+  float power;  ///< At the refined delay, relative to a perfect correlation.
+  float noise;
+};
+
+/// A preview keeps the strongest cell of each group of this size.
+struct Pooling {
+  int lines;
+  int delays;
+  int rows;
+  int columns;
+
+  static Pooling within(const MapShape& shape, int most_rows, int most_columns);
+};
+
+/// Constant-false-alarm-rate detection.
+///
+/// The noise at a cell is the median of the mean powers of the 5 × 5 tiles around it, which nearby targets do not
+/// raise. A peak on a ridge must also stand out from the median along its own Doppler line and its own delay.
+class Cfar {
+ public:
+  Cfar(Backend backend, const CfarSettings& settings);
+
+  /// `energies`, in the back end's memory, scales the map so that its powers fit floats.
+  void search(std::span<const Complex> map, const Energies* energies, Stream& stream);
+
+  /// Waits for the search, and returns every peak in the order of the cells.
+  std::vector<Peak> peaks(Stream& stream);
+
+  /// After a search: the map's power over its noise in decibels, pooled.
+  void preview(const Pooling& pooling, std::span<float> decibels, Stream& stream);
+
+  /// How many independent cells the estimate of the noise is worth.
+  double training_cells() const { return training_cells_; }
+
+ private:
+  CfarSettings settings_;
+  double training_cells_;
+  float threshold_;
+  const Complex* map_ = nullptr;
+  Buffer<float> means_;
+  Buffer<float> noise_;
+  Buffer<float> gain_;
+  Buffer<Peak> peaks_;
+  Buffer<std::uint32_t> count_;
+  Buffer<Peak> first_peaks_;
+  Buffer<std::uint32_t> host_count_;
+};
+
+}  // namespace wakeline::radar

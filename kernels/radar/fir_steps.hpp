@@ -1,0 +1,79 @@
+#pragma once
+
+#include <type_traits>
+
+#include "kernels/radar/fir.hpp"
+
+namespace wakeline::radar {
+
+/// The longest transform that one thread block does. Longer ones go through cuFFT, a group at a time.
+inline constexpr int longest_fused_block = 16384;
+
+template <class Sample>
+struct FirStep {
+  static constexpr bool real = std::is_same_v<Sample, float>;
+
+  FirBlocks blocks;
+  const Complex* response;  ///< The taps' spectrum, divided by its size.
+  const Sample* input;
+  int count;  ///< Of the input, after its history.
+  int skip;
+  int decimation;
+  Sample* output;
+  std::span<Complex> group;
+  const Fft* group_fft;
+
+  WAKELINE_HOST_DEVICE int span() const { return real ? blocks.granule() : blocks.advance(); }
+  WAKELINE_HOST_DEVICE int transforms() const { return (count + span() - 1) / span(); }
+
+  /// Whether a transform has all of its input and keeps all of its output, so that it needs no checks.
+  WAKELINE_HOST_DEVICE bool plain(int transform) const {
+    return decimation == 1 && skip == 0 && (transform + 1) * span() <= count;
+  }
+
+  template <bool Plain>
+  WAKELINE_HOST_DEVICE Complex load(int transform, int i) const {
+    const int at = transform * span() + i;
+    if constexpr (real) {
+      return {sample<Plain>(at), sample<Plain>(at + blocks.advance())};
+    } else {
+      return sample<Plain>(at);
+    }
+  }
+
+  WAKELINE_HOST_DEVICE Complex filtered(const Complex& bin, int i) const { return conj(bin * response[i]); }
+
+  /// `value` is element i of the transform of `filtered`, and i is past the history.
+  template <bool Plain>
+  WAKELINE_HOST_DEVICE void store(int transform, int i, const Complex& value) const {
+    const int at = transform * span() + i - blocks.history;
+    if constexpr (real) {
+      keep<Plain>(at, value.re);
+      keep<Plain>(at + blocks.advance(), -value.im);
+    } else {
+      keep<Plain>(at, conj(value));
+    }
+  }
+
+ private:
+  template <bool Plain>
+  WAKELINE_HOST_DEVICE Sample sample(int at) const {
+    return Plain || at < blocks.history + count ? input[at] : Sample{};
+  }
+
+  template <bool Plain>
+  WAKELINE_HOST_DEVICE void keep(int at, const Sample& value) const {
+    if constexpr (Plain) {
+      output[at] = value;
+    } else if (at < count && at >= skip && (at - skip) % decimation == 0) {
+      output[(at - skip) / decimation] = value;
+    }
+  }
+};
+
+template <class Sample>
+void run_on_cpu(const FirStep<Sample>& step);
+template <class Sample>
+void run_on_gpu(const FirStep<Sample>& step, Stream& stream);
+
+}  // namespace wakeline::radar

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "kernels/radar/cfar.hpp"
+
+namespace wakeline::radar {
+
+/// One target in one interval. Each sigma is one standard deviation.
+struct Target {
+  double delay;  ///< In samples.
+  double delay_sigma;
+  double line;  ///< Doppler, in lines; positive when closing.
+  double line_sigma;
+  double snr_db;
+  double snr_sigma_db;
+};
+
+/// Drops the peaks that a stronger one's side lobes explain, and gives the rest their uncertainties.
+/// `autocorrelation` is the reference's, from lag 0. Targets come in the order of their delays.
+std::vector<Target> targets_among(std::span<const Peak> peaks, std::span<const Complex> autocorrelation, Window window,
+                                  double training_cells);
+
+}  // namespace wakeline::radar

@@ -1,0 +1,11 @@
+wakeline_layer(wakeline_compute common/compute)
+target_compile_definitions(wakeline_compute PUBLIC WAKELINE_HAS_CUDA=$<BOOL:${WAKELINE_HAS_CUDA}>)
+target_link_libraries(wakeline_compute PRIVATE PkgConfig::fftw OpenMP::OpenMP_CXX)
+if(WAKELINE_HAS_CUDA)
+  target_link_libraries(wakeline_compute PRIVATE CUDA::cudart_static CUDA::cufft)
+endif()
+
+wakeline_layer(wakeline_runtime common/text common/link common/device common/launch)
+target_link_libraries(wakeline_runtime
+  PUBLIC wakeline_compute wakeline_proto fmt::fmt spdlog::spdlog PkgConfig::zmq Threads::Threads
+  PRIVATE tomlplusplus::tomlplusplus)

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "common/compute/stream.hpp"
+#include "common/link/bunch.hpp"
+
+namespace wakeline {
+
+/// What the runtime does for a device.
+class Context {
+ public:
+  virtual ~Context() = default;
+
+  /// Sends a bunch on one of the device's topics, and waits while its receivers are behind.
+  /// A source is held to its pace here; a live one drops the bunch instead of waiting.
+  virtual void emit(std::string_view topic, Bunch bunch) = 0;
+
+  /// Whether any device takes this topic. One that none takes need not be computed.
+  virtual bool wanted(std::string_view topic) const = 0;
+
+  /// Chooses the back end on the first call, and says which.
+  virtual Backend backend() = 0;
+
+  /// How many bunches a worker keeps in flight on this back end.
+  virtual int in_flight() = 0;
+
+  /// Whether the stream is being brought to an early end. A device that waits for anything must ask often.
+  virtual bool draining() const = 0;
+
+  /// Whether a source is live or paced, so that latency matters more than throughput.
+  virtual bool real_time() const = 0;
+
+  virtual const std::filesystem::path& run_folder() const = 0;
+
+  /// A line for the summary at the end of the run.
+  virtual void summarise(const std::string& line) = 0;
+  virtual void show_progress(const std::string& line) = 0;
+};
+
+/// A device only unpacks, calls a kernel and emits. Sockets, credit and signals belong to the runtime.
+class Device {
+ public:
+  virtual ~Device() = default;
+
+  /// A source emits a bunch, or waits a moment for one. It returns false at its end.
+  virtual bool produce() { return false; }
+
+  /// Throwing BadMessage drops this input alone.
+  virtual void process(const Bunch& /*input*/) {}
+
+  /// Called when no input has come for a moment: a short one while `busy()`.
+  virtual void idle() {}
+  virtual bool busy() const { return false; }
+
+  /// Called once, with the end of each input. The runtime ends the device's topics afterwards.
+  virtual void finish(const std::vector<Bunch>& /*ends*/) {}
+};
+
+}  // namespace wakeline

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "common/device/device.hpp"
+#include "common/device/settings.hpp"
+
+namespace wakeline {
+
+/// What becomes of a stream when a device's process is started again in the middle of it.
+enum class Recovery : std::uint8_t {
+  stateless,  ///< It gives one output per input and topic, from that input alone. It can have many workers.
+  resumable,  ///< It is single and ordered, and gives the same bunches again.
+  none,       ///< The stream fails, and says why.
+};
+
+struct TopicType {
+  std::string name;
+  std::string body;  ///< The protobuf message in its bunches.
+  std::string help;
+};
+
+using DeviceFactory = std::function<std::unique_ptr<Device>(const Table&, Context&)>;
+
+struct DeviceType {
+  /// An ordered process that the runtime puts before a device's workers, for whatever needs history.
+  /// It shares their settings, and feeds them on the topic `front_topic`.
+  struct Front {
+    std::string name;
+    DeviceFactory make;
+  };
+
+  std::string name;
+  std::string help;
+  int most_inputs = 0;
+  std::vector<std::string> accepts;  ///< The bodies that its inputs may have; any, if there are none.
+  std::vector<TopicType> topics;     ///< The first is the one that its bare name stands for.
+  bool computes = false;             ///< It has a choice of back end.
+  std::function<Recovery(const Table&)> recovery = [](const Table&) { return Recovery::none; };
+  std::function<void(SettingList&)> declare;
+  std::function<void(const Table&)> check;
+  DeviceFactory make;
+  std::optional<Front> front;
+
+  bool is_source() const { return most_inputs == 0; }
+  bool is_stateless() const { return recovery({}) == Recovery::stateless; }
+};
+
+inline constexpr std::string_view front_topic = "windows";
+
+using Catalogue = std::span<const DeviceType>;
+
+template <class Settings, class Implementation>
+DeviceFactory factory() {
+  return [](const Table& table, Context& context) {
+    return std::make_unique<Implementation>(read_settings<Settings>(table), context);
+  };
+}
+
+/// Completes a type from its settings struct, whose `check` throws InputError for values that do not go together.
+template <class Settings, class Implementation>
+DeviceType define(DeviceType type) {
+  type.declare = [](SettingList& list) { Settings().declare(list); };
+  type.check = [](const Table& table) { read_settings<Settings>(table).check(); };
+  type.make = factory<Settings, Implementation>();
+  return type;
+}
+
+}  // namespace wakeline

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "common/device/report.hpp"
+#include "common/device/runtime_settings.hpp"
+#include "common/link/wiring.hpp"
+
+namespace wakeline {
+
+/// All that one process of a topology needs to know.
+struct Process {
+  Wiring wiring;
+  std::string topic_prefix;  ///< Its topics are PREFIX.NAME.
+  std::vector<std::string> topics;
+  DeviceFactory make;
+  Table table;
+  RuntimeSettings runtime;
+  bool stateless = false;
+  std::uint64_t identity = 0;  ///< Of the settings that shape its output. Stream ids come from it.
+};
+
+/// The device loop. Returns when the stream has ended and the end is acknowledged. SIGINT and SIGTERM drain.
+void run_process(const Process& process, const Reporter& reporter);
+
+}  // namespace wakeline

@@ -1,0 +1,61 @@
+#include "common/device/runtime_settings.hpp"
+
+#include "common/link/endpoint.hpp"
+
+namespace wakeline {
+
+void declare_insecure(SettingList& list, bool& field) {
+  list.add(field, {"insecure", "Allow an address that other machines can reach, with no encryption or access control"});
+}
+
+void check_exposure(const std::string& endpoint, bool insecure) {
+  check_endpoint(endpoint);
+  if (beyond_loopback(endpoint) && !insecure) {
+    throw InputError("{} would be open to other machines; use tcp://127.0.0.1, or set insecure = true", endpoint);
+  }
+}
+
+void RuntimeSettings::declare(SettingList& list, const DeviceType& type) {
+  if (type.is_source()) {
+    list.add(pace, {"pace", "Run at this multiple of real time; 0 is as fast as possible", "", 0, 1e6});
+    list.add(live,
+             {"live", "Never wait for the pipeline: when the buffer is full, drop whole bunches and flag the gap"});
+  } else {
+    list.add(input, {"input", "What it takes: a device's name for its first topic, or DEVICE.TOPIC"});
+  }
+  if (type.is_stateless()) {
+    list.add(workers, {"workers", "Processes that share the work; the result does not depend on it", "", 1, 64});
+    list.add(in_flight,
+             {"in_flight", "Bunches that a worker has on the GPU at once, each on its own stream", "", 1, 32});
+  }
+  if (type.computes) {
+    list.add(backend, {.key = "backend",
+                       .help = "Where to compute; auto takes a GPU if there is one",
+                       .choices = {"auto", "cuda", "cpu"}});
+  }
+  list.add(buffer_mib,
+           {"buffer_mib", "Credit for each input; for a live source, what may wait to be sent", "MiB", 1, 65536});
+  list.add(max_bunch_mib, {"max_bunch_mib", "The largest bunch that it sends or accepts", "MiB", 1, 16384});
+  if (!type.topics.empty()) {
+    list.add(
+        listen,
+        {"listen", "Serve its links at this endpoint, not in the private folder; workers take the ports from it on"});
+    declare_insecure(list, insecure);
+  }
+}
+
+RuntimeSettings RuntimeSettings::read(const Table& table, const DeviceType& type) {
+  RuntimeSettings settings;
+  SettingList list(table);
+  settings.declare(list, type);
+  return settings;
+}
+
+std::vector<Setting> all_settings(const DeviceType& type) {
+  SettingList list;
+  type.declare(list);
+  RuntimeSettings().declare(list, type);
+  return list.settings();
+}
+
+}  // namespace wakeline

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <array>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "common/compute/buffer.hpp"
+#include "common/device/device.hpp"
+
+namespace wakeline {
+
+/// A stream and the memory for one bunch in flight. The n-th request of each bunch gets the same buffer,
+/// so nothing is allocated once the bunches stop growing.
+class Slot {
+ public:
+  explicit Slot(Backend backend);
+
+  Stream& stream() { return stream_; }
+
+  /// Makes the buffers free for the next bunch. The stream must be idle.
+  void reset() { used_ = {}; }
+
+  /// Uninitialised values in the back end's memory.
+  template <class T>
+  std::span<T> scratch(std::size_t count) {
+    return {reinterpret_cast<T*>(reserve(working, count * sizeof(T))), count};
+  }
+
+  /// Queues a copy of received bytes into the back end's memory, aligned.
+  std::byte* upload(std::span<const std::byte> bytes);
+
+  /// Queues a copy into a frame that can be sent once the stream is done.
+  template <class T>
+  Frame download(std::span<T> values) {
+    Frame frame = frames_.take(values.size_bytes());
+    stream_.copy(frame.bytes.data(), values.data(), values.size_bytes());
+    return frame;
+  }
+
+ private:
+  enum Use : std::uint8_t { working, staging };
+
+  std::byte* reserve(Use use, std::size_t bytes);
+
+  Stream stream_;
+  FramePool frames_;
+  std::array<std::vector<Buffer<std::byte>>, 2> buffers_;
+  std::array<std::size_t, 2> used_{};
+};
+
+}  // namespace wakeline

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "common/device/device.hpp"
+#include "common/device/slot.hpp"
+
+namespace wakeline {
+
+/// The work of a stateless device on one bunch. There is one Worker for each bunch in flight.
+class Worker {
+ public:
+  virtual ~Worker() = default;
+
+  /// Queues uploads, kernels and downloads on the slot's stream. Throwing BadMessage drops this input alone.
+  virtual void start(const Bunch& input, Slot& slot) = 0;
+
+  /// Once the stream is done: emits one successor of `input` on each topic that is wanted.
+  virtual void finish(const Bunch& input, Slot& slot) = 0;
+};
+
+/// Keeps several bunches in flight, so that upload, computation and download overlap, and emits them in order.
+class WorkerRing : public Device {
+ public:
+  WorkerRing(Context& context, const std::function<std::unique_ptr<Worker>()>& make);
+
+  void process(const Bunch& input) override;
+  void idle() override;
+  bool busy() const override { return !flying_.empty(); }
+  void finish(const std::vector<Bunch>& ends) override;
+
+ private:
+  struct Lane {
+    Slot slot;
+    std::unique_ptr<Worker> worker;
+    Bunch input;
+
+    Lane(Backend backend, std::unique_ptr<Worker> own) : slot(backend), worker(std::move(own)) {}
+  };
+
+  void land_oldest();
+
+  std::deque<Lane> lanes_;
+  std::vector<Lane*> free_;
+  std::deque<Lane*> flying_;
+};
+
+/// The device that runs a type of Worker, which is constructed from the settings and the context.
+template <class Work>
+class Workers : public WorkerRing {
+ public:
+  template <class Settings>
+  Workers(const Settings& settings, Context& context)
+      : WorkerRing(context, [&] { return std::make_unique<Work>(settings, context); }) {}
+};
+
+}  // namespace wakeline

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <filesystem>
+#include <vector>
+
+#include "common/device/process.hpp"
+#include "common/launch/topology.hpp"
+
+namespace wakeline {
+
+/// Checks a topology's values and links, and lays it out as processes, senders before their receivers.
+/// A device with a front has a process NAME.FRONT; its workers are NAME, or NAME.0, NAME.1, … if there are several.
+std::vector<Process> plan_processes(const Topology& topology, const std::filesystem::path& run_folder);
+
+}  // namespace wakeline

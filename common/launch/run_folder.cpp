@@ -1,0 +1,100 @@
+#include "common/launch/run_folder.hpp"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+
+#include <array>
+#include <csignal>
+#include <cstdlib>
+
+#include "common/text/error.hpp"
+#include "common/text/words.hpp"
+
+namespace wakeline {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// A socket's path has 107 bytes at most, so a long folder is passed over.
+fs::path base_folder() {
+  for (const char* variable : {"TMPDIR", "XDG_RUNTIME_DIR"}) {
+    const char* const folder = std::getenv(variable);
+    if (folder != nullptr && folder[0] == '/' && std::string_view(folder).size() <= 40 && ::access(folder, W_OK) == 0)
+      return folder;
+  }
+  return "/tmp";
+}
+
+[[noreturn]] void sweep_when_abandoned(const fs::path& folder, int lifeline) {
+  ::setsid();
+  ::prctl(PR_SET_NAME, "wakeline-sweep");
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) std::signal(signal, SIG_IGN);
+  ::dup2(lifeline, STDIN_FILENO);
+  ::closefrom(STDOUT_FILENO);
+  for (char byte = 0; ::read(STDIN_FILENO, &byte, 1) != 0;) continue;
+
+  std::error_code ignored;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {
+    if (entry.is_symlink(ignored) && entry.is_socket(ignored)) fs::remove(fs::read_symlink(entry, ignored), ignored);
+  }
+  fs::remove_all(folder, ignored);
+  ::_exit(0);
+}
+
+}  // namespace
+
+RunFolder::RunFolder() {
+  std::string pattern = base_folder() / "wakeline-XXXXXX";
+  std::array<int, 2> ends{};
+  // The writing end stays open across exec, so that the children hold it too.
+  if (::pipe(ends.data()) != 0 || ::mkdtemp(pattern.data()) == nullptr)
+    throw Failure("{}: cannot be made: {}", pattern, system_cause());
+  const Descriptor reading(ends[0]);
+  lifeline_ = Descriptor(ends[1]);
+  path_ = pattern;
+  sweeper_ = ::fork();
+  if (sweeper_ == 0) sweep_when_abandoned(path_, reading.get());
+  if (sweeper_ < 0) {
+    const std::string cause = system_cause();
+    fs::remove(path_);
+    throw Failure("cannot start a process: {}", cause);
+  }
+}
+
+RunFolder::~RunFolder() {
+  lifeline_ = Descriptor();
+  ::waitpid(sweeper_, nullptr, 0);
+}
+
+FolderSeat::FolderSeat(fs::path folder, const std::string& name, bool remove_when_empty)
+    : folder_(std::move(folder)), lock_path_(folder_ / (name + ".lock")), remove_when_empty_(remove_when_empty) {
+  struct stat facts{};
+  if ((::mkdir(folder_.c_str(), S_IRWXU) != 0 && errno != EEXIST) || ::lstat(folder_.c_str(), &facts) != 0) {
+    throw InputError("{}: cannot be made: {}", folder_.string(), system_cause());
+  }
+  if (!S_ISDIR(facts.st_mode) || facts.st_uid != ::geteuid() || (facts.st_mode & (S_IRWXG | S_IRWXO)) != 0) {
+    throw InputError(
+        "{}: is not a folder that only this user can enter; run chmod 700 on it, or choose another with --run-dir",
+        folder_.string());
+  }
+  lock_ = Descriptor(::open(lock_path_.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR));
+  if (!lock_) throw InputError("{}: cannot be made: {}", lock_path_.string(), system_cause());
+  if (::flock(lock_.get(), LOCK_EX | LOCK_NB) != 0)
+    throw InputError("{} is already running in {}", name, folder_.string());
+}
+
+FolderSeat::~FolderSeat() {
+  ::unlink(lock_path_.c_str());
+  if (remove_when_empty_) ::rmdir(folder_.c_str());
+}
+
+fs::path shared_run_folder(const std::string& topology_path) {
+  const std::uint64_t hash =
+      stable_hash(fmt::format("{} {}", ::geteuid(), fs::weakly_canonical(topology_path).string()));
+  return base_folder() / fmt::format("wakeline-{:010x}", hash >> 24);
+}
+
+}  // namespace wakeline

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <zmq.hpp>
+
+namespace wakeline {
+
+/// Throws InputError unless this is tcp://HOST:PORT or ipc://PATH.
+void check_endpoint(const std::string& endpoint);
+
+/// Whether other machines could reach it.
+bool beyond_loopback(const std::string& endpoint);
+
+/// The endpoint of a device's worker: each takes the next port, or a path with its number.
+std::string worker_endpoint(const std::string& endpoint, int worker);
+
+/// Binds a socket, and removes its file at the end. Unlike ZeroMQ, it takes over no path that is in use.
+/// A link in `run_folder` names a file elsewhere, so that it is removed even if this process is killed.
+class Binding {
+ public:
+  Binding(zmq::socket_t& socket, const std::string& endpoint, const std::filesystem::path& run_folder);
+  ~Binding();
+  Binding(const Binding&) = delete;
+  Binding& operator=(const Binding&) = delete;
+
+ private:
+  std::filesystem::path file_;
+  std::filesystem::path link_;
+};
+
+}  // namespace wakeline

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "common/link/bunch.hpp"
+#include "common/link/wiring.hpp"
+
+namespace wakeline {
+
+/// Thrown from a wait when a process is asked to stop before any of its peers has appeared.
+struct NeverStarted {};
+
+/// All the links of one process. A thread of its own serves them, so that no computation holds up a heartbeat.
+/// Every wait ends with an exception if that thread finds that the stream cannot go on.
+class Links {
+ public:
+  /// When `stop_descriptor` becomes readable, the process drains.
+  Links(Wiring wiring, int stop_descriptor);
+  ~Links();
+  Links(const Links&) = delete;
+  Links& operator=(const Links&) = delete;
+
+  /// Tells the peers that the device is ready.
+  void set_running();
+
+  /// The next bunch of any input, or its end.
+  std::optional<Bunch> receive(std::chrono::microseconds patience);
+
+  /// Waits while the topic's receivers are behind.
+  void send(Bunch bunch);
+
+  /// Never waits: sends unless a buffer's worth is already waiting, and says whether it did.
+  bool try_send(Bunch bunch);
+
+  /// Whether the receivers have this bunch from before a restart.
+  bool acknowledged(const std::string& topic, std::uint64_t sequence) const;
+
+  /// Waits until every end is acknowledged, in both directions.
+  void close();
+
+  /// Returns early when the process starts to drain.
+  void sleep_until(std::chrono::steady_clock::time_point time);
+
+  /// Draining asks the senders to drain too, until a source ends the stream.
+  void drain();
+  bool draining() const;
+
+  void reject(const Bunch& bunch, const std::string& cause);
+  std::int64_t bad_messages() const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace wakeline

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <deque>
+#include <memory>
+
+#include "common/link/bunch.hpp"
+#include "common/link/wiring.hpp"
+#include "wakeline/v1/link.pb.h"
+
+namespace wakeline {
+
+/// The sender's half of the link protocol, for one receiver and topic. It knows no sockets.
+class SendWindow {
+ public:
+  explicit SendWindow(Share share) : share_(share) {}
+
+  /// Keeps a bunch, if it is this receiver's, until it is acknowledged.
+  void push(const std::shared_ptr<const Bunch>& bunch);
+
+  /// Returns whether sending starts again, as it does for a new connection, incarnation or attempt.
+  bool update(const v1::Request& request, bool new_connection);
+
+  /// The next bunch that there is credit for, or null.
+  std::shared_ptr<const Bunch> next();
+
+  std::size_t unsent_bunches() const { return kept_.size() - sent_; }
+  std::size_t unsent_bytes() const;
+  std::uint64_t acknowledged() const { return acknowledged_; }
+  bool end_acknowledged() const { return end_acknowledged_; }
+
+ private:
+  struct Kept {
+    std::shared_ptr<const Bunch> bunch;
+    std::size_t bytes;
+  };
+
+  bool has_credit() const;
+  bool is_acknowledged(const Bunch& bunch) const;
+
+  Share share_;
+  std::deque<Kept> kept_;
+  std::size_t sent_ = 0;
+  v1::Request request_;
+  std::uint64_t acknowledged_ = 0;
+  bool end_acknowledged_ = false;
+};
+
+}  // namespace wakeline

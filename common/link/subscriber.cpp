@@ -1,0 +1,73 @@
+#include "common/link/subscriber.hpp"
+
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+#include <random>
+
+#include "common/link/publisher.hpp"
+#include "common/text/words.hpp"
+
+namespace wakeline {
+
+constexpr std::size_t most_bytes = std::size_t{wire::default_most_mib} << 20;
+constexpr std::size_t most_topics = 4096;
+
+Subscriber::Subscriber(const std::string& endpoint, std::string prefix)
+    : socket_(wire::open_socket(context_, zmq::socket_type::sub, most_bytes)),
+      endpoint_(endpoint),
+      prefix_(std::move(prefix)),
+      replay_prefix_(fmt::format("{}{:08x}/", replay_mark, std::random_device{}())) {
+  check_endpoint(endpoint);
+  socket_.set(zmq::sockopt::rcvhwm, 16);
+  socket_.set(zmq::sockopt::subscribe, replay_prefix_);
+  socket_.set(zmq::sockopt::subscribe, prefix_);
+  if (zmq_connect(socket_.handle(), endpoint.c_str()) != 0) {
+    throw InputError("{}: cannot be connected to: {}", endpoint, zmq_strerror(zmq_errno()));
+  }
+}
+
+bool Subscriber::is_news(Bunch& bunch) {
+  const bool replayed = bunch.topic.starts_with(replay_prefix_);
+  if (replayed) bunch.topic.erase(0, replay_prefix_.size());
+  if (bunch.topic.starts_with(replay_mark) || !bunch.topic.starts_with(prefix_)) return false;
+  if (topics_.size() == most_topics && !topics_.contains(bunch.topic))
+    throw BadMessage("the feed has over {} topics", most_topics);
+
+  Topic& topic = topics_[bunch.topic];
+  const std::uint64_t sequence = bunch.header.sequence();
+  // Live bunches never repeat, so a lower number is of a new run.
+  if (topic.ended || (!replayed && sequence < topic.next.value_or(0))) topic = {};
+  if (replayed && (topic.first_live || sequence < topic.next.value_or(0))) {
+    // The past can arrive just after the first live bunch, and comes again with each new connection.
+    const bool late = sequence < topic.first_live.value_or(0);
+    if (late || sequence < topic.next.value_or(0)) return late;
+  }
+  if (!replayed && !topic.first_live) topic.first_live = topic.next ? 0 : sequence;
+  if (const std::uint64_t lost = sequence - topic.next.value_or(sequence); lost > 0) {
+    missed_ += static_cast<std::int64_t>(lost);
+    spdlog::warn("missed {} of {}", counted(static_cast<std::int64_t>(lost), "bunch"), printable(bunch.topic));
+  }
+  topic.next = sequence + 1;
+  topic.ended = bunch.header.end();
+  return true;
+}
+
+std::optional<Bunch> Subscriber::receive(std::chrono::milliseconds patience) {
+  zmq::pollitem_t item{socket_.handle(), 0, ZMQ_POLLIN, 0};
+  if (zmq_poll(&item, 1, patience.count()) <= 0) return std::nullopt;
+  auto message = wire::try_receive(socket_);
+  if (!message) return std::nullopt;
+  try {
+    if (Bunch bunch = wire::decode(std::move(*message), most_bytes); is_news(bunch)) return bunch;
+  } catch (const BadMessage& error) {
+    bad_.add(endpoint_, error.what());
+  }
+  return std::nullopt;
+}
+
+bool Subscriber::ended() const {
+  return !topics_.empty() && std::ranges::all_of(topics_, [](const auto& entry) { return entry.second.ended; });
+}
+
+}  // namespace wakeline

@@ -1,0 +1,85 @@
+#include "common/link/wire.hpp"
+
+#include <spdlog/spdlog.h>
+
+#include <bit>
+
+namespace wakeline::wire {
+namespace {
+
+constexpr std::size_t most_frames = most_arrays + 2;
+constexpr std::size_t most_topic_bytes = 255;
+constexpr std::size_t most_header_bytes = 256 << 20;
+
+zmq::message_t share(const Frame& frame) {
+  if (frame.bytes.empty()) return {};
+  const auto release = [](void*, void* owner) { delete static_cast<std::shared_ptr<void>*>(owner); };
+  return {frame.bytes.data(), frame.bytes.size(), release, new std::shared_ptr<void>(frame.owner)};
+}
+
+}  // namespace
+
+zmq::socket_t open_socket(zmq::context_t& context, zmq::socket_type type, std::size_t most_bytes) {
+  zmq::socket_t socket(context, type);
+  socket.set(zmq::sockopt::linger, 0);
+  socket.set(zmq::sockopt::reconnect_ivl, 5);
+  socket.set(zmq::sockopt::reconnect_ivl_max, 100);
+  // Past its own limit ZeroMQ hangs up and gives no reason. Below it, we can say what was wrong.
+  socket.set(zmq::sockopt::maxmsgsize, static_cast<std::int64_t>(most_bytes + (std::size_t{16} << 20)));
+  return socket;
+}
+
+std::optional<Message> try_receive(zmq::socket_t& socket) {
+  Message message;
+  for (bool more = true; more;) {
+    zmq::message_t frame;
+    if (!socket.recv(frame, zmq::recv_flags::dontwait)) return std::nullopt;
+    more = frame.more();
+    if (message.size() <= most_frames) message.push_back(std::move(frame));
+  }
+  return message;
+}
+
+void send(zmq::socket_t& socket, const std::string& topic, const Bunch& bunch) {
+  const auto flags = [](bool more) {
+    return zmq::send_flags::dontwait | (more ? zmq::send_flags::sndmore : zmq::send_flags::none);
+  };
+  socket.send(zmq::buffer(topic), flags(true));
+  socket.send(zmq::message_t(bunch.header.SerializeAsString()), flags(!bunch.arrays.empty()));
+  for (const Frame& array : bunch.arrays) socket.send(share(array), flags(&array != &bunch.arrays.back()));
+}
+
+void parse(const zmq::message_t& frame, google::protobuf::Message& into, const char* what) {
+  const google::protobuf::LogSilencer quiet;
+  if (frame.size() > most_header_bytes || !into.ParseFromArray(frame.data(), static_cast<int>(frame.size()))) {
+    throw BadMessage("it is malformed: its {} is not a {}", what, into.GetTypeName());
+  }
+}
+
+Bunch decode(Message message, std::size_t most_bytes) {
+  if (message.size() < 2) throw BadMessage("it is malformed: a bunch has a topic frame and a header frame");
+  if (message.size() > most_frames) throw BadMessage("it is oversized: it has more than {} arrays", most_arrays);
+  if (message[0].size() > most_topic_bytes)
+    throw BadMessage("it is oversized: its topic is longer than {} bytes", most_topic_bytes);
+  std::size_t bytes = 0;
+  for (const zmq::message_t& frame : message) bytes += frame.size();
+  if (bytes > most_bytes)
+    throw BadMessage("it is oversized: {} bytes, and the limit is {} MiB", bytes, most_bytes >> 20);
+
+  Bunch bunch{.topic = message[0].to_string()};
+  parse(message[1], bunch.header, "header");
+  for (std::size_t i = 2; i < message.size(); ++i) {
+    const auto owner = std::make_shared<zmq::message_t>(std::move(message[i]));
+    bunch.arrays.push_back({owner, {owner->data<std::byte>(), owner->size()}});
+  }
+  check_consistent(bunch);
+  return bunch;
+}
+
+void BadMessageLog::add(std::string_view from, std::string_view cause) {
+  if (++count_ <= 16 || std::has_single_bit(static_cast<std::uint64_t>(count_))) {
+    spdlog::warn("dropped bad message {} from {}: {}", count_, from, cause);
+  }
+}
+
+}  // namespace wakeline::wire

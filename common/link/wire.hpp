@@ -1,0 +1,42 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+#include <zmq.hpp>
+
+#include "common/link/bunch.hpp"
+
+/// Bunches as ZeroMQ messages.
+namespace wakeline::wire {
+
+using Message = std::vector<zmq::message_t>;
+
+inline constexpr int default_most_mib = 2048;
+
+/// A socket that waits for nothing when it closes, and refuses frames far above the limit before it stores them.
+zmq::socket_t open_socket(zmq::context_t& context, zmq::socket_type type, std::size_t most_bytes);
+
+/// A whole message, if one has arrived. Frames past the most that a bunch can have are dropped, all but one.
+std::optional<Message> try_receive(zmq::socket_t& socket);
+
+/// Sends without waiting and without copying the arrays.
+void send(zmq::socket_t& socket, const std::string& topic, const Bunch& bunch);
+
+/// Throws BadMessage.
+Bunch decode(Message message, std::size_t most_bytes);
+
+/// Parses a frame, and throws BadMessage with `what` if it is something else.
+void parse(const zmq::message_t& frame, google::protobuf::Message& into, const char* what);
+
+/// Counts bad messages, and logs the first few and then ever fewer, so that a flood cannot fill a disk.
+class BadMessageLog {
+ public:
+  void add(std::string_view from, std::string_view cause);
+  std::int64_t count() const { return count_; }
+
+ private:
+  std::int64_t count_ = 0;
+};
+
+}  // namespace wakeline::wire

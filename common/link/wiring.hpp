@@ -1,0 +1,56 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <vector>
+
+namespace wakeline {
+
+inline constexpr std::uint32_t link_version = 1;
+inline constexpr std::chrono::milliseconds heartbeat{250};
+inline constexpr std::chrono::seconds silence{5};
+
+/// The bunches that one of several workers takes. They go by turns, so that everyone knows who has which.
+struct Share {
+  int worker = 0;
+  int workers = 1;
+
+  bool has(std::uint64_t sequence) const { return sequence % workers == static_cast<std::uint64_t>(worker); }
+  std::uint64_t first_from(std::uint64_t sequence) const {
+    return sequence + (worker + workers - sequence % workers) % workers;
+  }
+};
+
+/// A topic that a process takes, from each of its device's workers in turn.
+struct InputWiring {
+  struct Sender {
+    std::string name;
+    std::string endpoint;
+  };
+  std::string topic;
+  std::vector<Sender> senders;
+};
+
+struct ReceiverWiring {
+  std::string name;
+  std::string topic;
+  Share share;
+};
+
+/// A process's place among the others.
+struct Wiring {
+  std::string name;
+  Share share;
+  std::vector<InputWiring> inputs;
+  std::vector<ReceiverWiring> receivers;
+  std::string endpoint;
+  std::filesystem::path run_folder;
+  std::size_t buffer_bytes = 0;
+  std::size_t most_bunch_bytes = 0;
+  bool repeatable = false;  ///< After a restart it sends the same bunches again.
+  bool can_join = false;    ///< It can take up its inputs in mid-stream.
+};
+
+}  // namespace wakeline

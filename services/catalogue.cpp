@@ -1,0 +1,27 @@
+#include "services/catalogue.hpp"
+
+#include "services/feed/publish.hpp"
+#include "services/fir/fir_device.hpp"
+#include "services/fir/fir_job.hpp"
+#include "services/iq/iq_file.hpp"
+#include "services/iq/sigmf_sink.hpp"
+#include "services/radar/broadcast.hpp"
+#include "services/radar/radar_device.hpp"
+#include "services/radar/radar_files.hpp"
+#include "services/radar/radar_job.hpp"
+
+namespace wakeline {
+
+Catalogue device_types() {
+  static const std::vector types{
+      iq_file_type(), broadcast_type(), fir_type(), radar_type(), radar_files_type(), sigmf_sink_type(), publish_type(),
+  };
+  return types;
+}
+
+std::span<const Job> jobs() {
+  static const std::vector all{radar_job(), fir_job()};
+  return all;
+}
+
+}  // namespace wakeline

@@ -1,0 +1,29 @@
+#include "services/files/npy.hpp"
+
+#include <type_traits>
+
+#include "services/files/output_file.hpp"
+
+namespace wakeline {
+
+void write_npy(const std::filesystem::path& path, const Bunch& bunch, int array) {
+  using namespace std::string_view_literals;
+  const Element element = bunch.element(array);
+  const char kind = visit_scalar(element.scalar, [&]<class T>(T) {
+    if (std::is_floating_point_v<T>) return element.complex ? 'c' : 'f';
+    return std::is_signed_v<T> ? 'i' : 'u';
+  });
+  std::string facts = fmt::format("{{'descr': '<{}{}', 'fortran_order': False, 'shape': ({},)}}", kind, element.bytes(),
+                                  fmt::join(bunch.header.arrays(array).shape(), ", "));
+  // The magic text, two bytes of length and the facts end in a newline, on a multiple of 64 bytes.
+  constexpr std::string_view magic = "\x93NUMPY\x01\x00"sv;
+  facts.append(63 - (magic.size() + 2 + facts.size()) % 64, ' ').push_back('\n');
+
+  OutputFile file(path);
+  file.write(std::string(magic) + static_cast<char>(facts.size() % 256) + static_cast<char>(facts.size() / 256) +
+             facts);
+  file.write(bunch.arrays[array].bytes);
+  file.commit();
+}
+
+}  // namespace wakeline

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <filesystem>
+#include <span>
+#include <string_view>
+
+#include "common/text/descriptor.hpp"
+
+namespace wakeline {
+
+/// A result that is written as NAME.partial, and takes its own name only when it is whole.
+/// An earlier result of that name is removed at the start, so that it cannot pass for this one.
+class OutputFile {
+ public:
+  explicit OutputFile(std::filesystem::path path);
+
+  /// Unbuffered: what has been written outlives this process.
+  void write(std::span<const std::byte> bytes);
+  void write(std::string_view text) { write(std::as_bytes(std::span(text))); }
+
+  void commit();
+
+  const std::filesystem::path& path() const { return path_; }
+
+ private:
+  [[noreturn]] void fail() const;
+
+  std::filesystem::path path_;
+  std::filesystem::path partial_;
+  Descriptor file_;
+};
+
+/// Creates a folder for results. Throws InputError if it cannot be written.
+void make_output_folder(const std::filesystem::path& folder);
+
+}  // namespace wakeline

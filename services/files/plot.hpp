@@ -1,0 +1,41 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "services/files/canvas.hpp"
+
+namespace wakeline {
+
+struct Axis {
+  std::string label;
+  double first;
+  double last;
+
+  double share(double value) const { return (value - first) / (last - first); }
+};
+
+/// A picture with a title and two axes.
+class Plot {
+ public:
+  Plot(const std::string& title, Axis x, Axis y);
+
+  /// Fills the axes with rows of values, the first row at the bottom, and adds a colour bar.
+  void heat_map(std::span<const float> values, int columns, const Axis& scale);
+
+  /// Values at even steps over the whole of the x axis. Each `index` has its own colour.
+  void curve(std::span<const double> values, int index, const std::string& name);
+
+  void mark(double x, double y);
+
+  void save(const std::filesystem::path& path) const { canvas_.save_png(path); }
+
+ private:
+  void label_heights(const Axis& axis, int x, Canvas::Anchor anchor);
+
+  Axis x_;
+  Axis y_;
+  Canvas canvas_;
+};
+
+}  // namespace wakeline

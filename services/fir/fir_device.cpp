@@ -1,0 +1,181 @@
+#include "services/fir/fir_device.hpp"
+
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "common/device/workers.hpp"
+#include "common/text/time.hpp"
+#include "common/text/words.hpp"
+#include "kernels/radar/fir.hpp"
+#include "services/fir/fir_settings.hpp"
+#include "services/iq/cutter.hpp"
+#include "services/iq/recording.hpp"
+
+namespace wakeline {
+namespace {
+
+/// Cuts on the filter's own blocks, so that not one bit of the result depends on how the source cut its bunches.
+class FirCutter : public Cutter {
+ public:
+  FirCutter(FirSettings settings, Context& context) : settings_(std::move(settings)), context_(context) {}
+
+ private:
+  void start_run(const v1::Samples& samples) override {
+    next_ = queue().start();
+    if (std::exchange(rate_hz_, samples.rate_hz()) == samples.rate_hz()) return;
+    design_ = settings_.design(rate_hz_);
+    blocks_ = radar::FirBlocks::for_taps(design_.taps.size());
+    // A tenth of a second, within bounds that keep both the cost of a message and its size small.
+    const auto wanted = static_cast<std::int64_t>(std::clamp(rate_hz_ / 10, 0x1p14, 0x1p19));
+    length_ = (wanted + blocks_.granule() - 1) / blocks_.granule() * blocks_.granule();
+  }
+
+  void cut(bool run_over) override {
+    std::vector<int> channels(queue().channels());
+    std::iota(channels.begin(), channels.end(), 0);
+    while (queue().end() - next_ >= (run_over ? 1 : length_)) {
+      const std::int64_t count = std::min(length_, queue().end() - next_);
+      Bunch window = queue().window(next_, count);
+      v1::Samples samples = queue().describe(next_, count, channels);
+      samples.set_history(blocks_.history);
+      window.set_body(samples);
+      for (const int channel : channels) {
+        window.add_array(std::to_string(channel), queue().element(channel),
+                         {static_cast<std::size_t>(blocks_.history + count)},
+                         queue().copy(channel, next_ - blocks_.history, blocks_.history + count));
+      }
+      context_.emit(front_topic, std::move(window));
+      next_ += count;
+      queue().drop_before(next_ - blocks_.history);
+    }
+  }
+
+  void conclude() override {
+    if (rate_hz_ > 0)
+      context_.summarise(
+          fmt::format("{}, 1 sample in {} kept", counted(std::ssize(design_.taps), "tap"), design_.decimation));
+  }
+
+  FirSettings settings_;
+  Context& context_;
+  double rate_hz_ = 0;
+  FirDesign design_{};
+  radar::FirBlocks blocks_{};
+  std::int64_t length_ = 0;
+  std::int64_t next_ = 0;
+};
+
+class FirWorker : public Worker {
+ public:
+  FirWorker(FirSettings settings, Context& context) : settings_(std::move(settings)), context_(context) {}
+
+  void start(const Bunch& input, Slot& slot) override {
+    samples_ = read_samples(input);
+    if (rate_hz_ != samples_.rate_hz()) prepare();
+    if (std::cmp_not_equal(samples_.history(), filter_->blocks().history))
+      throw BadMessage("its history is not this filter's");
+    count_ = channel_length(input, 0) - samples_.history();
+    skip_ = static_cast<int>((decimation_ - input.header.position() % decimation_) % decimation_);
+    output_ = {};
+
+    const auto faults = slot.scratch<radar::SampleFaults>(input.arrays.size());
+    slot.stream().zero(faults.data(), faults.size_bytes());
+    for (int channel = 0; channel < std::ssize(input.arrays); ++channel) {
+      if (stays_real_ && !input.element(channel).complex) {
+        filter<float>(input, channel, &faults[channel], slot);
+      } else {
+        filter<Complex>(input, channel, &faults[channel], slot);
+      }
+    }
+    faults_ = slot.download(faults);
+  }
+
+  void finish(const Bunch& input, Slot& /*slot*/) override {
+    v1::Samples filtered;
+    filtered.set_rate_hz(rate_hz_ / decimation_);
+    filtered.set_frequency_hz(samples_.frequency_hz() != 0 ? samples_.frequency_hz() + settings_.shift : 0);
+    filtered.set_origin(samples_.origin());
+    std::int64_t invalid = 0;
+    for (int channel = 0; channel < std::ssize(output_.arrays); ++channel) {
+      const auto& faults = reinterpret_cast<const radar::SampleFaults*>(faults_.bytes.data())[channel];
+      *filtered.add_faults() = fault_shares(samples_, channel, faults, count_);
+      invalid += faults.invalid;
+    }
+    if (invalid > 0 && !had_invalid_) {
+      spdlog::warn("{} NaN or infinite, from {}; they are read as zero", counted(invalid, "sample"),
+                   format_time(input.header.start_ns()));
+    }
+    had_invalid_ = invalid > 0;
+
+    Bunch output = input.successor();
+    output.header.set_position((input.header.position() + skip_) / decimation_);
+    output.header.set_start_ns(input.header.start_ns() + duration_ns(skip_, rate_hz_));
+    output.header.set_duration_ns(duration_ns(channel_length(output_, 0), filtered.rate_hz()));
+    output.header.mutable_arrays()->Swap(output_.header.mutable_arrays());
+    output.arrays = std::move(output_.arrays);
+    output.set_body(filtered);
+    context_.emit("samples", std::move(output));
+  }
+
+ private:
+  void prepare() {
+    const FirDesign design = settings_.design(samples_.rate_hz());
+    rate_hz_ = samples_.rate_hz();
+    decimation_ = design.decimation;
+    stays_real_ =
+        settings_.shift == 0 && std::ranges::all_of(design.taps, [](const Complex& tap) { return tap.im == 0; });
+    filter_ = std::make_unique<radar::FirFilter>(context_.backend(), design.taps, decimation_);
+  }
+
+  template <class Sample>
+  void filter(const Bunch& input, int channel, radar::SampleFaults* faults, Slot& slot) {
+    constexpr bool real = std::is_same_v<Sample, float>;
+    const auto raw =
+        raw_samples(input, channel, samples_, slot.upload(input.arrays[channel].bytes), samples_.history(), count_);
+    const auto samples = slot.scratch<Sample>(channel_length(input, channel));
+    const auto filtered = slot.scratch<Sample>(filter_->output_size(count_, skip_));
+    if constexpr (real) {
+      radar::unpack(raw, samples, faults, slot.stream());
+    } else {
+      const auto mixer =
+          radar::Oscillator::at(input.header.position() - samples_.history(), -settings_.shift / rate_hz_);
+      radar::unpack(raw, mixer, samples, faults, slot.stream());
+    }
+    filter_->apply(samples, skip_, filtered, slot.stream());
+    output_.add_array(std::to_string(channel), real ? real_float : complex_float, {filtered.size()},
+                      slot.download(filtered));
+  }
+
+  FirSettings settings_;
+  Context& context_;
+  double rate_hz_ = 0;
+  int decimation_ = 1;
+  bool stays_real_ = false;
+  bool had_invalid_ = false;
+  std::unique_ptr<radar::FirFilter> filter_;
+
+  v1::Samples samples_;
+  std::int64_t count_ = 0;
+  int skip_ = 0;
+  Bunch output_;
+  Frame faults_;
+};
+
+}  // namespace
+
+DeviceType fir_type() {
+  return define<FirSettings, Workers<FirWorker>>(
+      {.name = "fir",
+       .help = "Shifts, filters and decimates every channel.",
+       .most_inputs = 1,
+       .accepts = {"Samples"},
+       .topics = {{"samples", "Samples",
+                   "Floats; real ones only if the input and the taps are real and there is no shift"}},
+       .computes = true,
+       .recovery = [](const Table&) { return Recovery::stateless; },
+       .front = {{"cutter", factory<FirSettings, FirCutter>()}}});
+}
+
+}  // namespace wakeline

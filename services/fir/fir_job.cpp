@@ -1,0 +1,37 @@
+#include "services/fir/fir_job.hpp"
+
+#include <filesystem>
+
+#include "services/iq/sigmf.hpp"
+
+namespace wakeline {
+namespace {
+
+namespace fs = std::filesystem;
+
+Topology fir_topology(const JobRequest& request) {
+  const std::string stem = fs::path(request.out) / "filtered";
+  for (const std::string& input : request.inputs) {
+    const auto metadata = sigmf_metadata_path(input);
+    const fs::path data = metadata ? fs::path(*metadata).replace_extension(".sigmf-data") : fs::path(input);
+    if (std::error_code absent; fs::equivalent(data, stem + ".sigmf-data", absent)) {
+      throw InputError("{}: would be overwritten by the result; choose another --out", input);
+    }
+  }
+  return {request.device("source", "iq-file", {{"path", request.inputs}}),
+          request.device("fir", "fir", {{"input", {"source"}}}),
+          request.device("files", "sigmf-sink", {{"input", {"fir"}}, {"path", {stem}}})};
+}
+
+}  // namespace
+
+Job fir_job() {
+  return {.name = "fir",
+          .help = "Filter a recording into filtered.sigmf-meta and filtered.sigmf-data",
+          .inputs_help =
+              "A SigMF recording, a raw file, a FIFO, or - for standard input; several are channels of one stream",
+          .types = {"iq-file", "fir"},
+          .topology = fir_topology};
+}
+
+}  // namespace wakeline

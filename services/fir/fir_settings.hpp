@@ -1,0 +1,33 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "common/compute/complex.hpp"
+#include "common/device/settings.hpp"
+
+namespace wakeline {
+
+/// A filter for one sample rate.
+struct FirDesign {
+  std::vector<Complex> taps;
+  int decimation;
+};
+
+struct FirSettings {
+  std::string taps;
+  std::optional<double> cutoff;
+  std::optional<double> bandwidth;
+  std::optional<double> transition;
+  double shift = 0;
+  int decimate = 0;
+
+  void declare(SettingList& list);
+  void check() const;
+
+  /// Throws InputError if the settings do not suit the rate.
+  FirDesign design(double rate_hz) const;
+};
+
+}  // namespace wakeline

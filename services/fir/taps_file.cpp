@@ -1,0 +1,157 @@
+#include "services/fir/taps_file.hpp"
+
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "common/text/error.hpp"
+#include "common/text/read_text.hpp"
+#include "common/text/words.hpp"
+#include "kernels/radar/fir.hpp"
+
+namespace wakeline {
+namespace {
+
+struct Line {
+  int number;
+  std::string text;
+};
+
+struct Cell {
+  DoubleComplex value;
+  bool complex;
+};
+
+constexpr std::string_view padding = " \t,;|\"'()[]{}";
+
+bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
+
+/// A title may hold numbers, but one that starts as a number does is taken for a mistyped tap.
+bool starts_as_number(std::string_view text) {
+  const std::string lower = lower_case(text.substr(0, text.find_first_of(padding)));
+  const std::string_view word = trimmed(lower, "+-");
+  const bool digit_soon =
+      !word.empty() && (is_digit(word[0]) || (word.size() > 2 && word[1] == '.' && is_digit(word[2])));
+  return digit_soon || word.starts_with('.') || word == "nan" || word == "inf";
+}
+
+/// The lines that hold taps, without comments, quotes and brackets.
+std::vector<Line> tap_lines(const std::string& path) {
+  std::string text = replaced(replaced(read_text(path, 64), "\r\n", "\n"), "\r", "\n");
+  text = replaced(replaced(std::move(text), "\u2212", "-"), "\u00A0", " ");
+  std::vector<Line> lines;
+  int number = 0;
+  for (std::size_t start = 0; start < text.size() && lines.size() <= radar::most_taps;) {
+    std::string_view line = std::string_view(text).substr(start, text.find('\n', start) - start);
+    start += line.size() + 1;
+    ++number;
+    line = line.substr(0, std::min(line.find_first_of("#%"), line.find("//")));
+    if (const std::size_t list = line.find('[');
+        lines.empty() && list != std::string_view::npos && line.find('=') < list)
+      line.remove_prefix(list);
+    line = trimmed(line, padding);
+    if (line.empty()) continue;
+    if (lines.empty() && !starts_as_number(line)) {
+      spdlog::debug("{}:{}: taken for a title", path, number);
+      continue;
+    }
+    lines.push_back({number, std::string(line)});
+  }
+  return lines;
+}
+
+/// Whether a comma between digits is a decimal mark. "1,5" alone on each line could also be 1 + 5j.
+bool has_decimal_commas(const std::vector<Line>& lines, const std::string& path) {
+  bool decimal = false;
+  const Line* unclear = nullptr;
+  for (const Line& line : lines) {
+    const std::string_view text = line.text;
+    if (text.find('.') != std::string_view::npos) return false;
+    for (const std::string_view cell : split(text, " \t;|\"'")) {
+      const std::size_t comma = cell.find(',');
+      if (comma == std::string_view::npos || comma == 0 || comma + 1 == cell.size()) continue;
+      if (!is_digit(cell[comma + 1]) || (std::ranges::count(cell, ',') > 1 && is_digit(cell.back()))) return false;
+      unclear = unclear != nullptr ? unclear : &line;
+      const std::string_view fraction = cell.substr(comma + 1);
+      decimal = decimal || cell.size() < text.size() || cell.starts_with("-0,") ||
+                (fraction.size() > 1 && fraction[0] == '0') || !std::ranges::all_of(fraction, is_digit);
+    }
+  }
+  // A line with no comma among them is a whole real tap, so the others are real too.
+  decimal =
+      decimal || std::ranges::any_of(lines, [](const Line& line) { return line.text.find(',') == std::string::npos; });
+  if (unclear == nullptr || decimal) return unclear != nullptr;
+  throw InputError(
+      "{}:{}: '{}' could be one tap with a decimal comma, or two parts of a complex one; write decimal points", path,
+      unclear->number, excerpt(unclear->text));
+}
+
+std::optional<Cell> parse_cell(std::string_view text) {
+  if (const auto real = parse_number(text)) return Cell{{*real, 0}, false};
+  if (!text.ends_with('j') && !text.ends_with('i')) return std::nullopt;
+  text.remove_suffix(1);
+  std::size_t sign = text.find_last_of("+-");
+  if (sign != std::string_view::npos && sign > 0 && text[sign - 1] == 'e') sign = text.find_last_of("+-", sign - 1);
+  if (sign == std::string_view::npos) sign = 0;
+  const auto re = sign == 0 ? 0 : parse_number(text.substr(0, sign));
+  const auto im = parse_number(text.substr(sign));
+  return re && im ? std::optional(Cell{{*re, *im}, true}) : std::nullopt;
+}
+
+std::vector<Cell> parse_line(const Line& line, bool decimal_commas, const std::string& path) {
+  std::string text = lower_case(decimal_commas ? replaced(line.text, ",", ".") : line.text);
+  text = replaced(replaced(replaced(std::move(text), " + ", "+"), " - ", "-"), "+-", "-");
+  std::vector<Cell> cells;
+  for (const std::string_view word : split(text, padding)) {
+    const auto cell = parse_cell(word);
+    if (!cell || norm(cell->value) > 1e24)
+      throw InputError("{}:{}: '{}' is not a number below 1e12", path, line.number, excerpt(word));
+    cells.push_back(*cell);
+  }
+  return cells;
+}
+
+bool numbers_the_rows(const std::vector<Complex>& taps) {
+  for (std::size_t i = 0; i < taps.size(); ++i) {
+    if (taps[i].re != taps[0].re + static_cast<float>(i)) return false;
+  }
+  return taps.size() > 2 && (taps[0].re == 0 || taps[0].re == 1);
+}
+
+}  // namespace
+
+std::vector<Complex> read_taps(const std::string& path) {
+  const std::vector<Line> lines = tap_lines(path);
+  if (lines.empty()) throw InputError("{}: has no taps; write one on each line", path);
+  const bool decimal_commas = has_decimal_commas(lines, path);
+  std::vector<Complex> taps;
+  std::optional<bool> in_pairs;
+  for (const Line& line : lines) {
+    const std::vector<Cell> cells = parse_line(line, decimal_commas, path);
+    const bool pair = cells.size() == 2 && !cells[0].complex && !cells[1].complex;
+    if (pair && lines.size() == 1) {
+      throw InputError(
+          "{}:{}: '{}' could be two real taps or one complex one; write one tap a line, a complex one as 1+2j", path,
+          line.number, excerpt(line.text));
+    }
+    if ((lines.size() > 1 && cells.size() > 1 && !pair) || pair != in_pairs.value_or(pair)) {
+      throw InputError("{}:{}: has {}; write one tap a line, and if any is a pair of parts, all", path, line.number,
+                       counted(std::ssize(cells), "number"));
+    }
+    in_pairs = pair;
+    if (pair) taps.push_back(narrow({cells[0].value.re, cells[1].value.re}));
+    for (std::size_t i = 0; !pair && i < cells.size(); ++i) taps.push_back(narrow(cells[i].value));
+  }
+  if (taps.size() > radar::most_taps)
+    throw InputError("{}: has more taps than the limit of {}", path, radar::most_taps);
+  if (in_pairs == true && numbers_the_rows(taps)) {
+    throw InputError(
+        "{}: its first column counts the rows, but would be read as real parts; remove it, or write complex taps as "
+        "1+2j",
+        path);
+  }
+  return taps;
+}
+
+}  // namespace wakeline

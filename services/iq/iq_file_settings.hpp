@@ -1,0 +1,31 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "common/device/settings.hpp"
+#include "services/iq/sample_file.hpp"
+
+namespace wakeline {
+
+struct IqFileSettings {
+  std::vector<std::string> path;
+  std::string format;
+  int channels = 1;
+  std::optional<double> rate;
+  std::optional<double> frequency;
+  std::string start_time;
+  double full_scale = 1;
+  bool allow_cut_off = false;
+  int bunch_samples = 0;
+  int repeat = 1;
+
+  void declare(SettingList& list);
+  void check() const;
+
+  /// Opens every file, with these settings laid over its metadata. All have one rate. Throws InputError.
+  std::vector<SampleFile> open() const;
+};
+
+}  // namespace wakeline

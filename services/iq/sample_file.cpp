@@ -1,0 +1,161 @@
+#include "services/iq/sample_file.hpp"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <spdlog/spdlog.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <cstring>
+#include <limits>
+
+#include "common/text/error.hpp"
+#include "common/text/words.hpp"
+
+namespace wakeline {
+namespace {
+
+/// How far one pipe is read ahead while another keeps the stream waiting.
+constexpr std::size_t most_waiting_bytes = 256 << 20;
+
+template <std::size_t Bytes>
+void pick_channel(const std::byte* from, std::size_t stride, std::span<std::byte> to) {
+  for (std::size_t i = 0; i < to.size() / Bytes; ++i) std::memcpy(&to[i * Bytes], from + i * stride, Bytes);
+}
+
+void swap_bytes(std::span<std::byte> bytes, Scalar scalar) {
+  visit_scalar(scalar, [&](auto zero) {
+    for (std::size_t i = 0; i < bytes.size(); i += sizeof zero) std::reverse(&bytes[i], &bytes[i] + sizeof zero);
+  });
+}
+
+}  // namespace
+
+SampleFile::SampleFile(Recording recording, std::vector<Stretch> stretches, bool allow_cut_off)
+    : recording_(std::move(recording)),
+      stretches_(std::move(stretches)),
+      file_(recording_.data_path == "-" ? ::dup(STDIN_FILENO)
+                                        : ::open(recording_.data_path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC)) {
+  if (recording_.data_path == "-") recording_.data_path = recording_.name;
+  const std::string& path = recording_.data_path;
+  struct stat facts{};
+  if (!file_ || ::fstat(file_.get(), &facts) != 0) throw InputError("{}: cannot be opened: {}", path, system_cause());
+  if (S_ISDIR(facts.st_mode)) throw InputError("{}: is a folder, not a file of samples", path);
+  if (::isatty(file_.get()) != 0) throw InputError("{}: is a terminal; pipe the samples in", path);
+  if (S_ISREG(facts.st_mode)) {
+    // Standard input may have been read past a header already.
+    const std::int64_t skipped = ::lseek(file_.get(), 0, SEEK_CUR);
+    for (Stretch& stretch : stretches_) stretch.first_byte += skipped;
+    measure(facts.st_size - recording_.trailing_bytes, allow_cut_off);
+    return;
+  }
+  if (stretches_.back().first_byte != stretches_.back().first_sample * recording_.frame_bytes() ||
+      recording_.trailing_bytes > 0) {
+    throw InputError("{}: is a pipe, and header or trailing bytes need a file", path);
+  }
+  is_pipe_ = true;
+  complete_ = false;
+  ::fcntl(file_.get(), F_SETPIPE_SZ, 1 << 20);
+}
+
+void SampleFile::measure(std::int64_t bytes, bool allow_cut_off) {
+  std::string damage;
+  if (stretches_.back().first_byte > bytes && bytes > 0) {
+    damage = fmt::format("it ends before the capture that starts at sample {}", stretches_.back().first_sample);
+  }
+  std::int64_t next_start = std::numeric_limits<std::int64_t>::max();
+  for (; stretches_.size() > 1 && stretches_.back().first_byte > bytes; stretches_.pop_back())
+    next_start = stretches_.back().first_sample;
+  const std::int64_t last_bytes = std::max<std::int64_t>(0, bytes - stretches_.back().first_byte);
+  samples_ = std::min(next_start, stretches_.back().first_sample + last_bytes / recording_.frame_bytes());
+  if (const std::int64_t over = last_bytes % recording_.frame_bytes(); over != 0 && damage.empty()) {
+    damage = fmt::format("its last sample has {} of {} bytes ({} of {})", over, recording_.frame_bytes(),
+                         counted(recording_.channels, "channel"), recording_.type.name());
+  }
+  if (damage.empty() && samples_ == 0) throw InputError("{}: is empty", recording_.data_path);
+  if (damage.empty()) return;
+  if (!allow_cut_off) {
+    throw InputError("{}: is cut off: {}; check its type, or use the {} that it has with --allow-cut-off",
+                     recording_.data_path, damage, counted(samples_, "whole sample"));
+  }
+  spdlog::warn("{}: is cut off: {}", recording_.data_path, damage);
+}
+
+const Stretch& SampleFile::stretch_at(std::int64_t sample) const {
+  return *(std::ranges::upper_bound(stretches_, sample, {}, &Stretch::first_sample) - 1);
+}
+
+std::int64_t SampleFile::stretch_end(std::int64_t sample) const {
+  const auto next = std::ranges::upper_bound(stretches_, sample, {}, &Stretch::first_sample);
+  return next == stretches_.end() ? std::numeric_limits<std::int64_t>::max() : next->first_sample;
+}
+
+void SampleFile::take_in() {
+  std::array<std::byte, 1 << 16> block;
+  const ssize_t count = ::read(file_.get(), block.data(), block.size());
+  if (count < 0 && errno == EAGAIN) return;
+  if (count < 0) throw Failure("{}: cannot be read: {}", recording_.data_path, system_cause());
+  waiting_.insert(waiting_.end(), block.begin(), block.begin() + count);
+  piped_bytes_ += count;
+  samples_ = piped_bytes_ / recording_.frame_bytes();
+  complete_ = count == 0;
+  if (const std::int64_t over = piped_bytes_ % recording_.frame_bytes(); complete_ && over != 0) {
+    spdlog::warn("{}: is cut off: its last sample has {} of {} bytes", recording_.data_path, over,
+                 recording_.frame_bytes());
+  }
+}
+
+void SampleFile::fill(std::span<SampleFile> files, std::int64_t end, std::chrono::milliseconds patience) {
+  const auto deadline = std::chrono::steady_clock::now() + patience;
+  const auto is_short = [&](const SampleFile& file) { return !file.complete_ && file.samples_ < end; };
+  while (std::ranges::any_of(files, is_short) && std::chrono::steady_clock::now() < deadline) {
+    std::vector<pollfd> pipes;
+    for (const SampleFile& file : files) {
+      const bool wanted = is_short(file) || (!file.complete_ && file.waiting_.size() < most_waiting_bytes);
+      pipes.push_back({wanted ? file.file_.get() : -1, POLLIN, 0});
+    }
+    ::poll(pipes.data(), pipes.size(), static_cast<int>(patience.count()));
+    for (std::size_t i = 0; i < files.size(); ++i) {
+      if (pipes[i].revents != 0) files[i].take_in();
+    }
+  }
+}
+
+void SampleFile::read_bytes(std::int64_t first, std::span<std::byte> into) {
+  if (is_pipe_) {
+    const auto end = waiting_.begin() + std::ssize(into);
+    std::copy(waiting_.begin(), end, into.data());
+    waiting_.erase(waiting_.begin(), end);
+    return;
+  }
+  const Stretch& stretch = stretch_at(first);
+  for (std::int64_t at = stretch.first_byte + (first - stretch.first_sample) * recording_.frame_bytes();
+       !into.empty();) {
+    const ssize_t count = ::pread(file_.get(), into.data(), into.size(), at);
+    if (count <= 0)
+      throw Failure("{}: cannot be read: {}", recording_.data_path,
+                    count == 0 ? "it was cut off meanwhile" : system_cause());
+    into = into.subspan(count);
+    at += count;
+  }
+}
+
+std::vector<Frame> SampleFile::read(std::int64_t first, std::int64_t count, FramePool& pool) {
+  const Element element = recording_.type.element;
+  const Frame stored = pool.take(count * recording_.frame_bytes());
+  read_bytes(first, stored.bytes);
+  if (recording_.type.big_endian) swap_bytes(stored.bytes, element.scalar);
+  if (recording_.channels == 1) return {stored};
+
+  std::vector<Frame> channels;
+  for (int channel = 0; channel < recording_.channels; ++channel) {
+    channels.push_back(pool.take(count * element.bytes()));
+    visit_scalar(element.scalar, [&](auto zero) {
+      const auto pick = element.complex ? pick_channel<2 * sizeof zero> : pick_channel<sizeof zero>;
+      pick(stored.bytes.data() + channel * element.bytes(), recording_.frame_bytes(), channels.back().bytes);
+    });
+  }
+  return channels;
+}
+
+}  // namespace wakeline

@@ -1,0 +1,121 @@
+#include "services/iq/sigmf_sink.hpp"
+
+#include <cstring>
+
+#include "common/text/words.hpp"
+#include "services/files/output_file.hpp"
+#include "services/iq/sigmf.hpp"
+#include "services/iq/spectrum_picture.hpp"
+
+namespace wakeline {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct SigmfSinkSettings {
+  std::string path;
+
+  void declare(SettingList& list) {
+    list.add(
+        path,
+        {.key = "path", .help = "The stem of the files: PATH.sigmf-meta, PATH.sigmf-data and PATH.png", .path = true});
+  }
+
+  void check() const {
+    if (fs::path(path).filename().empty()) throw InputError("has no `path`; name the recording to write");
+  }
+};
+
+class SigmfSink : public Device {
+ public:
+  SigmfSink(const SigmfSinkSettings& settings, Context& context) : context_(context), stem_(settings.path) {
+    if (fs::path(stem_).extension().string().starts_with(".sigmf")) stem_ = fs::path(stem_).replace_extension();
+    make_output_folder(fs::absolute(stem_).parent_path());
+  }
+
+  void process(const Bunch& input) override {
+    if (!input.header.has_body() && input.header.gap()) return;
+    const v1::Samples samples = read_samples(input);
+    if (samples.history() != 0) throw BadMessage("it overlaps the one before");
+    for (int channel = 0; channel < std::ssize(input.arrays); ++channel) {
+      if (input.element(channel) != input.element(0))
+        throw InputError("{}: its channels differ in type, and SigMF has one", samples.origin());
+    }
+    OutputFile& data = data_ ? *data_ : open(input, samples);
+    if (input.element(0) != recording_.type.element || std::ssize(input.arrays) != recording_.channels ||
+        samples.rate_hz() != recording_.rate_hz) {
+      throw BadMessage("its type, channels or rate are not those of the recording so far");
+    }
+    note_capture(input, samples);
+    write(input, data);
+    picture_.add(input, samples);
+  }
+
+  void finish(const std::vector<Bunch>& /*ends*/) override {
+    if (!data_) return context_.summarise("no samples came, so nothing was written");
+    OutputFile metadata(stem_ + ".sigmf-meta");
+    metadata.write(format_sigmf(recording_));
+    picture_.save(stem_ + ".png");
+    data_->commit();
+    metadata.commit();
+    context_.summarise(fmt::format("wrote {} of {} at {:.10g} Hz to {}", counted(written_, "sample"),
+                                   recording_.type.name(), recording_.rate_hz.value_or(0), metadata.path().string()));
+    context_.summarise(fmt::format("its spectrum is in {}.png", stem_));
+  }
+
+ private:
+  OutputFile& open(const Bunch& input, const v1::Samples& samples) {
+    for (const char* earlier : {".sigmf-meta", ".png"}) fs::remove(stem_ + earlier);
+    recording_ = {
+        .type = {input.element(0)}, .channels = static_cast<int>(input.arrays.size()), .rate_hz = samples.rate_hz()};
+    recording_.captures.clear();
+    return data_.emplace(stem_ + ".sigmf-data");
+  }
+
+  void note_capture(const Bunch& input, const v1::Samples& samples) {
+    auto& captures = recording_.captures;
+    if (!captures.empty() && !input.header.gap() && input.header.position() == next_position_) return;
+    if (!captures.empty() && captures.back().first_sample == written_) captures.pop_back();
+    // A stream that starts at 0 has no known time, but its gaps can only be told with one.
+    if (!captures.empty()) captures[0].start_ns = captures[0].start_ns.value_or(0);
+    Capture& capture = captures.emplace_back(Capture{.first_sample = written_});
+    if (written_ > 0 || input.header.start_ns() != 0) capture.start_ns = input.header.start_ns();
+    if (samples.frequency_hz() != 0) capture.frequency_hz = samples.frequency_hz();
+  }
+
+  void write(const Bunch& input, OutputFile& file) {
+    const std::size_t count = channel_length(input, 0);
+    const std::size_t size = input.element(0).bytes();
+    const std::size_t channels = input.arrays.size();
+    const Frame stored = channels == 1 ? input.arrays[0] : frames_.take(count * size * channels);
+    for (std::size_t channel = 0; channels > 1 && channel < channels; ++channel) {
+      const auto bytes = input.arrays[channel].bytes;
+      for (std::size_t i = 0; i < count; ++i)
+        std::memcpy(&stored.bytes[(i * channels + channel) * size], &bytes[i * size], size);
+    }
+    file.write(stored.bytes);
+    written_ += channel_length(input, 0);
+    next_position_ = input.header.position() + channel_length(input, 0);
+  }
+
+  Context& context_;
+  std::string stem_;
+  Recording recording_;
+  std::optional<OutputFile> data_;
+  FramePool frames_;
+  SpectrumPicture picture_;
+  std::int64_t written_ = 0;
+  std::int64_t next_position_ = 0;
+};
+
+}  // namespace
+
+DeviceType sigmf_sink_type() {
+  return define<SigmfSinkSettings, SigmfSink>(
+      {.name = "sigmf-sink",
+       .help = "Writes samples as a SigMF recording, with a capture after each gap, and draws their spectrum.",
+       .most_inputs = 1,
+       .accepts = {"Samples"}});
+}
+
+}  // namespace wakeline

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <filesystem>
+#include <vector>
+
+#include "services/iq/samples.hpp"
+
+namespace wakeline {
+
+/// The mean spectrum of a stream's first few channels, from a few stretches of each bunch.
+class SpectrumPicture {
+ public:
+  void add(const Bunch& bunch, const v1::Samples& samples);
+  void save(const std::filesystem::path& path) const;
+
+ private:
+  std::vector<std::vector<double>> powers_;
+  double weight_ = 0;
+  double rate_hz_ = 1;
+  double frequency_hz_ = 0;
+};
+
+}  // namespace wakeline

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "common/launch/topology.hpp"
+
+namespace wakeline {
+
+/// What a user gave to a job's command.
+struct JobRequest {
+  std::vector<std::string> inputs;
+  std::string out;
+  Table flags;
+
+  /// A device with those flags that its type has, and `fixed` keys besides.
+  DeviceEntry device(const std::string& name, const std::string& type,
+                     const std::map<std::string, std::vector<std::string>>& fixed) const;
+};
+
+/// A command for files. It only builds a topology, which then runs as any other does.
+struct Job {
+  std::string name;
+  std::string help;
+  std::string inputs_help;
+  std::vector<std::string> types;  ///< Their settings are its flags.
+  std::vector<Setting> own_flags;
+  std::function<Topology(const JobRequest&)> topology;
+
+  /// The topology that `wakeline demo NAME` runs for so many seconds, with its feed at an endpoint, if there is one.
+  std::function<Topology(const JobRequest&, double duration_s, const std::string& endpoint)> demo;
+
+  /// Prints one bunch of the demo's feed for a person to read.
+  std::function<void(const Bunch&)> show;
+};
+
+}  // namespace wakeline

@@ -1,0 +1,97 @@
+#include "services/radar/aligner.hpp"
+
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "common/device/device_type.hpp"
+#include "common/text/words.hpp"
+
+namespace wakeline {
+
+Aligner::Aligner(const RadarSettings& settings, Context& context) : settings_(settings), context_(context) {
+  if (settings.align == "auto") follower_.emplace(settings, context);
+}
+
+void Aligner::start_run(const v1::Samples& samples) {
+  if (!samples.origin().empty()) origin_ = samples.origin();
+  const int needed = std::max(settings_.reference_channel, settings_.surveillance_channel) + 1;
+  if (queue().channels() < needed) {
+    throw InputError("{}: has {}, and radar needs {}; {}", origin_, counted(queue().channels(), "channel"), needed,
+                     needed == 2 ? "give the surveillance recording as a second file" : "channels count from 0");
+  }
+  if (!queue().element(settings_.reference_channel).complex ||
+      !queue().element(settings_.surveillance_channel).complex) {
+    throw InputError("{}: has real samples, and radar needs complex ones; pick a band with --shift and --bandwidth",
+                     origin_);
+  }
+  chain_ = settings_.chain(samples.rate_hz());
+  if (runs_++ == 0 && chain_.detection.lowest_line > chain_.detection.shape.highest_line) {
+    spdlog::warn(
+        "with lines {:.6g} Hz apart the map has none outside the clutter's, so nothing can be detected; raise "
+        "`cpi_samples` or `max_doppler`",
+        samples.rate_hz() / settings_.cpi_samples);
+  }
+  next_ = covered_until_ = queue().start();
+}
+
+void Aligner::cut(bool run_over) {
+  const std::int64_t samples = settings_.cpi_samples;
+  const std::int64_t reach = std::max(samples + chain_.lead(), follower_ ? follower_->reach() : 0);
+  while (queue().end() - next_ >= (run_over ? samples : reach)) {
+    emit_interval();
+    covered_until_ = next_ + samples;
+    next_ += std::llround(static_cast<double>(samples) * (1 - settings_.overlap));
+    queue().drop_before(next_ - std::max(chain_.history(), follower_ ? settings_.max_offset : 0));
+  }
+  if (!run_over) return;
+  longest_run_ = std::max(longest_run_, queue().end() - queue().start());
+  left_out_ += queue().end() - covered_until_;
+  partial_intervals_ += queue().end() > covered_until_ ? 1 : 0;
+}
+
+void Aligner::emit_interval() {
+  const std::int64_t samples = settings_.cpi_samples;
+  const int reference = settings_.reference_channel;
+  const int surveillance = settings_.surveillance_channel;
+  Bunch bunch = queue().window(next_, samples);
+  v1::Interval interval;
+  *interval.mutable_samples() = queue().describe(next_, samples, {reference, surveillance});
+  interval.mutable_samples()->set_history(chain_.history());
+  interval.set_lead(chain_.lead());
+  if (follower_) *interval.mutable_alignment() = follower_->follow(queue(), next_, bunch.header.start_ns());
+  bunch.set_body(interval);
+
+  const std::int64_t shifted = next_ + interval.alignment().offset_samples();
+  const std::int64_t extended = chain_.history() + samples + chain_.lead();
+  const Element element = queue().element(reference);
+  const Frame references = queue().copy(reference, next_ - chain_.history(), extended);
+  // Where the offset takes the surveillance channel past an end of the run, the reference is silenced too.
+  // Otherwise cancellation would put the direct signal in where there was none.
+  const auto own = references.bytes.subspan(chain_.history() * element.bytes(), samples * element.bytes());
+  fill_silence(own.first(std::clamp<std::int64_t>(queue().start() - shifted, 0, samples) * element.bytes()), element);
+  fill_silence(own.last(std::clamp<std::int64_t>(shifted + samples - queue().end(), 0, samples) * element.bytes()),
+               element);
+
+  bunch.add_array("reference", element, {static_cast<std::size_t>(extended)}, references);
+  bunch.add_array("surveillance", queue().element(surveillance), {static_cast<std::size_t>(samples)},
+                  queue().copy(surveillance, shifted, samples));
+  context_.emit(front_topic, std::move(bunch));
+  ++intervals_;
+}
+
+void Aligner::conclude() {
+  if (intervals_ == 0 && !context_.draining()) {
+    throw InputError("{}: has {}{}, which is shorter than one interval of {}; lower --cpi-samples", origin_,
+                     counted(longest_run_, "sample"), runs_ > 1 ? " at most between gaps" : "", settings_.cpi_samples);
+  }
+  context_.summarise(fmt::format("{} of {} samples", counted(intervals_, "interval"), settings_.cpi_samples));
+  if (follower_ && intervals_ > 0) follower_->summarise();
+  if (left_out_ == 0) return;
+  const std::string partial = runs_ == 1 ? "a last partial interval"
+                                         : counted(partial_intervals_, "partial interval") + " before gaps and the end";
+  spdlog::warn("{} in {} were not processed", counted(left_out_, "sample"), partial);
+}
+
+}  // namespace wakeline

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <optional>
+
+#include "services/iq/cutter.hpp"
+#include "services/radar/offset_follower.hpp"
+
+namespace wakeline {
+
+/// Cuts intervals on the reference's time, each with its own history and with the direct signal at delay 0.
+class Aligner : public Cutter {
+ public:
+  Aligner(const RadarSettings& settings, Context& context);
+
+ private:
+  void start_run(const v1::Samples& samples) override;
+  void cut(bool run_over) override;
+  void conclude() override;
+  void emit_interval();
+
+  RadarSettings settings_;
+  Context& context_;
+  std::optional<OffsetFollower> follower_;
+  radar::ChainSettings chain_{};
+  std::string origin_ = "the input";
+  std::int64_t next_ = 0;
+  std::int64_t covered_until_ = 0;
+  std::int64_t intervals_ = 0;
+  std::int64_t runs_ = 0;
+  std::int64_t longest_run_ = 0;
+  std::int64_t left_out_ = 0;
+  std::int64_t partial_intervals_ = 0;
+};
+
+}  // namespace wakeline

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <deque>
+#include <filesystem>
+#include <vector>
+
+#include "common/link/bunch.hpp"
+#include "wakeline/v1/radar.pb.h"
+
+namespace wakeline {
+
+/// The strongest that each cell has been over a run, with rings round the latest detections.
+class RadarPicture {
+ public:
+  void add_preview(const Bunch& preview);
+  void add(const v1::Detections& detections);
+
+  bool empty() const { return intervals_ == 0; }
+  void save(const std::filesystem::path& path) const;
+
+ private:
+  struct Mark {
+    double range_km;
+    double doppler_hz;
+  };
+
+  v1::MapAxes axes_;
+  int columns_ = 0;
+  std::vector<float> strongest_db_;
+  std::deque<Mark> marks_;
+  std::int64_t intervals_ = 0;
+};
+
+}  // namespace wakeline

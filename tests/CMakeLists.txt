@@ -1,1 +1,20 @@
+find_package(GTest REQUIRED)
+find_package(benchmark REQUIRED)
+find_package(rapidcheck REQUIRED)
 
+wakeline_layer(wakeline_reference tests/reference)
+target_link_libraries(wakeline_reference PUBLIC wakeline_kernels)
+
+file(GLOB_RECURSE tests CONFIGURE_DEPENDS kernels/*.cpp common/*.cpp services/*.cpp)
+add_executable(wakeline-tests ${tests})
+target_include_directories(wakeline-tests PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(wakeline-tests PRIVATE wakeline_services wakeline_reference GTest::gmock_main rapidcheck)
+target_compile_options(wakeline-tests PRIVATE -O1)
+add_test(NAME unit COMMAND wakeline-tests --gtest_brief=1)
+set_tests_properties(unit PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1")
+
+file(GLOB benchmarks CONFIGURE_DEPENDS bench/*.cpp)
+add_executable(wakeline-bench ${benchmarks})
+target_include_directories(wakeline-bench PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(wakeline-bench PRIVATE wakeline_runtime wakeline_reference benchmark::benchmark)
+add_dependencies(wakeline-bench wakeline)

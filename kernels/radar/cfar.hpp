@@ -16,7 +16,6 @@ struct CfarSettings {
   Window window = Window::none;
   double false_alarm_probability = 1e-6;  ///< Per cell.
   int lowest_line = 0;                    ///< Lines nearer to zero Doppler are not searched.
-  int lowest_delay = 0;
 };
 
 /// A local maximum that stands out from the noise.

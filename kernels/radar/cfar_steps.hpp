@@ -112,7 +112,7 @@ struct PeakStep : Searched {
     const float own = power(line, delay);
     const float floor = noise_at(line, delay);
     if (!(own > threshold * floor)) return;
-    if (std::abs(line - shape.highest_line) < settings.lowest_line || delay < settings.lowest_delay) return;
+    if (std::abs(line - shape.highest_line) < settings.lowest_line) return;
     if (!highest_of_neighbours(line, delay, own)) return;
 
     // The median of noise power is ln 2 of its mean. A ridge counts once it is well above the noise, so that

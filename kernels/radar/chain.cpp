@@ -46,7 +46,9 @@ void Chain::start(std::span<const Complex> reference, std::span<const Complex> s
 }
 
 Findings Chain::finish(Stream& stream) {
-  const std::vector<Peak> peaks = cfar_.peaks(stream);
+  std::vector<Peak> peaks = cfar_.peaks(stream);
+  const double nearest = settings_.nearest_delay.value_or(direct_lobe_edge(host_autocorrelation_.span()));
+  std::erase_if(peaks, [&](const Peak& peak) { return peak.delay < nearest && nearest > 0; });
   const Energies* const energies = host_energies_.data();
   return {targets_among(peaks, host_autocorrelation_.span(), settings_.detection.window, cfar_.training_cells()),
           energies[0], energies[canceller_ ? 1 : 0].surveillance};

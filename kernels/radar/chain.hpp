@@ -15,6 +15,7 @@ struct ChainSettings {
   int clutter_lead = 0;    ///< A direct signal that lies between two samples reaches negative delays too.
   int clutter_segments = 1;
   double loading = 1e-6;
+  std::optional<double> nearest_delay;  ///< Of a target; with none, the edge of the direct signal's main lobe.
 
   /// Samples of the reference that are needed before and after an interval.
   int history() const { return std::max(detection.shape.delays, clutter_delays) - 1; }

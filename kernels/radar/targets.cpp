@@ -41,6 +41,11 @@ double square_bandwidth(std::span<const Complex> autocorrelation) {
 
 }  // namespace
 
+double direct_lobe_edge(std::span<const Complex> autocorrelation) {
+  const auto outside = std::ranges::find_if(autocorrelation, [&](const Complex& lag) { return 4 * norm(widen(lag)) <= norm(widen(autocorrelation[0])); });
+  return static_cast<double>(outside - autocorrelation.begin()) - 0.5;
+}
+
 std::vector<Target> targets_among(std::span<const Peak> peaks, std::span<const Complex> autocorrelation, Window window,
                                   double training_cells) {
   std::vector<Peak> by_power(peaks.begin(), peaks.end());

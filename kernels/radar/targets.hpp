@@ -22,4 +22,8 @@ struct Target {
 std::vector<Target> targets_among(std::span<const Peak> peaks, std::span<const Complex> autocorrelation, Window window,
                                   double training_cells);
 
+/// The delay at which the direct signal's main lobe is 6 dB down. A peak nearer than that cannot be told from
+/// hum or phase noise on the direct signal.
+double direct_lobe_edge(std::span<const Complex> autocorrelation);
+
 }  // namespace wakeline::radar

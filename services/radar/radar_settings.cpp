@@ -42,7 +42,7 @@ void RadarSettings::declare(SettingList& list) {
   list.add(pfa, {"pfa", "The probability of a false alarm in each cell", "", 1e-30, 0.1});
   list.add(min_doppler, {"min_doppler", "Report nothing slower than this; with cancellation, never lines -1, 0 and 1",
                          "Hz", 0, 1e12});
-  list.add(min_delay, {"min_delay", "Report nothing nearer than this", "samples", 0, 65536});
+  list.add(min_delay, {"min_delay", "Report nothing nearer than this; with none and cancellation, nothing in the direct signal's main lobe", "samples", 0, 65536});
 }
 
 /// A fit with as many taps as samples would remove the targets too.
@@ -78,12 +78,11 @@ radar::ChainSettings RadarSettings::chain(double rate_hz) const {
                         .window = window == "hann" ? radar::Window::hann : radar::Window::none,
                         .false_alarm_probability = pfa,
                         .lowest_line =
-                            std::max(notch_lines, static_cast<int>(std::ceil(min_doppler * cpi_samples / rate_hz))),
-                        .lowest_delay = min_delay},
+                            std::max(notch_lines, static_cast<int>(std::ceil(min_doppler * cpi_samples / rate_hz)))},
           .clutter_delays = cancelled_delays(),
           .clutter_lead = clutter_lead,
           .clutter_segments = segments(),
-          .loading = clutter_loading};
+          .loading = clutter_loading, .nearest_delay = clutter == "none" ? min_delay.value_or(0) : min_delay};
 }
 
 }  // namespace wakeline

@@ -26,7 +26,7 @@ struct RadarSettings {
   double clutter_loading = 1e-6;
   double pfa = 1e-6;
   double min_doppler = 0;
-  int min_delay = 0;
+  std::optional<double> min_delay;
 
   void declare(SettingList& list);
   void check() const;

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <benchmark/benchmark.h>
+
+#include <functional>
+#include <string>
+
+#include "common/compute/stream.hpp"
+
+namespace wakeline::bench {
+
+using Case = std::function<void(benchmark::State&, Backend)>;
+
+/// Registers cpu/NAME and, where there is a GPU, cuda/NAME. With `manual_time` the case times itself, once.
+void add(const std::string& name, const Case& run, bool manual_time = false);
+
+void add_fir_cases();
+void add_radar_cases();
+void add_pipeline_cases();
+
+}  // namespace wakeline::bench

@@ -1,0 +1,28 @@
+#include "common/compute/gpu.hpp"
+#include "tests/bench/cases.hpp"
+
+namespace wakeline::bench {
+
+void add(const std::string& name, const Case& run, bool manual_time) {
+  static const bool has_gpu = gpu::probe().found;
+  for (const Backend backend : {Backend::cuda, Backend::cpu}) {
+    if (backend == Backend::cuda && !has_gpu) continue;
+    const std::string full_name = (backend == Backend::cuda ? "cuda/" : "cpu/") + name;
+    // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): the library owns it.
+    auto* const registered = benchmark::RegisterBenchmark(full_name.c_str(), run, backend)->Unit(benchmark::kMillisecond);
+    manual_time ? registered->UseManualTime()->Iterations(1) : registered->UseRealTime();
+  }
+}
+
+}  // namespace wakeline::bench
+
+int main(int count, char** words) {
+  benchmark::Initialize(&count, words);
+  if (benchmark::ReportUnrecognizedArguments(count, words)) return 2;
+  benchmark::AddCustomContext("gpu", wakeline::gpu::probe().description);
+  wakeline::bench::add_fir_cases();
+  wakeline::bench::add_radar_cases();
+  wakeline::bench::add_pipeline_cases();
+  benchmark::RunSpecifiedBenchmarks();
+  benchmark::Shutdown();
+}

@@ -1,0 +1,89 @@
+#include <deque>
+
+#include "common/device/runtime_settings.hpp"
+#include "kernels/radar/chain.hpp"
+#include "tests/bench/cases.hpp"
+#include "tests/reference/signals.hpp"
+
+namespace wakeline::bench {
+namespace {
+
+using namespace reference;
+
+struct Size {
+  const char* name;
+  int samples;
+  radar::MapShape shape;
+};
+
+void form_map(benchmark::State& state, Backend backend, const Size& size) {
+  const Signal reference = noise(size.samples + size.shape.delays - 1, 1);
+  const Signal surveillance = noise(size.samples, 2);
+  const auto first = upload(backend, reference);
+  const auto second = upload(backend, surveillance);
+  const Buffer<Complex> map(backend, size.shape.cells());
+  radar::Ambiguity ambiguity(backend, {size.samples, size.shape});
+  Stream stream(backend);
+
+  ambiguity.compute(first.span(), second.span(), map.span(), stream);
+  const int step = size.shape.delays / 16;
+  const auto outermost = ambiguity_line(reference, surveillance, -size.shape.highest_line, false, step);
+  if (!(relative_error(download(map.span(), stream).data(), outermost, step) < 4e-4)) state.SkipWithError("the map is wrong");
+
+  for ([[maybe_unused]] const auto iteration : state) {
+    ambiguity.compute(first.span(), second.span(), map.span(), stream);
+    stream.wait();
+  }
+  state.SetItemsProcessed(state.iterations() * size.samples);
+}
+
+/// One interval in flight, with its own copy of the input, as in a worker.
+struct Lane {
+  Stream stream;
+  radar::Chain chain;
+  Buffer<Complex> reference;
+  Buffer<Complex> surveillance;
+  Buffer<Complex> map;
+
+  Lane(Backend backend, const radar::ChainSettings& settings, const Signal& first, const Signal& second)
+      : stream(backend), chain(backend, settings), reference(upload(backend, first)), surveillance(upload(backend, second)), map(backend, settings.detection.shape.cells()) {}
+
+  void start() { chain.start(reference.span(), surveillance.span(), map.span(), stream); }
+};
+
+void detect(benchmark::State& state, Backend backend, const Size& size) {
+  const radar::ChainSettings settings{.detection = {size.samples, size.shape, radar::Window::hann, 1e-6, 2}, .clutter_delays = size.shape.delays, .clutter_lead = 16};
+  const Signal reference = noise(settings.history() + size.samples + settings.lead(), 1);
+  Signal surveillance = noise(size.samples, 2);
+  for (const Echo& echo : {Echo{0, 0, 40}, {size.shape.delays - 1.0, 0, 20}, {300, 77.3, -25}}) add_echo(surveillance, reference, settings.history(), echo);
+
+  std::deque<Lane> lanes;
+  for (int i = 0; i < (backend == Backend::cuda ? RuntimeSettings().in_flight : 1); ++i) lanes.emplace_back(backend, settings, reference, surveillance).start();
+  for (Lane& lane : lanes) {
+    const auto targets = lane.chain.finish(lane.stream).targets;
+    const auto is_echo = [](const radar::Target& target) { return std::hypot(target.delay - 300, target.line - 77.3) < 0.3; };
+    if (std::ranges::count_if(targets, is_echo) != 1 || targets.size() > 12) state.SkipWithError("the detections are wrong");
+  }
+
+  // Every interval that is started is also finished inside the timing.
+  const auto total = static_cast<std::size_t>(state.max_iterations);
+  std::size_t started = 0;
+  std::size_t finished = 0;
+  for ([[maybe_unused]] const auto iteration : state) {
+    for (; started < std::min(total, finished + lanes.size()); ++started) lanes[started % lanes.size()].start();
+    Lane& oldest = lanes[finished++ % lanes.size()];
+    benchmark::DoNotOptimize(oldest.chain.finish(oldest.stream));
+  }
+  state.SetItemsProcessed(state.iterations() * size.samples);
+}
+
+}  // namespace
+
+void add_radar_cases() {
+  for (const Size& size : {Size{"paper", 1 << 17, {600, 300}}, {"fm", 1'000'000, {411, 150}}, {"dvbt", 1 << 22, {2048, 512}}}) {
+    add(std::string("caf/") + size.name, [=](benchmark::State& state, Backend backend) { form_map(state, backend, size); });
+    add(std::string("radar/") + size.name, [=](benchmark::State& state, Backend backend) { detect(state, backend, size); });
+  }
+}
+
+}  // namespace wakeline::bench

@@ -1,0 +1,100 @@
+#include "tests/reference/signals.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
+#include "common/compute/random.hpp"
+
+namespace wakeline::reference {
+namespace {
+
+using std::numbers::pi;
+
+double tapered_sinc(double x, double reach) {
+  return (x == 0 ? 1 : std::sin(pi * x) / (pi * x)) * std::pow(std::cos(pi / 2 * x / reach), 2);
+}
+
+}  // namespace
+
+Signal noise(std::size_t count, unsigned seed) {
+  Signal signal(count);
+  fill_gaussian(signal, seed, 0);
+  return signal;
+}
+
+std::vector<float> real_parts(const Signal& signal) {
+  std::vector<float> parts(signal.size());
+  std::ranges::transform(signal, parts.begin(), &Complex::re);
+  return parts;
+}
+
+Signal narrow_noise(std::size_t count, double band, unsigned seed) {
+  const int reach = static_cast<int>(8 / band);
+  Signal taps;
+  for (int k = -reach; k <= reach; ++k) taps.push_back(rounded(std::sqrt(band) * tapered_sinc(k * band, 8)));
+  const Signal white = noise(count + taps.size(), seed);
+  Signal signal = noise(count, seed + 1000);
+  for (std::size_t n = 0; n < count; ++n) signal[n] = rounded(convolution_at(white, taps, n + taps.size()) + 3e-3 * exact(signal[n]));
+  return signal;
+}
+
+void add_echo(Signal& surveillance, const Signal& reference, int history, const Echo& echo) {
+  const int whole = static_cast<int>(std::floor(echo.delay));
+  const int reach = echo.delay == whole ? 0 : 32;
+  std::vector<double> weights;
+  for (int k = -reach; k <= reach; ++k) weights.push_back(tapered_sinc(whole + k - echo.delay, reach + 1));
+  const double amplitude = std::pow(10, echo.level_db / 20);
+  const auto count = std::ssize(surveillance);
+  for (std::int64_t n = 0; n < count; ++n) {
+    Exact value;
+    for (int k = -reach; k <= reach; ++k) {
+      const std::int64_t at = history + n - whole - k;
+      if (at >= 0 && at < std::ssize(reference)) value += weights[k + reach] * exact(reference[at]);
+    }
+    const double turns = echo.line * static_cast<double>(n) / static_cast<double>(count);
+    surveillance[n] = rounded(exact(surveillance[n]) + value * std::polar(amplitude, 2 * pi * turns));
+  }
+}
+
+std::vector<Exact> ambiguity_line(const Signal& reference, const Signal& surveillance, int line, bool hann, int step) {
+  const std::size_t history = reference.size() - surveillance.size();
+  std::vector<Exact> cells(history / step + 1);
+  for (std::size_t n = 0; n < surveillance.size(); ++n) {
+    const double angle = 2 * pi * static_cast<double>(n) / static_cast<double>(surveillance.size());
+    const Exact turned = exact(surveillance[n]) * std::polar(hann ? 0.5 - 0.5 * std::cos(angle) : 1, -angle * line);
+    for (std::size_t i = 0; i < cells.size(); ++i) cells[i] += turned * std::conj(exact(reference[history + n - i * step]));
+  }
+  return cells;
+}
+
+std::vector<Exact> least_squares_residual(std::span<const Complex> reference, std::span<const Complex> surveillance) {
+  const auto widened = [](std::span<const Complex> signal) {
+    std::vector<Exact> values;
+    for (const Complex& value : signal) values.push_back(exact(value));
+    return values;
+  };
+  const auto take_out = [](const std::vector<Exact>& direction, std::vector<Exact>& from) {
+    Exact along;
+    double length = 0;
+    for (std::size_t n = 0; n < from.size(); ++n) along += std::conj(direction[n]) * from[n], length += std::norm(direction[n]);
+    for (std::size_t n = 0; n < from.size(); ++n) from[n] -= direction[n] * along / length;
+  };
+  std::vector<Exact> residual = widened(surveillance);
+  std::vector<std::vector<Exact>> basis;
+  for (std::size_t first = 0; first + surveillance.size() <= reference.size(); ++first) {
+    std::vector<Exact> column = widened(reference.subspan(first, surveillance.size()));
+    for (const auto& earlier : basis) take_out(earlier, column);
+    take_out(column, residual);
+    basis.push_back(std::move(column));
+  }
+  return residual;
+}
+
+double mean_power(std::span<const Complex> signal) {
+  double sum = 0;
+  for (const Complex& value : signal) sum += std::norm(exact(value));
+  return sum / static_cast<double>(signal.size());
+}
+
+}  // namespace wakeline::reference

@@ -42,7 +42,8 @@ double square_bandwidth(std::span<const Complex> autocorrelation) {
 }  // namespace
 
 double direct_lobe_edge(std::span<const Complex> autocorrelation) {
-  const auto outside = std::ranges::find_if(autocorrelation, [&](const Complex& lag) { return 4 * norm(widen(lag)) <= norm(widen(autocorrelation[0])); });
+  const auto outside = std::ranges::find_if(
+      autocorrelation, [&](const Complex& lag) { return 4 * norm(widen(lag)) <= norm(widen(autocorrelation[0])); });
   return static_cast<double>(outside - autocorrelation.begin()) - 0.5;
 }
 

@@ -31,6 +31,8 @@ bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
 bool starts_as_number(std::string_view text) {
   const std::string lower = lower_case(text.substr(0, text.find_first_of(padding)));
   const std::string_view word = trimmed(lower, "+-");
+  const std::size_t dash = word.find_first_not_of("0123456789");
+  if (dash != std::string_view::npos && dash > 0 && word.substr(dash).starts_with("-tap")) return false;
   const bool digit_soon =
       !word.empty() && (is_digit(word[0]) || (word.size() > 2 && word[1] == '.' && is_digit(word[2])));
   return digit_soon || word.starts_with('.') || word == "nan" || word == "inf";

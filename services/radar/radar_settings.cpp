@@ -42,7 +42,10 @@ void RadarSettings::declare(SettingList& list) {
   list.add(pfa, {"pfa", "The probability of a false alarm in each cell", "", 1e-30, 0.1});
   list.add(min_doppler, {"min_doppler", "Report nothing slower than this; with cancellation, never lines -1, 0 and 1",
                          "Hz", 0, 1e12});
-  list.add(min_delay, {"min_delay", "Report nothing nearer than this; with none and cancellation, nothing in the direct signal's main lobe", "samples", 0, 65536});
+  list.add(min_delay,
+           {"min_delay",
+            "Report nothing nearer than this; with none and cancellation, nothing in the direct signal's main lobe",
+            "samples", 0, 65536});
 }
 
 /// A fit with as many taps as samples would remove the targets too.
@@ -82,7 +85,8 @@ radar::ChainSettings RadarSettings::chain(double rate_hz) const {
           .clutter_delays = cancelled_delays(),
           .clutter_lead = clutter_lead,
           .clutter_segments = segments(),
-          .loading = clutter_loading, .nearest_delay = clutter == "none" ? min_delay.value_or(0) : min_delay};
+          .loading = clutter_loading,
+          .nearest_delay = clutter == "none" ? min_delay.value_or(0) : min_delay};
 }
 
 }  // namespace wakeline

@@ -33,7 +33,8 @@ void filter(benchmark::State& state, Backend backend, int tap_count) {
   constexpr int step = 65'537;
   std::vector<Exact> wanted;
   for (std::size_t n = 0; n < count; n += step) wanted.push_back(convolution_at(samples, taps, history + n));
-  if (!(relative_error(download(output.span(), stream).data(), wanted, step) < 1e-5)) state.SkipWithError("the result is wrong");
+  if (!(relative_error(download(output.span(), stream).data(), wanted, step) < 1e-5))
+    state.SkipWithError("the result is wrong");
 
   for ([[maybe_unused]] const auto iteration : state) {
     fir.apply(input.span(), 0, output.span(), stream);
@@ -46,8 +47,10 @@ void filter(benchmark::State& state, Backend backend, int tap_count) {
 
 void add_fir_cases() {
   for (const int taps : {64, 512, 3584}) {
-    add("fir/real/" + std::to_string(taps), [=](benchmark::State& state, Backend backend) { filter<float>(state, backend, taps); });
-    add("fir/complex/" + std::to_string(taps), [=](benchmark::State& state, Backend backend) { filter<Complex>(state, backend, taps); });
+    add("fir/real/" + std::to_string(taps),
+        [=](benchmark::State& state, Backend backend) { filter<float>(state, backend, taps); });
+    add("fir/complex/" + std::to_string(taps),
+        [=](benchmark::State& state, Backend backend) { filter<Complex>(state, backend, taps); });
   }
 }
 

@@ -9,7 +9,8 @@ void add(const std::string& name, const Case& run, bool manual_time) {
     if (backend == Backend::cuda && !has_gpu) continue;
     const std::string full_name = (backend == Backend::cuda ? "cuda/" : "cpu/") + name;
     // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): the library owns it.
-    auto* const registered = benchmark::RegisterBenchmark(full_name.c_str(), run, backend)->Unit(benchmark::kMillisecond);
+    auto* const registered =
+        benchmark::RegisterBenchmark(full_name.c_str(), run, backend)->Unit(benchmark::kMillisecond);
     manual_time ? registered->UseManualTime()->Iterations(1) : registered->UseRealTime();
   }
 }

@@ -25,7 +25,8 @@ constexpr int offset = 1000;
 class MemoryFile {
  public:
   explicit MemoryFile(std::span<const std::byte> bytes) : file_(::memfd_create("wakeline-bench", 0)) {
-    if (::write(file_.get(), bytes.data(), bytes.size()) != std::ssize(bytes)) throw Failure("cannot write: {}", system_cause());
+    if (::write(file_.get(), bytes.data(), bytes.size()) != std::ssize(bytes))
+      throw Failure("cannot write: {}", system_cause());
   }
 
   std::string path() const { return fmt::format("/proc/self/fd/{}", file_.get()); }
@@ -75,12 +76,15 @@ void radar_pipeline(benchmark::State& state, Backend backend) {
   std::ranges::rotate(surveillance, surveillance.end() - offset);
   const MemoryFile first = as_ci16(reference, 4000);
   const MemoryFile second = as_ci16(surveillance, 100);
-  const std::string feed = fmt::format("ipc://{}/wakeline-bench-{}", std::filesystem::temp_directory_path().string(), ::getpid());
+  const std::string feed =
+      fmt::format("ipc://{}/wakeline-bench-{}", std::filesystem::temp_directory_path().string(), ::getpid());
   const std::string topology = fmt::format(R"([devices]
 source = {{ type = "iq-file", path = ["{}", "{}"], format = "ci16_le", rate = {}, repeat = {} }}
 radar = {{ type = "radar", input = "source", cpi_samples = {}, delays = 2048, max_doppler = 512, backend = "{}" }}
 feed = {{ type = "publish", input = "radar.detections", bind = "{}", wait_for_subscribers = 1 }}
-)", first.path(), second.path(), samples, timed + 2 * untimed, samples, backend == Backend::cuda ? "cuda" : "cpu", feed);
+)",
+                                           first.path(), second.path(), samples, timed + 2 * untimed, samples,
+                                           backend == Backend::cuda ? "cuda" : "cpu", feed);
   const MemoryFile file(std::as_bytes(std::span(topology)));
 
   for ([[maybe_unused]] const auto iteration : state) {

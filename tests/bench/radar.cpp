@@ -28,7 +28,8 @@ void form_map(benchmark::State& state, Backend backend, const Size& size) {
   ambiguity.compute(first.span(), second.span(), map.span(), stream);
   const int step = size.shape.delays / 16;
   const auto outermost = ambiguity_line(reference, surveillance, -size.shape.highest_line, false, step);
-  if (!(relative_error(download(map.span(), stream).data(), outermost, step) < 4e-4)) state.SkipWithError("the map is wrong");
+  if (!(relative_error(download(map.span(), stream).data(), outermost, step) < 4e-4))
+    state.SkipWithError("the map is wrong");
 
   for ([[maybe_unused]] const auto iteration : state) {
     ambiguity.compute(first.span(), second.span(), map.span(), stream);
@@ -46,23 +47,34 @@ struct Lane {
   Buffer<Complex> map;
 
   Lane(Backend backend, const radar::ChainSettings& settings, const Signal& first, const Signal& second)
-      : stream(backend), chain(backend, settings), reference(upload(backend, first)), surveillance(upload(backend, second)), map(backend, settings.detection.shape.cells()) {}
+      : stream(backend),
+        chain(backend, settings),
+        reference(upload(backend, first)),
+        surveillance(upload(backend, second)),
+        map(backend, settings.detection.shape.cells()) {}
 
   void start() { chain.start(reference.span(), surveillance.span(), map.span(), stream); }
 };
 
 void detect(benchmark::State& state, Backend backend, const Size& size) {
-  const radar::ChainSettings settings{.detection = {size.samples, size.shape, radar::Window::hann, 1e-6, 2}, .clutter_delays = size.shape.delays, .clutter_lead = 16};
+  const radar::ChainSettings settings{.detection = {size.samples, size.shape, radar::Window::hann, 1e-6, 2},
+                                      .clutter_delays = size.shape.delays,
+                                      .clutter_lead = 16};
   const Signal reference = noise(settings.history() + size.samples + settings.lead(), 1);
   Signal surveillance = noise(size.samples, 2);
-  for (const Echo& echo : {Echo{0, 0, 40}, {size.shape.delays - 1.0, 0, 20}, {300, 77.3, -25}}) add_echo(surveillance, reference, settings.history(), echo);
+  for (const Echo& echo : {Echo{0, 0, 40}, {size.shape.delays - 1.0, 0, 20}, {300, 77.3, -25}})
+    add_echo(surveillance, reference, settings.history(), echo);
 
   std::deque<Lane> lanes;
-  for (int i = 0; i < (backend == Backend::cuda ? RuntimeSettings().in_flight : 1); ++i) lanes.emplace_back(backend, settings, reference, surveillance).start();
+  for (int i = 0; i < (backend == Backend::cuda ? RuntimeSettings().in_flight : 1); ++i)
+    lanes.emplace_back(backend, settings, reference, surveillance).start();
   for (Lane& lane : lanes) {
     const auto targets = lane.chain.finish(lane.stream).targets;
-    const auto is_echo = [](const radar::Target& target) { return std::hypot(target.delay - 300, target.line - 77.3) < 0.3; };
-    if (std::ranges::count_if(targets, is_echo) != 1 || targets.size() > 12) state.SkipWithError("the detections are wrong");
+    const auto is_echo = [](const radar::Target& target) {
+      return std::hypot(target.delay - 300, target.line - 77.3) < 0.3;
+    };
+    if (std::ranges::count_if(targets, is_echo) != 1 || targets.size() > 12)
+      state.SkipWithError("the detections are wrong");
   }
 
   // Every interval that is started is also finished inside the timing.
@@ -80,9 +92,12 @@ void detect(benchmark::State& state, Backend backend, const Size& size) {
 }  // namespace
 
 void add_radar_cases() {
-  for (const Size& size : {Size{"paper", 1 << 17, {600, 300}}, {"fm", 1'000'000, {411, 150}}, {"dvbt", 1 << 22, {2048, 512}}}) {
-    add(std::string("caf/") + size.name, [=](benchmark::State& state, Backend backend) { form_map(state, backend, size); });
-    add(std::string("radar/") + size.name, [=](benchmark::State& state, Backend backend) { detect(state, backend, size); });
+  for (const Size& size :
+       {Size{"paper", 1 << 17, {600, 300}}, {"fm", 1'000'000, {411, 150}}, {"dvbt", 1 << 22, {2048, 512}}}) {
+    add(std::string("caf/") + size.name,
+        [=](benchmark::State& state, Backend backend) { form_map(state, backend, size); });
+    add(std::string("radar/") + size.name,
+        [=](benchmark::State& state, Backend backend) { detect(state, backend, size); });
   }
 }
 

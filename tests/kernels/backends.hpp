@@ -50,7 +50,7 @@ bool same_bytes(const std::vector<T>& a, const std::vector<T>& b) {
   return std::ranges::equal(std::as_bytes(std::span(a)), std::as_bytes(std::span(b)));
 }
 
-#define BOTH_BACKENDS_FOR(Suite) \
+#define BOTH_BACKENDS_FOR(Suite)                                                  \
   INSTANTIATE_TEST_SUITE_P(, Suite, testing::Values(Backend::cpu, Backend::cuda), \
                            [](const auto& test) { return test.param == Backend::cpu ? "cpu" : "cuda"; })
 

@@ -35,7 +35,8 @@ Signal narrow_noise(std::size_t count, double band, unsigned seed) {
   for (int k = -reach; k <= reach; ++k) taps.push_back(rounded(std::sqrt(band) * tapered_sinc(k * band, 8)));
   const Signal white = noise(count + taps.size(), seed);
   Signal signal = noise(count, seed + 1000);
-  for (std::size_t n = 0; n < count; ++n) signal[n] = rounded(convolution_at(white, taps, n + taps.size()) + 3e-3 * exact(signal[n]));
+  for (std::size_t n = 0; n < count; ++n)
+    signal[n] = rounded(convolution_at(white, taps, n + taps.size()) + 3e-3 * exact(signal[n]));
   return signal;
 }
 
@@ -63,7 +64,8 @@ std::vector<Exact> ambiguity_line(const Signal& reference, const Signal& surveil
   for (std::size_t n = 0; n < surveillance.size(); ++n) {
     const double angle = 2 * pi * static_cast<double>(n) / static_cast<double>(surveillance.size());
     const Exact turned = exact(surveillance[n]) * std::polar(hann ? 0.5 - 0.5 * std::cos(angle) : 1, -angle * line);
-    for (std::size_t i = 0; i < cells.size(); ++i) cells[i] += turned * std::conj(exact(reference[history + n - i * step]));
+    for (std::size_t i = 0; i < cells.size(); ++i)
+      cells[i] += turned * std::conj(exact(reference[history + n - i * step]));
   }
   return cells;
 }
@@ -77,7 +79,8 @@ std::vector<Exact> least_squares_residual(std::span<const Complex> reference, st
   const auto take_out = [](const std::vector<Exact>& direction, std::vector<Exact>& from) {
     Exact along;
     double length = 0;
-    for (std::size_t n = 0; n < from.size(); ++n) along += std::conj(direction[n]) * from[n], length += std::norm(direction[n]);
+    for (std::size_t n = 0; n < from.size(); ++n)
+      along += std::conj(direction[n]) * from[n], length += std::norm(direction[n]);
     for (std::size_t n = 0; n < from.size(); ++n) from[n] -= direction[n] * along / length;
   };
   std::vector<Exact> residual = widened(surveillance);

@@ -42,7 +42,8 @@ Exact convolution_at(const std::vector<Sample>& input, const Signal& taps, std::
 }
 
 /// One Doppler line of the ambiguity map, at every `step`-th delay. `reference` has `delays − 1` samples of history.
-std::vector<Exact> ambiguity_line(const Signal& reference, const Signal& surveillance, int line, bool hann, int step = 1);
+std::vector<Exact> ambiguity_line(const Signal& reference, const Signal& surveillance, int line, bool hann,
+                                  int step = 1);
 
 /// What is left of `surveillance` after a least-squares fit, by Gram-Schmidt. `reference` has the taps' history.
 std::vector<Exact> least_squares_residual(std::span<const Complex> reference, std::span<const Complex> surveillance);

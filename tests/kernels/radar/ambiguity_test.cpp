@@ -40,7 +40,9 @@ BOTH_BACKENDS_FOR(AmbiguityMap);
 
 TEST_P(AmbiguityMap, MatchesItsDefinitionOnThePapersCase) { expect_definition({1 << 17, {600, 300}}); }
 
-TEST_P(AmbiguityMap, MatchesItsDefinitionOnAPrimeLengthWithATaper) { expect_definition({100'003, {411, 150}, Window::hann}); }
+TEST_P(AmbiguityMap, MatchesItsDefinitionOnAPrimeLengthWithATaper) {
+  expect_definition({100'003, {411, 150}, Window::hann});
+}
 
 TEST_P(AmbiguityMap, MatchesItsDefinitionAtTheExtremes) {
   expect_definition({64, {64, 31}});
@@ -52,10 +54,14 @@ TEST_P(AmbiguityMap, MatchesItsDefinitionAtTheExtremes) {
 
 TEST_P(AmbiguityMap, MatchesItsDefinitionOnRandomShapes) {
   std::mt19937 random(1);
-  const auto up_to = [&](double most) { return static_cast<int>(std::pow(most, std::generate_canonical<double, 32>(random))); };
+  const auto up_to = [&](double most) {
+    return static_cast<int>(std::pow(most, std::generate_canonical<double, 32>(random)));
+  };
   for (int i = 0; i < 25; ++i) {
     const int samples = 64 + up_to(60'000);
-    expect_definition({samples, {8 + up_to(std::min(samples, 3000)), up_to(std::min(samples / 2, 400))}, i % 2 == 0 ? Window::none : Window::hann});
+    expect_definition({samples,
+                       {8 + up_to(std::min(samples, 3000)), up_to(std::min(samples / 2, 400))},
+                       i % 2 == 0 ? Window::none : Window::hann});
   }
 }
 
@@ -68,7 +74,8 @@ TEST_P(AmbiguityMap, ClosingTargetHasPositiveDoppler) {
   Signal surveillance(20'000);
   add_echo(surveillance, reference, 99, {60, 7, 0});
   const Signal map = map_of({20'000, {100, 20}}, reference, surveillance);
-  EXPECT_EQ(std::ranges::max_element(map, {}, [](Complex cell) { return norm(cell); }) - map.begin(), (20 + 7) * 100 + 60);
+  EXPECT_EQ(std::ranges::max_element(map, {}, [](Complex cell) { return norm(cell); }) - map.begin(),
+            (20 + 7) * 100 + 60);
 }
 
 }  // namespace

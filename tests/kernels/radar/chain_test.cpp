@@ -13,7 +13,8 @@ constexpr int samples = 1 << 15;
 
 class RadarChain : public OnBothBackends {
  protected:
-  ChainSettings settings{.detection = {samples, {200, 60}, Window::hann, 1e-8, 2}, .clutter_delays = 200, .clutter_lead = 16};
+  ChainSettings settings{
+      .detection = {samples, {200, 60}, Window::hann, 1e-8, 2}, .clutter_delays = 200, .clutter_lead = 16};
 
   std::size_t reference_length() const { return settings.history() + samples + settings.lead(); }
 
@@ -44,8 +45,11 @@ TEST_P(RadarChain, FindsEachTargetOnceBetweenCellsUnderClutter) {
   for (const Window window : {Window::none, Window::hann}) {
     settings.detection.window = window;
     const Signal reference = noise(reference_length(), 1);
-    const auto found = found_in(reference, with_echoes(reference, {{0, 0, 40}, {17, 0, 25}, {40.3, 20.4, -10}, {120.5, -33.5, -10}, {199, 60, -10}}));
-    EXPECT_THAT(found.targets, testing::ElementsAre(IsNear(40.3, 20.4, 0.08), IsNear(120.5, -33.5, 0.08), IsNear(199, 60, 0.08)));
+    const auto found = found_in(
+        reference,
+        with_echoes(reference, {{0, 0, 40}, {17, 0, 25}, {40.3, 20.4, -10}, {120.5, -33.5, -10}, {199, 60, -10}}));
+    EXPECT_THAT(found.targets,
+                testing::ElementsAre(IsNear(40.3, 20.4, 0.08), IsNear(120.5, -33.5, 0.08), IsNear(199, 60, 0.08)));
     EXPECT_NEAR(found.received.reference / samples, 1, 0.02);
     EXPECT_NEAR(found.residual_energy / samples, 1.3, 0.04);
   }
@@ -55,14 +59,16 @@ TEST_P(RadarChain, ReportsNoSideLobesOfAStrongTarget) {
   for (const Window window : {Window::none, Window::hann}) {
     settings.detection.window = window;
     for (const Signal& reference : {noise(reference_length(), 1), narrow_noise(reference_length(), 0.3, 1)}) {
-      EXPECT_THAT(found_in(reference, with_echoes(reference, {{80.4, 25.5, 10}})).targets, testing::ElementsAre(IsNear(80.4, 25.5, 0.1)));
+      EXPECT_THAT(found_in(reference, with_echoes(reference, {{80.4, 25.5, 10}})).targets,
+                  testing::ElementsAre(IsNear(80.4, 25.5, 0.1)));
     }
   }
 }
 
 TEST_P(RadarChain, SeesAWeakTargetBesideAStrongOne) {
   const Signal reference = noise(reference_length(), 1);
-  EXPECT_THAT(found_in(reference, with_echoes(reference, {{80, 25, -3}, {86, 25, -22}, {80, 31, -22}})).targets, SizeIs(3));
+  EXPECT_THAT(found_in(reference, with_echoes(reference, {{80, 25, -3}, {86, 25, -22}, {80, 31, -22}})).targets,
+              SizeIs(3));
 }
 
 TEST_P(RadarChain, ReportsHumOnTheDirectSignalOnlyIfAsked) {
@@ -95,10 +101,15 @@ TEST_P(RadarChain, StatesUncertaintiesThatMatchItsErrors) {
 
 TEST_P(RadarChain, RaisesFalseAlarmsAtTheRateAskedFor) {
   for (const Window window : {Window::none, Window::hann}) {
-    for (const auto& [shape, probability, maps] : {std::tuple{MapShape{1000, 500}, 1e-2, 1}, {{1000, 500}, 1e-4, 2}, {{1000, 500}, 1e-5, 10}, {{24, 12}, 1e-3, 150}}) {
+    for (const auto& [shape, probability, maps] : {std::tuple{MapShape{1000, 500}, 1e-2, 1},
+                                                   {{1000, 500}, 1e-4, 2},
+                                                   {{1000, 500}, 1e-5, 10},
+                                                   {{24, 12}, 1e-3, 150}}) {
       settings = {.detection = {samples, shape, window, probability}, .nearest_delay = 0};
       double alarms = 0;
-      for (int map = 0; map < maps; ++map) alarms += static_cast<double>(found_in(noise(reference_length(), 2 * map), noise(samples, 2 * map + 1)).targets.size());
+      for (int map = 0; map < maps; ++map)
+        alarms += static_cast<double>(
+            found_in(noise(reference_length(), 2 * map), noise(samples, 2 * map + 1)).targets.size());
       const double ratio = alarms / (probability * shape.cells() * maps);
       EXPECT_TRUE(ratio > 0.55 && ratio < 1.6) << ratio << " at " << probability << " on " << shape.cells() << " cells";
     }
@@ -121,7 +132,8 @@ TEST_P(RadarChain, DoesNotCareForTheScaleOfItsInput) {
   for (const float scale : {1e-9F, 2e9F}) {
     Signal reference = noise(reference_length(), 1);
     Signal surveillance = with_echoes(reference, {{0, 0, 20}, {40, 20, -15}});
-    for (Signal* signal : {&reference, &surveillance}) std::ranges::transform(*signal, signal->begin(), [&](Complex value) { return value * scale; });
+    for (Signal* signal : {&reference, &surveillance})
+      std::ranges::transform(*signal, signal->begin(), [&](Complex value) { return value * scale; });
     EXPECT_THAT(found_in(reference, surveillance).targets, testing::ElementsAre(IsNear(40, 20, 0.1)));
   }
 }

@@ -39,10 +39,12 @@ TEST_P(Clutter, LeavesTheLeastSquaresResidualOfEachSegment) {
     for (int segment = 1; segment <= segments; ++segment) {
       const std::size_t first = wanted.size();
       const std::size_t count = (segment * samples + segments - 1) / segments - first;
-      std::ranges::copy(least_squares_residual(std::span(reference).subspan(first, count + taps - 1), std::span(surveillance).subspan(first, count)),
+      std::ranges::copy(least_squares_residual(std::span(reference).subspan(first, count + taps - 1),
+                                               std::span(surveillance).subspan(first, count)),
                         std::back_inserter(wanted));
     }
-    EXPECT_LT(relative_error(cancelled({samples, taps, segments}, reference, surveillance).data(), wanted), 2e-4) << taps;
+    EXPECT_LT(relative_error(cancelled({samples, taps, segments}, reference, surveillance).data(), wanted), 2e-4)
+        << taps;
   }
 }
 
@@ -60,7 +62,9 @@ TEST_P(Clutter, CancelsSixtyDecibelsDownToTheNoiseWithAnyNumberOfTaps) {
   for (const int taps : {511, 512, 616, 1100, 2064, 2560, 4096}) {
     constexpr int samples = 60'000;
     const Signal reference = noise(samples + taps - 1, 1);
-    EXPECT_NEAR(mean_power(cancelled({samples, taps}, reference, cluttered(reference, taps, 60))), 1 - 1.0 * taps / samples, 0.015) << taps;
+    EXPECT_NEAR(mean_power(cancelled({samples, taps}, reference, cluttered(reference, taps, 60))),
+                1 - 1.0 * taps / samples, 0.015)
+        << taps;
   }
 }
 

@@ -14,7 +14,8 @@ BOTH_BACKENDS_FOR(Fir);
 
 /// Filters `count` samples of a stream from `first`, with zeros before its start.
 template <class Sample>
-std::vector<Sample> filtered(FirFilter& filter, const std::vector<Sample>& signal, int first, int count, int skip, Stream& stream) {
+std::vector<Sample> filtered(FirFilter& filter, const std::vector<Sample>& signal, int first, int count, int skip,
+                             Stream& stream) {
   std::vector<Sample> padded(filter.blocks().history);
   padded.insert(padded.end(), signal.begin(), signal.end());
   const auto input = upload(stream.backend(), padded);
@@ -24,13 +25,15 @@ std::vector<Sample> filtered(FirFilter& filter, const std::vector<Sample>& signa
 }
 
 template <class Sample>
-void expect_convolution(const std::vector<Sample>& signal, const Signal& taps, int decimation, int skip, Stream& stream) {
+void expect_convolution(const std::vector<Sample>& signal, const Signal& taps, int decimation, int skip,
+                        Stream& stream) {
   FirFilter filter(stream.backend(), taps, decimation);
   const auto got = filtered(filter, signal, 0, static_cast<int>(signal.size()), skip, stream);
   ASSERT_EQ(got.size(), (signal.size() - skip + decimation - 1) / decimation);
   const int step = 1 + static_cast<int>(got.size() * taps.size() / 20'000'000);
   std::vector<Exact> wanted;
-  for (std::size_t i = 0; i < got.size(); i += step) wanted.push_back(convolution_at(signal, taps, skip + i * decimation));
+  for (std::size_t i = 0; i < got.size(); i += step)
+    wanted.push_back(convolution_at(signal, taps, skip + i * decimation));
   EXPECT_LT(relative_error(got.data(), wanted, step), 2e-6) << taps.size() << " taps, 1 in " << decimation;
 }
 
@@ -50,7 +53,8 @@ TEST_P(Fir, IsTheCausalConvolutionAtEveryBlockSize) {
 
 TEST_P(Fir, KeepsEveryMthSampleFromTheOneAskedFor) {
   const Signal signal = noise(50'000, 1);
-  for (const auto& [taps, decimation, skip] : {std::tuple{63, 7, 0}, {63, 7, 6}, {600, 2, 1}, {5, 3000, 1234}, {9000, 12, 5}}) {
+  for (const auto& [taps, decimation, skip] :
+       {std::tuple{63, 7, 0}, {63, 7, 6}, {600, 2, 1}, {5, 3000, 1234}, {9000, 12, 5}}) {
     expect_convolution(signal, noise(taps, 3), decimation, skip, stream());
     expect_convolution(real_parts(signal), real_taps(taps), decimation, skip, stream());
   }
@@ -58,7 +62,9 @@ TEST_P(Fir, KeepsEveryMthSampleFromTheOneAskedFor) {
 
 TEST_P(Fir, TakesAnInputShorterThanItsTaps) { expect_convolution(noise(3, 1), noise(500, 2), 1, 0, stream()); }
 
-TEST_P(Fir, TakesMoreBlocksThanOneGroupHolds) { expect_convolution(noise(2'000'000, 1), noise(9000, 2), 1, 0, stream()); }
+TEST_P(Fir, TakesMoreBlocksThanOneGroupHolds) {
+  expect_convolution(noise(2'000'000, 1), noise(9000, 2), 1, 0, stream());
+}
 
 TEST_P(Fir, GivesTheSameBytesWhereverItIsCutOnItsGranule) {
   for (const int taps : {40, 3000, 9000}) {
@@ -77,7 +83,8 @@ TEST(LowPass, IsFlatThenHalfThenEightyDecibelsDown) {
     const Signal taps = design_low_pass(cutoff, transition);
     const auto gain = [&](double frequency) {
       Exact sum;
-      for (std::size_t k = 0; k < taps.size(); ++k) sum += exact(taps[k]) * std::polar(1.0, 2 * std::numbers::pi * frequency * static_cast<double>(k));
+      for (std::size_t k = 0; k < taps.size(); ++k)
+        sum += exact(taps[k]) * std::polar(1.0, 2 * std::numbers::pi * frequency * static_cast<double>(k));
       return std::abs(sum);
     };
     EXPECT_NEAR(gain(cutoff), 0.5, 1e-3);

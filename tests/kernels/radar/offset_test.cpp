@@ -59,7 +59,8 @@ TEST_P(Offset, IsNotMisledByTheReceiversDirectCurrent) {
 
 TEST_P(Offset, StaysPutHalfwayBetweenSamplesButFollowsASlipOfOne) {
   const Signal reference = noise(length, 1);
-  for (const int current : {10, 11}) EXPECT_EQ(between(reference, heard(reference, {{10.5, 0, 20}}), current).offset, current);
+  for (const int current : {10, 11})
+    EXPECT_EQ(between(reference, heard(reference, {{10.5, 0, 20}}), current).offset, current);
   EXPECT_EQ(between(reference, heard(reference, {{11, 0, 20}}), 10).offset, 11);
 }
 

@@ -46,23 +46,30 @@ TEST_P(Unpack, ScalesEveryIntegerTypeToOne) {
 }
 
 TEST_P(Unpack, GivesRealSamplesNoImaginaryPart) {
-  EXPECT_THAT(unpacked(std::vector<std::int16_t>{16384, -8192}, {.element = {Scalar::i16, false}}, stream()).parts(), ElementsAre(0.5, 0, -0.25, 0));
+  EXPECT_THAT(unpacked(std::vector<std::int16_t>{16384, -8192}, {.element = {Scalar::i16, false}}, stream()).parts(),
+              ElementsAre(0.5, 0, -0.25, 0));
 }
 
 TEST_P(Unpack, CountsClippingInTheCountedSamplesAlone) {
   const std::vector<std::int16_t> parts{32767, 0, 5, -32768, 32766, -32767, 32767, 32767, 0, 32767};
-  EXPECT_EQ(unpacked(parts, {.element = {Scalar::i16, true}, .counted_from = 1, .counted_to = 4}, stream()).faults.clipped(), 2);
+  EXPECT_EQ(
+      unpacked(parts, {.element = {Scalar::i16, true}, .counted_from = 1, .counted_to = 4}, stream()).faults.clipped(),
+      2);
   const std::vector<std::int16_t> twelve_bits{2047, 0, 2046, 0, 0, -2048};
-  EXPECT_EQ(unpacked(twelve_bits, {.element = {Scalar::i16, true}, .full_scale = 0.0625}, stream()).faults.clipped(), 2);
+  EXPECT_EQ(unpacked(twelve_bits, {.element = {Scalar::i16, true}, .full_scale = 0.0625}, stream()).faults.clipped(),
+            2);
 }
 
 TEST_P(Unpack, CallsFloatsClippedOnlyIfNonePassesFullScale) {
-  EXPECT_EQ(unpacked(std::vector<float>{1, 0, 0.5, 0, 0, -1}, {.element = complex_float}, stream()).faults.clipped(), 2);
-  EXPECT_EQ(unpacked(std::vector<float>{1, 0, 3.5, 0, 0, -1}, {.element = complex_float}, stream()).faults.clipped(), 0);
+  EXPECT_EQ(unpacked(std::vector<float>{1, 0, 0.5, 0, 0, -1}, {.element = complex_float}, stream()).faults.clipped(),
+            2);
+  EXPECT_EQ(unpacked(std::vector<float>{1, 0, 3.5, 0, 0, -1}, {.element = complex_float}, stream()).faults.clipped(),
+            0);
 }
 
 TEST_P(Unpack, ReadsWhatIsNotFiniteAsZeroAndCountsIt) {
-  const auto got = unpacked(std::vector<float>{NAN, 1, 2, 3, 4, -INFINITY, 1e30F, 0}, {.element = complex_float}, stream());
+  const auto got =
+      unpacked(std::vector<float>{NAN, 1, 2, 3, 4, -INFINITY, 1e30F, 0}, {.element = complex_float}, stream());
   EXPECT_THAT(got.parts(), ElementsAre(0, 0, 2, 3, 0, 0, 0, 0));
   EXPECT_EQ(got.faults.invalid, 3);
 }
@@ -70,7 +77,8 @@ TEST_P(Unpack, ReadsWhatIsNotFiniteAsZeroAndCountsIt) {
 TEST_P(Unpack, MixesWithAPhaseThatIsExactAfterYears) {
   constexpr std::int64_t position = 1'000'000'000'000'003;
   constexpr int count = 200'000;
-  const auto got = unpacked(std::vector<float>(count, 1), {.element = real_float}, stream(), Oscillator::at(position, -12345.0 / 65536));
+  const auto got = unpacked(std::vector<float>(count, 1), {.element = real_float}, stream(),
+                            Oscillator::at(position, -12345.0 / 65536));
   double worst = 0;
   for (int n = 0; n < count; ++n) {
     const double turns = static_cast<double>((position + n) % 65536 * 12345 % 65536) / 65536;

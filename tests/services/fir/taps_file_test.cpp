@@ -1,0 +1,62 @@
+#include "services/fir/taps_file.hpp"
+
+#include <gmock/gmock.h>
+#include <sys/mman.h>
+
+#include "common/text/descriptor.hpp"
+#include "common/text/error.hpp"
+
+namespace wakeline {
+namespace {
+
+using testing::ElementsAre;
+
+std::vector<float> parts_in(const std::string& text) {
+  const Descriptor file(::memfd_create("taps", 0));
+  EXPECT_EQ(::write(file.get(), text.data(), text.size()), std::ssize(text));
+  std::vector<float> parts;
+  for (const Complex& tap : read_taps(fmt::format("/proc/self/fd/{}", file.get())))
+    parts.insert(parts.end(), {tap.re, tap.im});
+  return parts;
+}
+
+TEST(TapsFile, ReadsRealTapsAsPeopleSaveThem) {
+  for (const char* text :
+       {"0.25\n-0.5\n2\n",
+        "\xEF\xBB\xBF"
+        "0.25\r\n-0.5\r\n2",
+        "0.25\r-0.5\r2\r", "Low pass, 3 taps\n\ntap\n2.5E-1\n\n -.5 \n+2 # last\n", "0,25\n-0,5\n2\n",
+        "\"0,25\";\n\"-0,5\";\n;\n\"2,0\";\n", "0.25, -0.5, 2\n", "taps = [0.25,-0.5,2]", "0.25\n\u22120.5\n2\n",
+        "3-tap filter\n0.25\n-0.5\n2\n", "0,25;-0,5;2"}) {
+    EXPECT_THAT(parts_in(text), ElementsAre(0.25, 0, -0.5, 0, 2, 0)) << text;
+  }
+}
+
+TEST(TapsFile, ReadsComplexTapsAsPeopleSaveThem) {
+  for (const char* text :
+       {"0.25 -1\n-0.5 0.001\n", "re,im\n0.25,-1\n-0.5,1e-3\n", "0,25;-1\n-0,5;0,001\n",
+        " (2.5e-01-1.0e+00j)\n (-5.0e-01+1.0e-03j)\n", "0.25 - 1i\n-0.5 + 0.001i\n", "(0.25,-1)\n(-0.5,0.001)\n"}) {
+    EXPECT_THAT(parts_in(text), ElementsAre(0.25, -1, -0.5, 0.001F)) << text;
+  }
+}
+
+TEST(TapsFile, NamesWhatItCannotRead) {
+  std::string too_many;
+  for (int i = 0; i <= 65536; ++i) too_many += "1\n";
+  const std::vector<std::pair<std::string, std::string>> cases{{"", "has no taps"},
+                                                               {"1\n2\nthree\n", ":3: 'three' is not a number"},
+                                                               {"nan\n1\n", ":1: 'nan'"},
+                                                               {"O.5\n1\n", ":1: 'o.5'"},
+                                                               {"0.5x\n1\n", ":1: '0.5x'"},
+                                                               {"1,5\n2,5\n", "decimal comma"},
+                                                               {"0.5 0.5\n", "two real taps or one complex"},
+                                                               {"0.5\n1 2\n", ":2: has 2 numbers"},
+                                                               {"0,0.25\n1,0.5\n2,0.25\n", "counts the rows"},
+                                                               {std::string("1\0\n\0", 4), "UTF-8"},
+                                                               {too_many, "limit of 65536"}};
+  for (const auto& one : cases)
+    EXPECT_THAT([&] { parts_in(one.first); }, testing::ThrowsMessage<InputError>(testing::HasSubstr(one.second)));
+}
+
+}  // namespace
+}  // namespace wakeline

@@ -1,0 +1,54 @@
+import importlib
+import shutil
+import subprocess
+import sys
+import tempfile
+import types
+from pathlib import Path
+
+import pytest
+from product import PROGRAM, ROOT, Product
+
+
+@pytest.fixture(scope="session")
+def has_gpu():
+    demo = [PROGRAM, "demo", "--duration", "0.5", "--pace", "0"]
+    return "back end cuda" in subprocess.run(demo, capture_output=True, text=True, check=True).stdout
+
+
+@pytest.fixture(params=["cpu", "cuda"])
+def backend(request, has_gpu):
+    if request.param == "cuda" and not has_gpu:
+        pytest.skip("no GPU")
+    return ["--backend", request.param]
+
+
+@pytest.fixture
+def wakeline(tmp_path, monkeypatch):
+    """Runs the program in a scratch folder, and fails the test if a run leaves a socket or a folder behind."""
+    monkeypatch.chdir(tmp_path)
+    product = Product(Path(tempfile.mkdtemp(dir="/tmp")))
+    yield product
+    product.end_all()
+    left = product.leftovers()
+    shutil.rmtree(product.private)
+    assert left == []
+
+
+@pytest.fixture(scope="session")
+def proto(tmp_path_factory):
+    """The wire contract as Python's protobuf compiles it, which shares no code with the program."""
+    pytest.importorskip("zmq")
+    folder = tmp_path_factory.mktemp("proto")
+    subprocess.run(["protoc", f"-I{ROOT}/proto", f"--python_out={folder}", *ROOT.glob("proto/**/*.proto")], check=True)
+    sys.path.insert(0, str(folder))
+    modules = [importlib.import_module(f"wakeline.v1.{name}_pb2") for name in ("bunch", "link", "radar")]
+    return types.SimpleNamespace(**{name: value for module in modules for name, value in vars(module).items()})
+
+
+@pytest.fixture
+def shared_data():
+    folder = ROOT.parent / "shared/data"
+    if not folder.is_dir():
+        pytest.skip("the real recordings are not beside the project")
+    return folder

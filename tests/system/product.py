@@ -1,0 +1,97 @@
+"""Runs the built program as a user would."""
+
+import contextlib
+import os
+import socket
+import subprocess
+import time
+from pathlib import Path
+
+import numpy as np
+
+ROOT = Path(__file__).resolve().parents[2]
+PROGRAM = Path(os.environ.get("WAKELINE", ROOT / "build/bin/wakeline")).resolve()
+PATIENCE_S = 90
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + PATIENCE_S
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.02)
+    return result
+
+
+def free_endpoint():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return f"tcp://127.0.0.1:{probe.getsockname()[1]}"
+
+
+def read_csv(path):
+    return np.atleast_1d(np.genfromtxt(path, delimiter=",", names=True, dtype=None, encoding="utf-8"))
+
+
+def rows_in(path):
+    return Path(path).read_text().count("\n") - 1 if Path(path).exists() else 0
+
+
+def children(process):
+    """Process ids by device name, of the launcher's own children."""
+    found = {}
+    for entry in Path("/proc").glob("[0-9]*"):
+        with contextlib.suppress(OSError):
+            if int((entry / "stat").read_text().rpartition(")")[2].split()[1]) == process.pid:
+                words = (entry / "cmdline").read_text().split("\0")
+                found[words[2] if words[1:2] == ["device"] else "sweeper"] = int(entry.name)
+    return found
+
+
+def is_alive(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
+    except OSError:
+        return False
+
+
+def resident_mib(pid):
+    return int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 2**20
+
+
+class Product:
+    def __init__(self, private):
+        self.private = private
+        self.started = []
+
+    def start(self, *arguments, **options):
+        options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "stdin": subprocess.DEVNULL, **options}
+        environment = {**os.environ, "TMPDIR": str(self.private)}
+        command = [PROGRAM, *map(str, arguments)]
+        self.started.append(
+            subprocess.Popen(command, errors="replace", env=environment, start_new_session=True, **options)
+        )
+        return self.started[-1]
+
+    def finish(self, process, status=0):
+        out, err = process.communicate(timeout=PATIENCE_S)
+        assert process.returncode == status, err
+        return subprocess.CompletedProcess(process.args, status, out, err)
+
+    def __call__(self, *arguments, status=0, **options):
+        return self.finish(self.start(*arguments, **options), status)
+
+    def refusal(self, *arguments):
+        """The one line of a run that must end with status 2."""
+        (line,) = [line for line in self(*arguments, status=2).stderr.splitlines() if line.startswith("wakeline: ")]
+        return line
+
+    def leftovers(self):
+        deadline = time.monotonic() + 5
+        while (left := list(self.private.iterdir())) and time.monotonic() < deadline:
+            time.sleep(0.02)
+        return left
+
+    def end_all(self):
+        for process in self.started:
+            process.kill()
+            process.wait()

@@ -10,9 +10,10 @@ WAKELINE_VECTORISED SampleFaults convert_range(const UnpackStep step, int first,
   std::uint32_t at_limit = 0;
   std::uint32_t beyond_limit = 0;
   std::uint32_t invalid = 0;
+  std::uint32_t zero = 0;
 #pragma GCC ivdep
-  for (int i = first; i < end; ++i) Converter::convert(step, i, at_limit, beyond_limit, invalid);
-  return {at_limit, beyond_limit, invalid};
+  for (int i = first; i < end; ++i) Converter::convert(step, i, at_limit, beyond_limit, invalid, zero);
+  return {at_limit, beyond_limit, invalid, zero};
 }
 
 }  // namespace
@@ -32,7 +33,7 @@ void run_on_cpu(const UnpackStep& step) {
     const SampleFaults found = convert(step, first, std::min(step.count, first + block));
 #pragma omp critical
     *step.faults = {step.faults->at_limit + found.at_limit, step.faults->beyond_limit + found.beyond_limit,
-                    step.faults->invalid + found.invalid};
+                    step.faults->invalid + found.invalid, step.faults->zero + found.zero};
   }
 }
 

@@ -18,11 +18,12 @@ __global__ void convert(const UnpackStep step) {
 #pragma unroll
   for (int k = 0; k < per_thread; ++k) {
     const int i = (blockIdx.x * per_thread + k) * threads + threadIdx.x;
-    if (i < step.count) Converter::convert(step, i, found.at_limit, found.beyond_limit, found.invalid);
+    if (i < step.count) Converter::convert(step, i, found.at_limit, found.beyond_limit, found.invalid, found.zero);
   }
   add_count(&step.faults->at_limit, found.at_limit);
   add_count(&step.faults->beyond_limit, found.beyond_limit);
   add_count(&step.faults->invalid, found.invalid);
+  add_count(&step.faults->zero, found.zero);
 }
 
 }  // namespace

@@ -15,6 +15,7 @@ struct SampleFaults {
   std::uint32_t at_limit;      ///< A part is at full scale.
   std::uint32_t beyond_limit;  ///< A part is well past full scale, which no converter could have produced.
   std::uint32_t invalid;       ///< NaN, infinite or above 1e12. These are read as zero.
+  std::uint32_t zero;          ///< Both parts are zero.
 
   /// Floats that pass full scale have some other scale, and nothing can be said of their clipping.
   std::uint32_t clipped() const { return beyond_limit == 0 ? at_limit : 0; }

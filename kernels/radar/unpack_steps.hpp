@@ -36,7 +36,7 @@ struct Unpacker {
   }
 
   WAKELINE_HOST_DEVICE static void convert(const UnpackStep& step, int i, std::uint32_t& at_limit,
-                                           std::uint32_t& beyond_limit, std::uint32_t& invalid) {
+                                           std::uint32_t& beyond_limit, std::uint32_t& invalid, std::uint32_t& zero) {
     const Raw* const parts = reinterpret_cast<const Raw*>(step.raw.data) + std::ptrdiff_t{i} * Parts;
     float re = scaled(parts[0]);
     float im = Parts == 2 ? scaled(parts[Parts - 1]) : 0;
@@ -55,6 +55,7 @@ struct Unpacker {
     at_limit += counted & (static_cast<std::uint32_t>(highest >= top) | static_cast<std::uint32_t>(lowest <= bottom));
     beyond_limit += counted & static_cast<std::uint32_t>(!integer && peak > 1.01F * step.raw.full_scale);
     invalid += counted & static_cast<std::uint32_t>(!valid);
+    zero += counted & static_cast<std::uint32_t>(peak == 0);
 
     if constexpr (std::is_same_v<Sample, float>) {
       step.samples[i] = re;

@@ -95,7 +95,15 @@ void Plot::curve(std::span<const double> values, int index, const std::string& n
 }
 
 void Plot::mark(double x, double y) {
-  if (std::isfinite(x + y)) canvas_.ring(column_at(x_.share(x)) + 0.5, row_at(y_.share(y)) + 0.5, 9, {255, 110, 90});
+  if (!std::isfinite(x + y)) return;
+  constexpr double radius = 11;
+  const std::array place{column_at(x_.share(x)) + 0.5, row_at(y_.share(y)) + 0.5};
+  const auto is_near = [&](const auto& other) {
+    return std::hypot(other[0] - place[0], other[1] - place[1]) < 1.5 * radius;
+  };
+  if (std::ranges::any_of(marks_, is_near)) return;
+  marks_.push_back(place);
+  canvas_.ring(place[0], place[1], radius, {255, 110, 90});
 }
 
 }  // namespace wakeline

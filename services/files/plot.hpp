@@ -26,6 +26,7 @@ class Plot {
   /// Values at even steps over the whole of the x axis. Each `index` has its own colour.
   void curve(std::span<const double> values, int index, const std::string& name);
 
+  /// A ring, unless an earlier one is around that place already.
   void mark(double x, double y);
 
   void save(const std::filesystem::path& path) const { canvas_.save_png(path); }
@@ -36,6 +37,7 @@ class Plot {
   Axis x_;
   Axis y_;
   Canvas canvas_;
+  std::vector<std::array<double, 2>> marks_;
 };
 
 }  // namespace wakeline

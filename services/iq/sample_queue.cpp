@@ -80,6 +80,7 @@ v1::Samples SampleQueue::describe(std::int64_t first, std::int64_t count, const 
       if (share <= 0 || held.faults.empty()) continue;
       mean.set_clipped_share(mean.clipped_share() + share * held.faults[channel].clipped_share());
       mean.set_invalid_share(mean.invalid_share() + share * held.faults[channel].invalid_share());
+      mean.set_zero_share(mean.zero_share() + share * held.faults[channel].zero_share());
     }
   }
   return samples;

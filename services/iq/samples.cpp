@@ -43,6 +43,7 @@ v1::SampleFaults fault_shares(const v1::Samples& samples, int channel, const rad
   v1::SampleFaults shares;
   shares.set_clipped_share(counted.clipped() / std::max(1.0, static_cast<double>(count)));
   shares.set_invalid_share(counted.invalid / std::max(1.0, static_cast<double>(count)));
+  shares.set_zero_share(counted.zero / std::max(1.0, static_cast<double>(count)));
   return shares;
 }
 

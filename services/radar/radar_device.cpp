@@ -92,7 +92,7 @@ class RadarWorker : public Worker {
     if (health.reference().faults().invalid_share() + health.surveillance().faults().invalid_share() > 0) {
       fault = "has NaN or infinite samples, which are read as zero";
     } else if (health.silent()) {
-      fault = "has a silent channel, so nothing can be detected in it";
+      fault = "has a silent channel: over half of its samples are zero";
     }
     if (!fault.empty() && fault != fault_) spdlog::warn("the interval at {} {}", format_time(health.time_ns()), fault);
     fault_ = fault;

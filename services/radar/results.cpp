@@ -45,8 +45,11 @@ v1::Health IntervalResults::health(const radar::Findings& findings, std::span<co
   *message.mutable_reference()->mutable_faults() = fault_shares(interval.samples(), 0, faults[0], map.samples);
   *message.mutable_surveillance()->mutable_faults() = fault_shares(interval.samples(), 1, faults[1], map.samples);
   *message.mutable_alignment() = interval.alignment();
-  message.set_silent(received.reference == 0 || received.surveillance == 0);
-  if (message.silent()) return message;
+  const bool empty = received.reference == 0 || received.surveillance == 0;
+  // A filter smears the edges of a silence, so the raw samples decide.
+  message.set_silent(
+      empty || std::max(message.reference().faults().zero_share(), message.surveillance().faults().zero_share()) > 0.5);
+  if (empty) return message;
   message.set_coherence(std::min(1.0, std::sqrt(norm(received.cross) / received.reference / received.surveillance)));
   message.set_clutter_removed_db(0 - decibels(findings.residual_energy / received.surveillance));
   return message;

@@ -72,6 +72,7 @@ TEST_P(Unpack, ReadsWhatIsNotFiniteAsZeroAndCountsIt) {
       unpacked(std::vector<float>{NAN, 1, 2, 3, 4, -INFINITY, 1e30F, 0}, {.element = complex_float}, stream());
   EXPECT_THAT(got.parts(), ElementsAre(0, 0, 2, 3, 0, 0, 0, 0));
   EXPECT_EQ(got.faults.invalid, 3);
+  EXPECT_EQ(got.faults.zero, 3);
 }
 
 TEST_P(Unpack, MixesWithAPhaseThatIsExactAfterYears) {

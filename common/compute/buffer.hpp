@@ -37,6 +37,15 @@ class Buffer {
   std::size_t size() const { return size_; }
   std::span<T> span() const { return {data(), size_}; }
 
+  /// Grows if it must, with room to spare, and then forgets its values.
+  T* at_least(Memory memory, std::size_t size) {
+    if (size > size_) {
+      *this = {};
+      *this = {memory, size + size / 4};
+    }
+    return data();
+  }
+
  private:
   std::unique_ptr<void, Deallocate> bytes_;
   std::size_t size_ = 0;

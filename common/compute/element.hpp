@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <type_traits>
 
 namespace wakeline {
 
@@ -25,6 +26,15 @@ constexpr decltype(auto) visit_scalar(Scalar scalar, Visitor&& visitor) {
     default: return visitor(double{});
   }
   // clang-format on
+}
+
+/// The Scalar that names a C++ type.
+template <class T>
+constexpr Scalar scalar_of() {
+  int number = 1;
+  while (!visit_scalar(static_cast<Scalar>(number), [](auto zero) { return std::is_same_v<decltype(zero), T>; }))
+    ++number;
+  return static_cast<Scalar>(number);
 }
 
 /// The type of an array's elements.

@@ -13,3 +13,18 @@
 #else
 #define WAKELINE_VECTORISED
 #endif
+
+/// The same for a large function with several callers, which is compiled once.
+#ifdef __CUDACC__
+#define WAKELINE_SHARED __host__ __device__ inline
+#else
+#define WAKELINE_SHARED WAKELINE_VECTORISED static inline
+#endif
+
+/// Lets the CPU add up the terms of the next loop in vector lanes.
+#if defined(__CUDACC__) || !defined(_OPENMP)
+#define WAKELINE_SIMD_SUM(...)
+#else
+#define WAKELINE_PRAGMA(text) _Pragma(#text)
+#define WAKELINE_SIMD_SUM(...) WAKELINE_PRAGMA(omp simd reduction(+ : __VA_ARGS__))
+#endif

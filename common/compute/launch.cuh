@@ -5,7 +5,7 @@
 #include <stdexcept>
 #include <string>
 
-#include "common/compute/stream.hpp"
+#include "common/compute/team.hpp"
 
 namespace wakeline::gpu {
 
@@ -51,4 +51,15 @@ __device__ T warp_sum(T value) {
   return value;
 }
 
+template <class Work>
+__global__ void each_team(const __grid_constant__ Teams<Work> step) {
+  const int index = (blockIdx.x * blockDim.x + threadIdx.x) / warp_threads;
+  if (index < step.count) step.work(index);
+}
+
 }  // namespace wakeline::gpu
+
+template <class Work>
+void wakeline::run_on_gpu(const Teams<Work>& step, Stream& stream) {
+  gpu::launch(gpu::each_team<Work>, {gpu::blocks_for(step.count, 4), 4 * warp_threads}, stream, step);
+}

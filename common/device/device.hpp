@@ -34,6 +34,9 @@ class Context {
   /// Whether a source is live or paced, so that latency matters more than throughput.
   virtual bool real_time() const = 0;
 
+  /// The topics that the device takes, in the order in which they were given.
+  virtual std::vector<std::string> inputs() const = 0;
+
   virtual const std::filesystem::path& run_folder() const = 0;
 
   /// A line for the summary at the end of the run.
@@ -51,6 +54,10 @@ class Device {
 
   /// Throwing BadMessage drops this input alone.
   virtual void process(const Bunch& /*input*/) {}
+
+  /// A device that merges its inputs leaves one waiting while it is ahead of the others.
+  virtual bool wants(const std::string& /*topic*/) const { return true; }
+  virtual void input_ended(const std::string& /*topic*/) {}
 
   /// Called when no input has come for a moment: a short one while `busy()`.
   virtual void idle() {}

@@ -32,11 +32,13 @@ bool produce_all(Device& device, const Links& links) {
 std::vector<Bunch> process_all(Device& device, Links& links, ProcessContext& context, const Process& process) {
   std::vector<Bunch> ends;
   while (ends.size() < process.wiring.inputs.size()) {
-    std::optional<Bunch> input = links.receive(device.busy() ? 200us : 50ms);
+    std::optional<Bunch> input =
+        links.receive(device.busy() ? 200us : 50ms, [&](const std::string& topic) { return device.wants(topic); });
     if (!input) {
       device.idle();
     } else if (input->header.end()) {
       if (input->header.stopped()) links.drain();
+      device.input_ended(input->topic);
       ends.push_back(std::move(*input));
     } else {
       try {

@@ -20,6 +20,12 @@ ProcessContext::ProcessContext(const Process& process, Links& links, const Repor
 
 bool ProcessContext::wanted(std::string_view topic) const { return topics_.at(std::string(topic)).wanted; }
 
+std::vector<std::string> ProcessContext::inputs() const {
+  std::vector<std::string> topics;
+  std::ranges::transform(process_.wiring.inputs, std::back_inserter(topics), &InputWiring::topic);
+  return topics;
+}
+
 Backend ProcessContext::backend() {
   if (backend_) return *backend_;
   const std::string& asked = process_.runtime.backend;

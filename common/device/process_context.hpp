@@ -20,6 +20,7 @@ class ProcessContext final : public Context {
   int in_flight() override { return backend() == Backend::cuda ? process_.runtime.in_flight : 1; }
   bool draining() const override { return links_.draining(); }
   bool real_time() const override { return process_.runtime.live || process_.runtime.pace > 0; }
+  std::vector<std::string> inputs() const override;
   const std::filesystem::path& run_folder() const override { return process_.wiring.run_folder; }
   void summarise(const std::string& line) override { reporter_.report(ReportKind::summary, line); }
   void show_progress(const std::string& line) override;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <span>
 #include <string_view>
@@ -27,8 +28,25 @@ class Slot {
     return {reinterpret_cast<T*>(reserve(working, count * sizeof(T))), count};
   }
 
+  /// An aligned copy of received bytes in the host's memory.
+  template <class T>
+  std::span<const T> stage(std::span<const std::byte> bytes) {
+    std::byte* const staged = reserve(staging, bytes.size());
+    std::ranges::copy(bytes, staged);
+    return {reinterpret_cast<const T*>(staged), bytes.size() / sizeof(T)};
+  }
+
+  /// Queues a copy of what `stage` gave into the back end's memory.
+  template <class T>
+  std::span<const T> upload_staged(std::span<const T> staged) {
+    if (stream_.backend() == Backend::cpu || staged.empty()) return staged;
+    const std::span<T> uploaded = scratch<T>(staged.size());
+    stream_.copy(uploaded.data(), staged.data(), staged.size_bytes());
+    return uploaded;
+  }
+
   /// Queues a copy of received bytes into the back end's memory, aligned.
-  std::byte* upload(std::span<const std::byte> bytes);
+  const std::byte* upload(std::span<const std::byte> bytes) { return upload_staged(stage<std::byte>(bytes)).data(); }
 
   /// Queues a copy into a frame that can be sent once the stream is done.
   template <class T>

@@ -64,7 +64,7 @@ Setting find_setting(const DeviceType& type, const std::string& key, const std::
 }
 
 std::string resolved(const std::string& word, const fs::path& folder) {
-  return word == "-" || word.empty() ? word : (folder / word).string();
+  return word == "-" || word.empty() || word.starts_with("zmq:") ? word : (folder / word).string();
 }
 
 DeviceEntry read_device(const std::string& name, const toml::node& node, const std::string& path, Catalogue catalogue) {

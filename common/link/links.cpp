@@ -123,12 +123,15 @@ void Links::set_running() {
   state_->phase = std::max(state_->phase, v1::RUNNING);
 }
 
-std::optional<Bunch> Links::receive(std::chrono::microseconds patience) {
+std::optional<Bunch> Links::receive(std::chrono::microseconds patience,
+                                    const std::function<bool(const std::string&)>& wanted) {
   std::optional<Bunch> bunch;
   const auto take = [&] {
     auto& inlets = state_->inlets;
-    for (std::size_t i = 0; i < inlets.size() && !bunch; ++i)
-      bunch = inlets[state_->turn++ % inlets.size()].window().take();
+    for (std::size_t i = 0; i < inlets.size() && !bunch; ++i) {
+      const std::size_t input = state_->turn++ % inlets.size();
+      if (wanted(state_->wiring.inputs[input].topic)) bunch = inlets[input].window().take();
+    }
     return bunch.has_value();
   };
   const auto lock = state_->wait(take, Clock::now() + patience);

@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -27,8 +28,9 @@ class Links {
   /// Tells the peers that the device is ready.
   void set_running();
 
-  /// The next bunch of any input, or its end.
-  std::optional<Bunch> receive(std::chrono::microseconds patience);
+  /// The next bunch of any input that is wanted, or its end.
+  std::optional<Bunch> receive(std::chrono::microseconds patience,
+                               const std::function<bool(const std::string&)>& wanted);
 
   /// Waits while the topic's receivers are behind.
   void send(Bunch bunch);

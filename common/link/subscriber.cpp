@@ -15,10 +15,13 @@ constexpr std::size_t most_topics = 4096;
 
 Subscriber::Subscriber(const std::string& endpoint, std::string prefix)
     : socket_(wire::open_socket(context_, zmq::socket_type::sub, most_bytes)),
+      disconnections_(wire::open_socket(context_, zmq::socket_type::pair, 0)),
       endpoint_(endpoint),
       prefix_(std::move(prefix)),
       replay_prefix_(fmt::format("{}{:08x}/", replay_mark, std::random_device{}())) {
   check_endpoint(endpoint);
+  zmq_socket_monitor(socket_.handle(), "inproc://disconnections", ZMQ_EVENT_DISCONNECTED);
+  disconnections_.connect("inproc://disconnections");
   socket_.set(zmq::sockopt::rcvhwm, 16);
   socket_.set(zmq::sockopt::subscribe, replay_prefix_);
   socket_.set(zmq::sockopt::subscribe, prefix_);
@@ -55,7 +58,11 @@ bool Subscriber::is_news(Bunch& bunch) {
 
 std::optional<Bunch> Subscriber::receive(std::chrono::milliseconds patience) {
   zmq::pollitem_t item{socket_.handle(), 0, ZMQ_POLLIN, 0};
-  if (zmq_poll(&item, 1, patience.count()) <= 0) return std::nullopt;
+  if (zmq_poll(&item, 1, patience.count()) <= 0) {
+    if (wire::try_receive(disconnections_) && !topics_.empty() && !ended() && zmq_poll(&item, 1, 0) == 0)
+      spdlog::warn("the publisher at {} went away before its feed ended; waiting for it to come back", endpoint_);
+    return std::nullopt;
+  }
   auto message = wire::try_receive(socket_);
   if (!message) return std::nullopt;
   try {

@@ -34,6 +34,7 @@ class Subscriber {
 
   zmq::context_t context_;
   zmq::socket_t socket_;
+  zmq::socket_t disconnections_;
   std::string endpoint_;
   std::string prefix_;
   std::string replay_prefix_;

@@ -64,12 +64,13 @@ Cfar::Cfar(Backend backend, const CfarSettings& settings)
   stream.wait();
 }
 
-void Cfar::search(std::span<const Complex> map, const Energies* energies, Stream& stream) {
+void Cfar::search(std::span<const Complex> map, const Energies* energies, const Complex* autocorrelation,
+                  Stream& stream) {
   map_ = map.data();
   const Searched searched{settings_.shape, map_, gain_.data(), noise_.data()};
   stream.run(TileMeansStep{searched, energies, means_.data(), count_.data()});
   stream.run(TileNoiseStep{searched, means_.data(), 1e-10F / static_cast<float>(settings_.samples)});
-  stream.run(PeakStep{searched, settings_, threshold_, peaks_.data(), count_.data()});
+  stream.run(PeakStep{searched, settings_, threshold_, autocorrelation, peaks_.data(), count_.data()});
   stream.copy(host_count_.data(), count_.data(), sizeof(std::uint32_t));
   stream.copy(first_peaks_.data(), peaks_.data(), first_peaks_.span().size_bytes());
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -27,6 +28,12 @@ struct Peak {
   float noise;
 };
 
+/// Whether a side lobe of this amplitude explains a peak. Noise of up to three standard deviations may ride on it.
+inline bool is_side_lobe(const Peak& peak, double amplitude) {
+  const double noise = std::sqrt(peak.noise);
+  return amplitude > noise && std::sqrt(peak.power) < 1.4 * amplitude + 3 * noise;
+}
+
 /// A preview keeps the strongest cell of each group of this size.
 struct Pooling {
   int lines;
@@ -46,7 +53,8 @@ class Cfar {
   Cfar(Backend backend, const CfarSettings& settings);
 
   /// `energies`, in the back end's memory, scales the map so that its powers fit floats.
-  void search(std::span<const Complex> map, const Energies* energies, Stream& stream);
+  /// `autocorrelation`, there too, is the reference's at each delay.
+  void search(std::span<const Complex> map, const Energies* energies, const Complex* autocorrelation, Stream& stream);
 
   /// Waits for the search, and returns every peak in the order of the cells.
   std::vector<Peak> peaks(Stream& stream);

@@ -101,6 +101,7 @@ struct TileNoiseStep : Searched {
 struct PeakStep : Searched {
   CfarSettings settings;
   float threshold;
+  const Complex* autocorrelation;
   Peak* peaks;
   std::uint32_t* peak_count;
 
@@ -152,7 +153,9 @@ struct PeakStep : Searched {
       const int d = delay + i * delay_step;
       if (std::abs(i) <= guard || l < 0 || l >= shape.lines() || d < 0 || d >= shape.delays) continue;
       ++cells;
-      above += power(l, d) > level ? 1 : 0;
+      // In a quiet passage of FM an echo's own peak is broad in delay, and that is no ridge.
+      const float width = norm(autocorrelation[std::abs(d - delay)] * (1 / autocorrelation[0].re));
+      above += power(l, d) > level && !(l == line && power(l, d) < 1.5F * width * power(line, delay)) ? 1 : 0;
     }
     return cells >= 8 && 2 * above > cells;
   }

@@ -5,6 +5,7 @@
 #include "kernels/radar/ambiguity.hpp"
 #include "kernels/radar/cfar.hpp"
 #include "kernels/radar/clutter.hpp"
+#include "kernels/radar/side_lobes.hpp"
 #include "kernels/radar/targets.hpp"
 
 namespace wakeline::radar {
@@ -34,7 +35,8 @@ class Chain {
  public:
   Chain(Backend backend, const ChainSettings& settings);
 
-  /// Queues the work. `reference` has the settings' history and lead around the interval's samples.
+  /// Queues the work. `reference` has the settings' history and lead around the interval's samples,
+  /// and is used until `finish`.
   void start(std::span<const Complex> reference, std::span<const Complex> surveillance, std::span<Complex> map,
              Stream& stream);
 
@@ -53,6 +55,9 @@ class Chain {
   Ambiguity ambiguity_;
   Ambiguity self_ambiguity_;
   Cfar cfar_;
+  SideLobeFilter side_lobes_;
+  const Complex* reference_ = nullptr;
+  Buffer<Complex> centred_reference_;
   Buffer<Complex> residual_;
   Buffer<Complex> autocorrelation_;
   Buffer<Complex> host_autocorrelation_;

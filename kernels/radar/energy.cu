@@ -19,6 +19,8 @@ __global__ void sum_samples(const EnergyStep step) {
   float first = 0;
   float second = 0;
   Complex cross{};
+  Complex first_sum{};
+  Complex second_sum{};
 #pragma unroll
   for (int k = 0; k < EnergyStep::block; k += threads) {
     const int i = blockIdx.x * EnergyStep::block + k + threadIdx.x;
@@ -27,8 +29,10 @@ __global__ void sum_samples(const EnergyStep step) {
     first += norm(reference);
     second += norm(surveillance);
     cross = multiply_add(surveillance, conj(reference), cross);
+    first_sum = first_sum + reference;
+    second_sum = second_sum + surveillance;
   }
-  store_block_sum({first, second, widen(cross)}, &step.blocks[blockIdx.x]);
+  store_block_sum({first, second, widen(cross), widen(first_sum), widen(second_sum)}, &step.blocks[blockIdx.x]);
 }
 
 __global__ void sum_blocks(const EnergyStep step) {
@@ -42,6 +46,10 @@ __global__ void sum_blocks(const EnergyStep step) {
 void run_on_gpu(const EnergyStep& step, Stream& stream) {
   gpu::launch(sum_samples, {static_cast<unsigned>(step.blocks.size()), threads}, stream, step);
   gpu::launch(sum_blocks, {1, threads}, stream, step);
+}
+
+void run_on_gpu(const CentreStep& step, Stream& stream) {
+  gpu::for_each(static_cast<int>(step.signal.size()), step, stream);
 }
 
 }  // namespace wakeline::radar

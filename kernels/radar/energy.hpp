@@ -11,9 +11,12 @@ struct Energies {
   double reference;
   double surveillance;
   DoubleComplex cross;  ///< Σ surveillance · conj(reference)
+  DoubleComplex reference_sum;
+  DoubleComplex surveillance_sum;
 
   WAKELINE_HOST_DEVICE Energies operator+(const Energies& other) const {
-    return {reference + other.reference, surveillance + other.surveillance, cross + other.cross};
+    return {reference + other.reference, surveillance + other.surveillance, cross + other.cross,
+            reference_sum + other.reference_sum, surveillance_sum + other.surveillance_sum};
   }
 };
 
@@ -42,5 +45,19 @@ struct EnergyStep {
 
 void run_on_cpu(const EnergyStep& step);
 void run_on_gpu(const EnergyStep& step, Stream& stream);
+
+/// Copies a signal without its mean, which is `sum` over `summed` samples.
+struct CentreStep {
+  std::span<const Complex> signal;
+  const DoubleComplex* sum;
+  int summed;
+  Complex* centred;
+
+  WAKELINE_HOST_DEVICE Complex mean() const { return narrow(*sum) * (1 / static_cast<float>(summed)); }
+  WAKELINE_HOST_DEVICE void operator()(int i) const { centred[i] = signal[i] - mean(); }
+};
+
+void run_on_cpu(const CentreStep& step);
+void run_on_gpu(const CentreStep& step, Stream& stream);
 
 }  // namespace wakeline::radar

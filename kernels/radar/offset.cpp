@@ -89,8 +89,9 @@ OffsetEstimate OffsetFinder::find(std::optional<int> current, Stream& stream) {
   const double noise = (whitened.sum(peak - 2 * echo_lags, peak - 8) + whitened.sum(peak + 9, peak + 2 * echo_lags)) /
                        (4 * echo_lags - 17);
   if (!(whitened.power(peak) > significant * noise)) return {};
-  const bool keep = current && whitened.power(*current + max_offset_) > 0.7 * whitened.power(peak);
-  return {keep ? *current : peak - max_offset_, echoes_come_early({host_correlations_.span().last(size_)}, peak)};
+  const float held = current ? whitened.power(*current + max_offset_) / whitened.power(peak) : 0;
+  return {held > 0.7 ? current : peak - max_offset_, echoes_come_early({host_correlations_.span().last(size_)}, peak),
+          held < 0.2};
 }
 
 void run_on_cpu(const CrossSpectrumStep& step) {

@@ -14,6 +14,7 @@ struct OffsetEstimate {
   std::optional<int>
       offset;            ///< Samples by which the surveillance channel is late; none if the channels are unrelated.
   bool swapped = false;  ///< The echoes come before the direct signal.
+  bool moved = false;    ///< The current offset is far worse than this one.
 };
 
 /// Finds the offset between two channels from a few short stretches, or probes, so its cost does not grow with an

@@ -25,11 +25,8 @@ double side_lobe(std::span<const Complex> autocorrelation, double lag) {
   return highest > 0 ? std::sqrt(highest / norm(widen(autocorrelation[0]))) : 0;
 }
 
-/// Noise of up to three standard deviations may ride on the side lobe.
 bool explains(const Peak& stronger, const Peak& weaker, std::span<const Complex> autocorrelation) {
-  const double lobe = std::sqrt(stronger.power) * side_lobe(autocorrelation, weaker.delay - stronger.delay);
-  const double noise = std::sqrt(weaker.noise);
-  return lobe > noise && std::sqrt(weaker.power) < 1.4 * lobe + 3 * noise;
+  return is_side_lobe(weaker, std::sqrt(stronger.power) * side_lobe(autocorrelation, weaker.delay - stronger.delay));
 }
 
 /// The mean square bandwidth in radians a sample, from the width of the correlation peak; at most that of white noise.

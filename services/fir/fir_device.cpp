@@ -26,6 +26,9 @@ class FirCutter : public Cutter {
     next_ = queue().start();
     if (std::exchange(rate_hz_, samples.rate_hz()) == samples.rate_hz()) return;
     design_ = settings_.design(rate_hz_);
+    if (const double edge_hz = settings_.cutoff.value_or(settings_.bandwidth.value_or(0) / 2);
+        std::abs(settings_.shift) + edge_hz > rate_hz_ / 2 && edge_hz < rate_hz_ / 2)
+      spdlog::warn("the band passes the edge of the input's, so it takes in what lies at the other edge");
     blocks_ = radar::FirBlocks::for_taps(design_.taps.size());
     // A tenth of a second, within bounds that keep both the cost of a message and its size small.
     const auto wanted = static_cast<std::int64_t>(std::clamp(rate_hz_ / 10, 0x1p14, 0x1p19));

@@ -55,7 +55,10 @@ std::vector<Line> tap_lines(const std::string& path) {
     line = trimmed(line, padding);
     if (line.empty()) continue;
     if (lines.empty() && !starts_as_number(line)) {
-      spdlog::debug("{}:{}: taken for a title", path, number);
+      // A sentence or a column's name is plainly a title. These could be a tap that went wrong.
+      if (const std::string lower = lower_case(line);
+          line.find('=') != std::string_view::npos || lower == "n/a" || lower == "na" || lower == "null")
+        spdlog::warn("{}:{}: '{}' is taken for a title, not a tap", path, number, excerpt(line));
       continue;
     }
     lines.push_back({number, std::string(line)});

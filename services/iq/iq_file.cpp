@@ -23,6 +23,7 @@ class IqFile : public Device {
     const bool prompt = context.real_time() || std::ranges::any_of(files_, &SampleFile::is_pipe);
     const std::int64_t most = (1 << 20) / frame_bytes;
     bunch_samples_ = prompt ? std::clamp<std::int64_t>(std::llround(rate_hz_ / 20), 64, most) : most;
+    for (const SampleFile& file : files_) warn_if_unlike(file);
     if (settings.bunch_samples > 0) bunch_samples_ = settings.bunch_samples;
   }
 
@@ -58,6 +59,17 @@ class IqFile : public Device {
  private:
   const Recording& first() const { return files_[0].recording(); }
   const SampleFile& shortest() const { return *std::ranges::min_element(files_, {}, &SampleFile::samples); }
+
+  void warn_if_unlike(const SampleFile& file) const {
+    const Stretch& own = file.stretch_at(0);
+    const Stretch& used = files_[0].stretch_at(0);
+    if (own.frequency_hz != used.frequency_hz && own.frequency_hz > 0)
+      spdlog::warn("{} is at {} Hz, and is taken to be at the {} Hz of {}", file.recording().name, own.frequency_hz,
+                   used.frequency_hz, first().name);
+    if (std::abs(own.start_ns - used.start_ns) > 1'000'000'000 && own.start_ns != 0)
+      spdlog::warn("{} starts at {}, and is taken to start with {}", file.recording().name, format_time(own.start_ns),
+                   first().name);
+  }
 
   std::int64_t time_at(std::int64_t sample) const {
     const Stretch& stretch = files_[0].stretch_at(sample);

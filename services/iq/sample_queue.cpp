@@ -43,25 +43,34 @@ void SampleQueue::drop_before(std::int64_t position) {
   while (!held_.empty() && held_.front().end <= position) held_.pop_front();
 }
 
+std::int64_t SampleQueue::time_ns(std::int64_t position) const {
+  return start_ns_ + duration_ns(position - start_, rate_hz());
+}
+
 Frame SampleQueue::copy(int channel, std::int64_t first, std::int64_t count) {
+  Frame frame = frames_.take(count * element(channel).bytes());
+  copy(channel, first, frame.bytes);
+  return frame;
+}
+
+void SampleQueue::copy(int channel, std::int64_t first, std::span<std::byte> into) const {
   const std::size_t size = element(channel).bytes();
-  Frame frame = frames_.take(count * size);
-  fill_silence(frame.bytes.first(std::clamp<std::int64_t>(start_ - first, 0, count) * size), element(channel));
-  fill_silence(frame.bytes.last(std::clamp<std::int64_t>(first + count - end_, 0, count) * size), element(channel));
+  const auto count = static_cast<std::int64_t>(into.size() / size);
+  fill_silence(into.first(std::clamp<std::int64_t>(start_ - first, 0, count) * size), element(channel));
+  fill_silence(into.last(std::clamp<std::int64_t>(first + count - end_, 0, count) * size), element(channel));
   for (const Held& held : held_) {
     const std::int64_t from = std::max(first, held.first);
     const std::int64_t to = std::min(first + count, held.end);
     if (from >= to) continue;
     std::ranges::copy(held.arrays[channel].bytes.subspan((from - held.first + held.history) * size, (to - from) * size),
-                      &frame.bytes[(from - first) * size]);
+                      &into[(from - first) * size]);
   }
-  return frame;
 }
 
 Bunch SampleQueue::window(std::int64_t first, std::int64_t count) {
   Bunch bunch;
   bunch.header.set_position(first);
-  bunch.header.set_start_ns(start_ns_ + duration_ns(first - start_, rate_hz()));
+  bunch.header.set_start_ns(time_ns(first));
   bunch.header.set_duration_ns(duration_ns(count, rate_hz()));
   bunch.header.set_gap(std::exchange(gap_, false));
   for (const Held& held : held_) std::ranges::copy(held.leases, std::back_inserter(bunch.leases));

@@ -29,7 +29,10 @@ class SampleQueue {
   Element element(int channel) const { return elements_[channel]; }
   double rate_hz() const { return format_.rate_hz(); }
 
+  std::int64_t time_ns(std::int64_t position) const;
+
   Frame copy(int channel, std::int64_t first, std::int64_t count);
+  void copy(int channel, std::int64_t first, std::span<std::byte> into) const;
 
   /// A bunch without arrays that stands for `count` samples from `first`, and holds the leases of all in the queue.
   Bunch window(std::int64_t first, std::int64_t count);

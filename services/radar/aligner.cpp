@@ -26,6 +26,10 @@ void Aligner::start_run(const v1::Samples& samples) {
     throw InputError("{}: has real samples, and radar needs complex ones; pick a band with --shift and --bandwidth",
                      origin_);
   }
+  if (runs_ == 0 && queue().channels() > 2) {
+    context_.summarise(fmt::format("of {} channels, {} is the reference and {} the surveillance", queue().channels(),
+                                   settings_.reference_channel, settings_.surveillance_channel));
+  }
   chain_ = settings_.chain(samples.rate_hz());
   if (runs_++ == 0 && chain_.detection.lowest_line > chain_.detection.shape.highest_line) {
     spdlog::warn(
@@ -60,23 +64,35 @@ void Aligner::emit_interval() {
   *interval.mutable_samples() = queue().describe(next_, samples, {reference, surveillance});
   interval.mutable_samples()->set_history(chain_.history());
   interval.set_lead(chain_.lead());
-  if (follower_) *interval.mutable_alignment() = follower_->follow(queue(), next_, bunch.header.start_ns());
+  const auto parts =
+      follower_ ? follower_->follow(queue(), next_) : std::vector<AlignedPart>{{next_, next_ + samples, 0}};
+  if (follower_) {
+    const auto weight = [](const AlignedPart& part) { return part.offset ? part.end - part.first : 0; };
+    interval.mutable_alignment()->set_status(follower_->status());
+    interval.mutable_alignment()->set_offset_samples(std::ranges::max(parts, {}, weight).offset.value_or(0));
+  }
   bunch.set_body(interval);
 
-  const std::int64_t shifted = next_ + interval.alignment().offset_samples();
   const std::int64_t extended = chain_.history() + samples + chain_.lead();
   const Element element = queue().element(reference);
+  const Element heard_element = queue().element(surveillance);
   const Frame references = queue().copy(reference, next_ - chain_.history(), extended);
-  // Where the offset takes the surveillance channel past an end of the run, the reference is silenced too.
-  // Otherwise cancellation would put the direct signal in where there was none.
-  const auto own = references.bytes.subspan(chain_.history() * element.bytes(), samples * element.bytes());
-  fill_silence(own.first(std::clamp<std::int64_t>(queue().start() - shifted, 0, samples) * element.bytes()), element);
-  fill_silence(own.last(std::clamp<std::int64_t>(shifted + samples - queue().end(), 0, samples) * element.bytes()),
-               element);
-
+  const Frame heard = frames_.take(samples * heard_element.bytes());
+  for (const auto& [first, end, offset] : parts) {
+    const std::int64_t count = end - first;
+    const auto own =
+        references.bytes.subspan((chain_.history() + first - next_) * element.bytes(), count * element.bytes());
+    const auto into = heard.bytes.subspan((first - next_) * heard_element.bytes(), count * heard_element.bytes());
+    // Where the surveillance channel has no samples, at a slip or past an end of the run, the reference is silenced
+    // too. Otherwise cancellation would put the direct signal in where there was none.
+    const std::int64_t shifted = offset ? first + *offset : queue().end();
+    queue().copy(surveillance, shifted, into);
+    fill_silence(own.first(std::clamp<std::int64_t>(queue().start() - shifted, 0, count) * element.bytes()), element);
+    fill_silence(own.last(std::clamp<std::int64_t>(shifted + count - queue().end(), 0, count) * element.bytes()),
+                 element);
+  }
   bunch.add_array("reference", element, {static_cast<std::size_t>(extended)}, references);
-  bunch.add_array("surveillance", queue().element(surveillance), {static_cast<std::size_t>(samples)},
-                  queue().copy(surveillance, shifted, samples));
+  bunch.add_array("surveillance", heard_element, {static_cast<std::size_t>(samples)}, heard);
   context_.emit(front_topic, std::move(bunch));
   ++intervals_;
 }

@@ -22,6 +22,7 @@ class Aligner : public Cutter {
   Context& context_;
   std::optional<OffsetFollower> follower_;
   radar::ChainSettings chain_{};
+  FramePool frames_;
   std::string origin_ = "the input";
   std::int64_t next_ = 0;
   std::int64_t covered_until_ = 0;

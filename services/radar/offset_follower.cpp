@@ -11,67 +11,119 @@ namespace wakeline {
 
 /// Shorter intervals share one measurement, which bounds its cost per sample and keeps it reliable.
 constexpr int shortest_span = 8192;
+constexpr int edge_span = 4096;
 
 OffsetFollower::OffsetFollower(const RadarSettings& settings, Context& context)
     : settings_(settings),
       context_(context),
       span_(std::max(settings.cpi_samples, shortest_span)),
-      finder_(context.backend(), settings.max_offset, span_),
+      wide_finder_(context.backend(), settings.max_offset, span_),
+      edge_finder_(context.backend(), settings.max_offset, edge_span),
       slot_(context.backend()) {}
 
-void OffsetFollower::load(SampleQueue& queue, int channel, std::int64_t first, std::span<Complex> into) {
-  const radar::RawSamples raw{slot_.upload(queue.copy(channel, first, std::ssize(into)).bytes), queue.element(channel)};
-  radar::unpack(raw, {}, into, slot_.scratch<radar::SampleFaults>(1).data(), slot_.stream());
-}
+std::int64_t OffsetFollower::reach() const { return span_ + edge_span + settings_.max_offset; }
 
-const v1::Alignment& OffsetFollower::follow(SampleQueue& queue, std::int64_t position, std::int64_t start_ns) {
-  if (position > queue.start() && position + settings_.cpi_samples <= measured_until_) return alignment_;
-  measured_until_ = position + span_;
+radar::OffsetEstimate OffsetFollower::measure(radar::OffsetFinder& finder, SampleQueue& queue, std::int64_t first,
+                                              int span) {
+  const auto load = [&](int channel, std::int64_t from, std::span<Complex> into) {
+    const radar::RawSamples raw{slot_.upload(queue.copy(channel, from, std::ssize(into)).bytes),
+                                queue.element(channel)};
+    radar::unpack(raw, {}, into, slot_.scratch<radar::SampleFaults>(1).data(), slot_.stream());
+  };
   slot_.reset();
-  for (int probe = 0; probe < finder_.probes(); ++probe) {
-    const std::int64_t first =
-        position + std::int64_t{span_ - finder_.probe_length()} * probe / std::max(1, finder_.probes() - 1);
-    load(queue, settings_.reference_channel, first, finder_.reference(probe));
-    load(queue, settings_.surveillance_channel, first - settings_.max_offset, finder_.surveillance(probe));
+  for (int probe = 0; probe < finder.probes(); ++probe) {
+    const std::int64_t from =
+        first + std::int64_t{span - finder.probe_length()} * probe / std::max(1, finder.probes() - 1);
+    load(settings_.reference_channel, from, finder.reference(probe));
+    load(settings_.surveillance_channel, from - settings_.max_offset, finder.surveillance(probe));
   }
-  update(finder_.find(offset_, slot_.stream()), start_ns);
-  return alignment_;
+  return finder.find(offset_, slot_.stream());
 }
 
-void OffsetFollower::update(const radar::OffsetEstimate& estimate, std::int64_t start_ns) {
+/// A slip early in the span changes the offset of most of it. A late one shows only after its end.
+void OffsetFollower::search(SampleQueue& queue, std::int64_t first, std::int64_t end) {
+  const auto after = [&](std::int64_t position) {
+    return measure(edge_finder_, queue, std::min(position, queue.end() - edge_span), edge_span);
+  };
+  const radar::OffsetEstimate most = measure(wide_finder_, queue, end - span_, span_);
+  warn_of(most, queue.time_ns(first));
+  if (!most.offset) return;
+  const bool first_lock = !offset_;
+  if (first_lock) offset_ = most.offset;
+  const auto suspect = [&](int to) {
+    return locate({first, end, offset_.value_or(to), to}, queue,
+                  {settings_.reference_channel, settings_.surveillance_channel});
+  };
+  if (first == queue.start()) {
+    const radar::OffsetEstimate start = after(first);
+    if (start.moved && first_lock) offset_ = start.offset;
+  }
+  if (most.offset != offset_) {
+    add(suspect(*most.offset).value_or(Slip{first, first, offset_.value_or(0), *most.offset}), queue);
+    first = slips_.back().end;
+  }
+  if (const radar::OffsetEstimate last = after(end); last.moved && last.offset) {
+    if (const auto slip = suspect(*last.offset)) add(*slip, queue);
+  }
+}
+
+std::vector<AlignedPart> OffsetFollower::follow(SampleQueue& queue, std::int64_t position) {
+  const std::int64_t end = position + settings_.cpi_samples;
+  if (position == queue.start()) {
+    searched_until_ = position;
+    slips_.clear();
+  }
+  if (searched_until_ < end) search(queue, std::exchange(searched_until_, position + span_), position + span_);
+  while (!slips_.empty() && slips_.front().end <= position) slips_.pop_front();
+
+  std::vector<AlignedPart> parts;
+  const auto extend = [&](std::int64_t until, std::optional<int> offset) {
+    const std::int64_t first = parts.empty() ? position : parts.back().end;
+    if (first < std::min(until, end)) parts.push_back({first, std::min(until, end), offset});
+  };
+  for (const Slip& slip : slips_) {
+    extend(slip.first, slip.from);
+    extend(slip.end, std::nullopt);
+  }
+  extend(end, offset_.value_or(0));
+  return parts;
+}
+
+void OffsetFollower::add(const Slip& slip, const SampleQueue& queue) {
+  spdlog::warn("at {} the offset slipped from {} to {} samples", format_time(queue.time_ns(slip.first)), slip.from,
+               slip.to);
+  slips_.push_back(slip);
+  offset_ = slip.to;
+  ++slip_count_;
+}
+
+void OffsetFollower::warn_of(const radar::OffsetEstimate& estimate, std::int64_t time_ns) {
   const auto locked = estimate.swapped ? v1::Alignment::SWAPPED : v1::Alignment::LOCKED;
   const auto status = estimate.offset ? locked : v1::Alignment::UNRELATED;
-  if (status != alignment_.status() && status == v1::Alignment::UNRELATED) {
+  if (status != status_ && status == v1::Alignment::UNRELATED) {
     spdlog::warn(
-        "from {} the channels look unrelated: they share no signal within {} samples; check the antennas and the "
-        "tuning, or raise `max_offset`",
-        format_time(start_ns), settings_.max_offset);
+        "from {} the channels look unrelated: they share no signal within {} samples; check the antennas, the "
+        "tuning and that the input has two channels, or raise `max_offset`",
+        format_time(time_ns), settings_.max_offset);
   }
-  if (status != alignment_.status() && status == v1::Alignment::SWAPPED) {
+  if (status != status_ && status == v1::Alignment::SWAPPED) {
     spdlog::warn(
         "from {} the channels look swapped: the echoes come before the direct signal; the reference must come first",
-        format_time(start_ns));
+        format_time(time_ns));
   }
-  alignment_.set_status(status);
-  if (!estimate.offset || estimate.offset == offset_) return;
-
-  if (offset_) {
-    ++slips_;
-    spdlog::warn("at {} the offset slipped from {} to {} samples", format_time(start_ns), *offset_, *estimate.offset);
-  } else if (*estimate.offset < -1 && !estimate.swapped) {
+  status_ = status;
+  if (const int offset = estimate.offset.value_or(0); !offset_ && offset < -1 && !estimate.swapped) {
     spdlog::warn(
         "the surveillance channel is {} early; that is usual for separate receivers, but if they share a clock the "
         "channels are swapped",
-        counted(-*estimate.offset, "sample"));
+        counted(-offset, "sample"));
   }
-  offset_ = estimate.offset;
-  alignment_.set_offset_samples(*estimate.offset);
 }
 
 void OffsetFollower::summarise() const {
   if (!offset_) return context_.summarise("found no common signal in the channels");
-  context_.summarise(
-      fmt::format("offset {}{}", counted(*offset_, "sample"), slips_ > 0 ? ", after " + counted(slips_, "slip") : ""));
+  context_.summarise(fmt::format("offset {}{}", counted(*offset_, "sample"),
+                                 slip_count_ > 0 ? ", after " + counted(slip_count_, "slip") : ""));
 }
 
 }  // namespace wakeline

@@ -1,41 +1,53 @@
 #pragma once
 
-#include <memory>
+#include <deque>
 #include <optional>
 
 #include "common/device/slot.hpp"
 #include "kernels/radar/offset.hpp"
-#include "services/iq/sample_queue.hpp"
 #include "services/radar/radar_settings.hpp"
+#include "services/radar/slip.hpp"
 
 namespace wakeline {
 
-/// Follows the offset between the channels from interval to interval, and warns of what it finds.
+/// A part of an interval, on the reference's time. At a slip it has no offset.
+struct AlignedPart {
+  std::int64_t first;
+  std::int64_t end;
+  std::optional<int> offset;
+};
+
+/// Follows the offset between the channels, places its slips, and warns of what it finds.
 class OffsetFollower {
  public:
   OffsetFollower(const RadarSettings& settings, Context& context);
 
   /// The samples from an interval's start that `follow` looks at.
-  std::int64_t reach() const { return span_ + settings_.max_offset; }
+  std::int64_t reach() const;
 
-  /// The offset that holds for most of the interval at `position`.
-  const v1::Alignment& follow(SampleQueue& queue, std::int64_t position, std::int64_t start_ns);
+  /// The parts of the interval at `position`.
+  std::vector<AlignedPart> follow(SampleQueue& queue, std::int64_t position);
 
+  v1::Alignment::Status status() const { return status_; }
   void summarise() const;
 
  private:
-  void load(SampleQueue& queue, int channel, std::int64_t first, std::span<Complex> into);
-  void update(const radar::OffsetEstimate& estimate, std::int64_t start_ns);
+  radar::OffsetEstimate measure(radar::OffsetFinder& finder, SampleQueue& queue, std::int64_t first, int span);
+  void search(SampleQueue& queue, std::int64_t first, std::int64_t end);
+  void warn_of(const radar::OffsetEstimate& estimate, std::int64_t time_ns);
+  void add(const Slip& slip, const SampleQueue& queue);
 
   RadarSettings settings_;
   Context& context_;
   int span_;
-  radar::OffsetFinder finder_;
+  radar::OffsetFinder wide_finder_;
+  radar::OffsetFinder edge_finder_;
   Slot slot_;
-  v1::Alignment alignment_;
-  std::optional<int> offset_;
-  std::int64_t measured_until_ = 0;
-  std::int64_t slips_ = 0;
+  v1::Alignment::Status status_ = v1::Alignment::OFF;
+  std::optional<int> offset_;  ///< At `searched_until_`.
+  std::int64_t searched_until_ = 0;
+  std::deque<Slip> slips_;
+  std::int64_t slip_count_ = 0;
 };
 
 }  // namespace wakeline

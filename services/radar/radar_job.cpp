@@ -1,5 +1,7 @@
 #include "services/radar/radar_job.hpp"
 
+#include <spdlog/spdlog.h>
+
 #include <algorithm>
 
 #include "common/text/time.hpp"
@@ -28,8 +30,9 @@ DeviceEntry files(const JobRequest& request, bool save_maps) {
 Topology radar_topology(const JobRequest& request) {
   const auto flags = read_settings<RadarFlags>(request.flags);
   Topology topology{request.device("source", "iq-file", {{"path", request.inputs}})};
-  if (request.inputs.size() == 1 && !sigmf_metadata_path(request.inputs[0]))
-    topology[0].table.try_emplace("channels", Value{{"2"}});
+  if (request.inputs.size() == 1 && !sigmf_metadata_path(request.inputs[0]) &&
+      topology[0].table.try_emplace("channels", Value{{"2"}}).second)
+    spdlog::info("one raw file is taken to have two channels, interleaved");
 
   SettingList filtering;
   const DeviceEntry filter = request.device("fir", "fir", {{"input", {"source"}}});

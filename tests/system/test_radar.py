@@ -197,3 +197,35 @@ def test_the_demo_finds_its_three_targets(wakeline, backend):
     first = first[(first["interval"] == 0) & (first["snr_db"] > 15)]
     assert first["bistatic_range_m"] == pytest.approx([42e3, 96e3, 171e3], abs=300)
     assert first["range_rate_mps"] == pytest.approx([-310, 185, -95], abs=1.5)
+
+
+@pytest.mark.parametrize("share", [0.1, 0.5, 0.95])
+@pytest.mark.parametrize("offset", [-300, 450])
+def test_a_slip_inside_an_interval_costs_no_detection(wakeline, backend, share, offset):
+    reference, surveillance = scene(3 * INTERVAL + 500)
+    at = int((1 + share) * INTERVAL)
+    slipped = np.concatenate([surveillance[:at], late(surveillance, offset)[at:]])
+    done = wakeline("radar", write_sigmf([reference, slipped]), *RADAR, *backend)
+    assert done.stderr.count("slipped") == 1
+    assert f"from 0 to {offset}" in done.stderr
+    assert detected() == [0, 1, 2]
+    assert min(read_csv("out/health.csv")["clutter_removed_db"]) > 22
+
+
+def test_constants_from_the_receivers_hide_no_target(wakeline, backend):
+    reference, surveillance = scene(2 * INTERVAL)
+    wakeline("radar", write_sigmf([reference + 0.05, surveillance - 0.2j]), *RADAR, *backend)
+    assert detected() == [0, 1]
+    assert min(read_csv("out/health.csv")["clutter_removed_db"]) > 24
+
+
+@pytest.mark.parametrize("deviation_hz", [6e3, 12e3])
+def test_a_strong_echo_of_fm_with_a_bass_note_is_one_detection(wakeline, backend, deviation_hz):
+    seconds = np.arange(5 * INTERVAL) / RATE
+    programme = deviation_hz * noise(len(seconds), 3).real + 300 * np.sin(2 * np.pi * 47 * seconds)
+    reference = 0.1 * np.exp(2j * np.pi * np.cumsum(programme) / RATE)
+    echo = 0.1 * late(reference, 50) * np.exp(2j * np.pi * 80 * seconds)
+    recording = write_sigmf([reference, reference + echo + 0.01 * noise(len(seconds), 4)])
+    wakeline("radar", recording, *RADAR, "--cpi-samples", len(seconds), *backend)
+    found = read_csv("out/detections.csv")
+    assert found[["delay_samples", "doppler_hz"]].tolist() == [pytest.approx((50, 80), abs=0.5)]

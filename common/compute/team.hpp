@@ -1,0 +1,145 @@
+#pragma once
+
+#include <cstdint>
+#include <cstring>
+
+#include "common/compute/host_device.hpp"
+#include "common/compute/stream.hpp"
+
+namespace wakeline {
+
+inline constexpr int warp_threads = 32;
+
+/// The threads that work on one problem together: a warp on the GPU, and a single thread on the CPU.
+/// All of them must make the same calls, and all get the same answer.
+struct Team {
+#ifdef __CUDA_ARCH__
+  static constexpr int size = warp_threads;
+  __device__ static int lane() { return threadIdx.x % size; }
+  __device__ static void sync() { __syncwarp(); }
+  __device__ static std::uint32_t ballot(bool vote) { return __ballot_sync(~0U, vote); }
+  __device__ static int ones(std::uint32_t bits) { return __popc(bits); }
+  __device__ static void add(std::uint32_t& shared, std::uint32_t value) { atomicAdd(&shared, value); }
+  template <class T>
+  __device__ static T from(int source, T value) {
+    std::uint32_t words[(sizeof(T) + 3) / 4] = {};
+    memcpy(words, &value, sizeof value);
+    for (std::uint32_t& word : words) word = __shfl_sync(~0U, word, source);
+    memcpy(&value, words, sizeof value);
+    return value;
+  }
+#else
+  static constexpr int size = 1;
+  WAKELINE_HOST_DEVICE static int lane() { return 0; }
+  /// Makes each thread's writes visible to the others.
+  WAKELINE_HOST_DEVICE static void sync() {}
+  WAKELINE_HOST_DEVICE static std::uint32_t ballot(bool vote) { return vote ? 1 : 0; }
+  WAKELINE_HOST_DEVICE static int ones(std::uint32_t bits) { return static_cast<int>(bits); }
+  WAKELINE_HOST_DEVICE static void add(std::uint32_t& shared, std::uint32_t value) { shared += value; }
+  template <class T>
+  WAKELINE_HOST_DEVICE static T from(int /*source*/, T value) {
+    return value;
+  }
+#endif
+
+  template <class T, class Combine>
+  WAKELINE_HOST_DEVICE static T reduce(T value, Combine combine) {
+    for (int step = size / 2; step > 0; step /= 2) value = combine(value, from(lane() ^ step, value));
+    return value;
+  }
+  template <class T>
+  WAKELINE_HOST_DEVICE static T sum(T value) {
+    return reduce(value, [](T a, T b) { return a + b; });
+  }
+  template <class T>
+  WAKELINE_HOST_DEVICE static T most(T value) {
+    return reduce(value, [](T a, T b) { return a > b ? a : b; });
+  }
+  template <class T>
+  WAKELINE_HOST_DEVICE static T least(T value) {
+    return reduce(value, [](T a, T b) { return a < b ? a : b; });
+  }
+  WAKELINE_HOST_DEVICE static bool any(bool vote) { return ballot(vote) != 0; }
+
+  /// The value of the thread whose `score` is highest. No score may be NaN.
+  template <class T>
+  WAKELINE_HOST_DEVICE static T best(const T& value) {
+    const std::uint32_t winners = ballot(value.score == most(value.score));
+    return from(ones((winners - 1) & ~winners), value);
+  }
+
+  /// The sum of the values of the threads before this one.
+  WAKELINE_HOST_DEVICE static int sum_before(int value) {
+    int total = value;
+    for (int step = 1; step < size; step *= 2) {
+      const int earlier = from(lane() - step, total);
+      total += lane() >= step ? earlier : 0;
+    }
+    return total - value;
+  }
+
+  /// Shares out the indices from `first` up to `end`. `work` must make no call to the team.
+  template <class Work>
+  WAKELINE_HOST_DEVICE static void each(int first, int end, Work work) {
+    for (int i = first + lane(); i < end; i += size) work(i);
+    sync();
+  }
+
+  /// How many of those indices pass `test`.
+  template <class Test>
+  WAKELINE_HOST_DEVICE static int count(int first, int end, Test test) {
+    int passed = 0;
+    each(first, end, [&](int i) { passed += test(i) ? 1 : 0; });
+    return sum(passed);
+  }
+
+  /// Calls `keep(i, n)` for the n-th index that passes `test`, for the first `room` of them, and returns their number.
+  template <class Test, class Keep>
+  WAKELINE_HOST_DEVICE static int select(int first, int end, int room, Test test, Keep keep) {
+    int kept = 0;
+    for (int start = first; start < end && kept < room; start += size) {
+      const int i = start + lane();
+      const bool passes = i < end && test(i);
+      const std::uint32_t votes = ballot(passes);
+      const int place = kept + ones(votes & ((1U << lane()) - 1));
+      if (passes && place < room) keep(i, place);
+      kept += ones(votes);
+    }
+    sync();
+    return kept < room ? kept : room;
+  }
+
+  /// Writes a value on which all the threads agree.
+  template <class T>
+  WAKELINE_HOST_DEVICE static void store(T& place, const T& value) {
+    sync();
+    if (lane() == 0) place = value;
+    sync();
+  }
+};
+
+/// A step that has a team call `work` for each index below `count`.
+template <class Work>
+struct Teams {
+  Work work;
+  int count;
+};
+
+#ifdef _OPENMP
+template <class Work>
+WAKELINE_VECTORISED void run_team(const Work& work, int index) {
+  work(index);
+}
+
+template <class Work>
+void run_on_cpu(const Teams<Work>& step) {
+#pragma omp parallel for schedule(dynamic, 16) if (step.count > 16)
+  for (int i = 0; i < step.count; ++i) run_team(step.work, i);
+}
+#endif
+
+/// Defined in launch.cuh. One .cu file instantiates it for each kind of work.
+template <class Work>
+void run_on_gpu(const Teams<Work>& step, Stream& stream);
+
+}  // namespace wakeline

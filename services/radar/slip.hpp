@@ -1,0 +1,26 @@
+#pragma once
+
+#include <optional>
+
+#include "services/iq/sample_queue.hpp"
+
+namespace wakeline {
+
+/// One receiver has lost samples, so that the offset between the channels changes.
+struct Slip {
+  std::int64_t first;  ///< From here on the reference's time, the earlier offset no longer holds,
+  std::int64_t end;    ///< and from here the new one does.
+  int from;
+  int to;
+};
+
+struct ChannelPair {
+  int reference;
+  int surveillance;
+};
+
+/// Narrows a slip that is suspected within its range to where the channels' correlation moves from one offset to the
+/// other. There is none if the earlier offset holds throughout.
+std::optional<Slip> locate(const Slip& suspected, SampleQueue& queue, ChannelPair channels);
+
+}  // namespace wakeline

@@ -2,3 +2,5 @@ wakeline_layer(wakeline_kernels kernels)
 target_link_libraries(wakeline_kernels PUBLIC wakeline_compute PRIVATE OpenMP::OpenMP_CXX)
 # Without these, loops with a square root or a comparison of floats are not vectorised. Neither changes a result.
 target_compile_options(wakeline_kernels PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-fno-math-errno;-fno-trapping-math>")
+# The track search is bound by divisions and roots, and its tolerances are far above their last bits.
+set_source_files_properties(tracks/finder.cu PROPERTIES COMPILE_OPTIONS --use_fast_math)

@@ -1,0 +1,141 @@
+#pragma once
+
+#include "kernels/tracks/search.hpp"
+
+/// Collecting the hits along a circle, and choosing those that follow each other without a break.
+namespace wakeline::tracks {
+
+/// In a tube that a curler has fired more often than this, some isochrone fits any circle. It stays out of the fits.
+inline constexpr int most_on_tube = 2;
+
+WAKELINE_HOST_DEVICE void update_isochrones(const Search& search, const Arc& arc) {
+  Road& road = search.scratch.road;
+  Team::each(0, search.road_size,
+             [&](int i) { road.isochrone[i] = road.is_point[i] ? 0 : search.isochrone_cm(road.time[i], arc.t0_ns); });
+}
+
+/// Fills the road with its `unsorted` hits, in order along the arc's circle.
+WAKELINE_SHARED void arrange(const Search& search, const Arc& arc) {
+  Road& road = search.scratch.road;
+  const int size = search.road_size;
+  Team::each(0, size, [&](int i) {
+    const float along = arc.circle.along(search.field.hits[road.unsorted[i]].place);
+    road.key[i] = std::fabs(along) < 1e9F ? along : 0;
+  });
+  Team::each(0, size, [&](int i) {
+    const Hit hit = search.field.hits[road.unsorted[i]];
+    const float key = road.key[i];
+    constexpr int level = 1 << 16;
+    int counts = 0;
+    WAKELINE_SIMD_SUM(counts)
+    for (int j = 0; j < size; ++j) counts += (road.key[j] < key ? 1 : 0) + (road.key[j] == key ? level : 0);
+    int rank = counts % level;
+    float on_tube = 1;
+    for (int j = 0; counts >= 2 * level && j < size; ++j) {
+      if (j == i || road.key[j] != key) continue;
+      rank += j < i ? 1 : 0;
+      on_tube += search.field.hits[road.unsorted[j]].tube == hit.tube ? 1 : 0;
+    }
+    road.weight[rank] = on_tube > most_on_tube ? 0 : 1 / on_tube;
+    road.x[rank] = hit.place.x;
+    road.y[rank] = hit.place.y;
+    road.time[rank] = search.time_of(hit, arc);
+    road.along[rank] = road.key[i];
+    road.hit[rank] = road.unsorted[i];
+    road.is_point[rank] = hit.kind == Kind::point;
+  });
+  update_isochrones(search, arc);
+}
+
+/// Lists in `unsorted` the free hits near the seed that pass a test.
+template <class Test>
+WAKELINE_HOST_DEVICE void collect(Search& search, Test test) {
+  search.road_size = Team::select(
+      search.near.first, search.near.end, Road::room,
+      [&](int i) { return search.is_free(i) && test(search.field.hits[i]); },
+      [&](int i, int place) { search.scratch.road.unsorted[place] = i; });
+}
+
+/// How far a place is past the ends of an arc.
+WAKELINE_HOST_DEVICE float beyond_cm(const Arc& arc, float along_cm) {
+  return std::fmax(0.F, std::fmax(arc.first_cm - along_cm, along_cm - arc.last_cm));
+}
+
+/// Takes the axial hits and the points along an arc, and in a widening funnel past its ends.
+WAKELINE_SHARED void gather(Search& search, const Arc& arc) {
+  const float width = search.radius_cm() + 0.2F * search.pitch_cm();
+  const float widest = width + 2.F * search.pitch_cm();
+  const float reach = 26.F * search.pitch_cm();
+  collect(search, [&](const Hit& hit) {
+    const float off = std::fabs(arc.circle.height(hit.place));
+    if (hit.kind == Kind::skewed || off > widest || !search.in_time(hit, arc)) return false;
+    const float beyond = beyond_cm(arc, arc.circle.along(hit.place));
+    if (hit.kind == Kind::point) return beyond < 2 * reach && off < width;
+    return beyond < reach && off < width + 0.18F * beyond;
+  });
+  arrange(search, arc);
+}
+
+/// The lengths of a stretch of a circle that run through axial tubes, and through no tubes.
+struct Passage {
+  float axial_cm;
+  float empty_cm;
+};
+
+WAKELINE_SHARED Passage passage(const Search& search, const Circle& circle, float from_cm, float to_cm) {
+  constexpr int samples = 32;
+  const float step = (to_cm - from_cm) / samples;
+  int counts = 0;
+  Team::each(0, samples, [&](int i) {
+    const int index =
+        search.field.layout.cover_index(circle.advanced(from_cm + (static_cast<float>(i) + 0.5F) * step).point);
+    const Cover cover = index < 0 ? Cover::none : search.field.cover[index];
+    counts += cover == Cover::axial ? 1 : (cover == Cover::none ? 256 : 0);
+  });
+  counts = Team::sum(counts);
+  return {static_cast<float>(counts & 255) * step, static_cast<float>(counts >> 8) * step};
+}
+
+/// Of the tubes that fit, keeps the longest run in which the circle passes through few silent tubes and little space.
+/// A hit or two beyond a long gap would fit by chance, and are dropped. Sets the arc's ends.
+WAKELINE_SHARED void keep_longest_run(const Search& search, Arc& arc) {
+  Road& road = search.scratch.road;
+  struct Run {
+    int first, last, hits;
+  };
+  Run best{0, -1, 0};
+  Run run = best;
+  Run island = best;
+  const auto close_island = [&](bool ends_run) {
+    if (island.hits >= 3 || run.hits == 0) {
+      run = run.hits < 3 ? island : Run{run.first, island.last, run.hits + island.hits};
+      if (run.hits > best.hits) best = run;
+    }
+    if (ends_run) run.hits = 0;
+    island.hits = 0;
+  };
+  for (int i = 0; i < search.road_size; ++i) {
+    if (road.side[i] == 0 || road.is_point[i]) continue;
+    if (island.hits > 0 && road.along[i] - road.along[island.last] > 3.3F * search.pitch_cm()) {
+      const Passage gap = passage(search, arc.circle, road.along[island.last], road.along[i]);
+      close_island(gap.axial_cm > 4.F * search.pitch_cm() || gap.empty_cm > 9.F * search.pitch_cm());
+    }
+    island = {island.hits == 0 ? i : island.first, i, island.hits + 1};
+  }
+  close_island(true);
+  arc.axial = best.hits;
+  if (best.hits == 0) return;
+  arc.first_cm = road.along[best.first];
+  arc.last_cm = road.along[best.last];
+  Team::sync();
+  // Points count only on the way from the axis.
+  const bool outward = norm(road.place(best.first)) < norm(road.place(best.last));
+  const float vertex_cm = arc.circle.along({0, 0});
+  Team::each(0, search.road_size, [&](int i) {
+    const bool inside =
+        outward ? road.along[i] > vertex_cm && i < best.last : road.along[i] < vertex_cm && i > best.first;
+    if (road.is_point[i] ? !inside : i < best.first || i > best.last) road.side[i] = 0;
+  });
+}
+
+}  // namespace wakeline::tracks

@@ -1,0 +1,220 @@
+#pragma once
+
+#include <array>
+
+#include "common/compute/team.hpp"
+#include "kernels/tracks/finder.hpp"
+
+/// What a team knows while it searches one slice.
+namespace wakeline::tracks {
+
+enum class Kind : std::uint8_t { axial, skewed, point };
+
+struct alignas(16) Hit {
+  Vec2 place;
+  std::int32_t time;  ///< Nanoseconds in a stream. In an event it is the isochrone, in `isochrone_unit_cm`.
+  std::uint16_t tube;
+  Kind kind;
+  std::uint8_t row;
+};
+inline constexpr float isochrone_unit_cm = 1e-6F;
+
+/// The slot of the arc that has a hit, times four, plus the side and one.
+inline constexpr std::int32_t unowned = -1;
+WAKELINE_HOST_DEVICE std::int32_t owner_code(int slot, int side) { return 4 * slot + side + 1; }
+
+/// z along a circle.
+struct Dip {
+  float z_cm;  ///< At the circle's point.
+  float slope;
+  float slope_sigma;
+  int hits;  ///< With none, nothing is known.
+
+  WAKELINE_HOST_DEVICE float at(float arc_cm) const { return z_cm + slope * arc_cm; }
+};
+
+/// Hits that fit one circle. A track is one arc, or several that have been joined.
+struct Arc {
+  Circle circle;
+  float first_cm;  ///< The ends, along the circle from its point.
+  float last_cm;
+  std::int32_t time_ns;  ///< The seed's time, from which `t0_ns` counts.
+  float t0_ns;
+  float t0_sigma_ns;
+  /// Of the curvature, the direction and the offset at the circle's point: 00, 10, 11, 20, 21, 22.
+  std::array<float, 6> covariance;
+  float chi2;
+  int freedom;
+  Dip dip;
+  int axial;   ///< Hits in the circle's fit.
+  int hits;    ///< All that it owns.
+  int leader;  ///< The slot of the arc that stands for its track, or −1 once it has been given up.
+  bool primary;
+  bool rough;
+  bool looper;
+};
+
+/// The hits near a circle, in order along it.
+struct Road {
+  static constexpr int room = 96;
+  template <class T>
+  using Column = std::array<T, room>;
+
+  Column<float> x, y;
+  Column<float> time;  ///< Since the seed; or, in an event, the isochrone.
+  Column<float> isochrone;
+  Column<float> along;
+  Column<int> hit;
+  Column<std::int8_t> side;  ///< 0 for a hit that does not fit.
+  Column<bool> is_point;
+  Column<float> weight;  ///< Its share of its tube.
+  Column<int> unsorted;
+  Column<float> key;
+
+  WAKELINE_HOST_DEVICE Vec2 place(int i) const { return {x[i], y[i]}; }
+};
+
+/// A skewed wire where it crosses a circle, or a point.
+struct Crossing {
+  float z_cm;
+  float distance_cm;
+  float distance_per_z;
+  float along_cm;
+  float along_per_z;
+  float isochrone_cm;
+  float sigma_cm;
+  int hit;
+};
+
+inline constexpr int most_crossings = 64;
+inline constexpr int hough_angles = 256;
+inline constexpr int hough_offsets = 8;
+
+/// A team's own memory: shared memory on the GPU.
+struct Scratch {
+  Road road;
+  union {
+    std::array<Crossing, most_crossings> crossings;
+    std::array<std::uint32_t, hough_angles * hough_offsets / 4> votes;  ///< A byte for each bin.
+    std::array<std::uint32_t, most_rows> sectors_by_row;
+  };
+};
+
+/// A slice, with the hits in its reach and the slots for its arcs.
+struct Window {
+  std::int32_t first;
+  std::int32_t own_first;
+  std::int32_t own_end;
+  std::int32_t end;
+  std::int32_t first_slot;
+  std::int32_t round;
+};
+/// An arc has at least this many hits, which bounds the slots.
+inline constexpr int least_arc_hits = 3;
+
+struct Tally {
+  std::int32_t arcs;
+  std::uint32_t tracks;
+  std::uint32_t members;
+};
+
+/// All that the teams of one bunch share.
+struct Field {
+  FinderSettings settings;
+  Layout layout;
+  const Wire* wires;
+  int wire_count;
+  const Row* rows;
+  const Cover* cover;
+  Drift drift;
+  int reach_ns;  ///< 0 for events.
+
+  const Window* windows;
+  int window_count;
+  const Point* points;
+  Hit* hits;               ///< In an order that does not depend on the input's.
+  std::uint32_t* sources;  ///< The place of each in the input.
+
+  std::int32_t* owners;
+  std::uint8_t* tried;
+  std::int32_t* pivots;
+  Vec2* virtual_hits;
+  Arc* arcs;
+  Tally* tallies;
+};
+
+struct Range {
+  int first;
+  int end;
+};
+
+struct Search {
+  const Field& field;
+  Window window;
+  Scratch& scratch;
+  Range near;  ///< The hits in reach of the current seed.
+  int road_size;
+  int arc_count;
+
+  WAKELINE_HOST_DEVICE bool is_stream() const { return field.reach_ns > 0; }
+  WAKELINE_HOST_DEVICE bool is_free(int hit) const { return field.owners[hit] == unowned; }
+  WAKELINE_HOST_DEVICE bool is_own(int hit) const { return hit >= window.own_first && hit < window.own_end; }
+  WAKELINE_HOST_DEVICE float pitch_cm() const { return field.layout.pitch_cm; }
+  WAKELINE_HOST_DEVICE float radius_cm() const { return field.layout.tube_radius_cm; }
+  WAKELINE_HOST_DEVICE float drift_ns() const { return static_cast<float>(field.drift.longest_ns); }
+  WAKELINE_HOST_DEVICE Arc& arc(int slot) const { return field.arcs[window.first_slot + slot]; }
+  WAKELINE_HOST_DEVICE const Wire& wire(const Hit& hit) const { return field.wires[hit.tube]; }
+  WAKELINE_HOST_DEVICE const Point& point(int hit) const { return field.points[field.sources[hit]]; }
+
+  WAKELINE_HOST_DEVICE float time_of(const Hit& hit, const Arc& arc) const {
+    return is_stream() ? static_cast<float>(hit.time - arc.time_ns) : static_cast<float>(hit.time) * isochrone_unit_cm;
+  }
+  WAKELINE_HOST_DEVICE float isochrone_cm(float time, float t0_ns) const {
+    return is_stream() ? field.drift.isochrone_cm(time - t0_ns) : time;
+  }
+  /// Whether a hit can be of the arc's event.
+  WAKELINE_HOST_DEVICE bool in_time(const Hit& hit, const Arc& arc) const {
+    const float slack = drift_ns() / 12 + 2 * arc.t0_sigma_ns;
+    const float drifted = time_of(hit, arc) - arc.t0_ns;
+    return !is_stream() || (drifted > -slack && drifted < slack + (hit.kind == Kind::point ? 0 : drift_ns()));
+  }
+
+  /// The reciprocal of the transverse momentum in GeV/c, as far as it tells of scattering.
+  WAKELINE_HOST_DEVICE float softness(float curvature) const {
+    const float tesla = std::fabs(field.settings.field_tesla);
+    return field.settings.scattering * (tesla > 0 ? std::fabs(curvature) / (gev_per_tesla_cm * tesla) : 1);
+  }
+  /// By how much a hit strays from its circle: the tube's resolution, and scattering and energy loss.
+  WAKELINE_HOST_DEVICE float sigma_cm(float curvature) const {
+    const float bent = std::fmin(0.0015F * softness(curvature), 0.1F * radius_cm());
+    return std::sqrt(square(field.settings.resolution_cm) + square(bent));
+  }
+  /// By how much a primary's circle misses the axis.
+  WAKELINE_HOST_DEVICE float vertex_sigma_cm(float curvature) const {
+    const float soft = std::fmin(softness(curvature), 12.F);
+    return 0.02F + soft * (0.01F + 0.003F * soft);
+  }
+
+  /// The first hit of the window that is not before a time.
+  WAKELINE_HOST_DEVICE int first_from(std::int32_t time_ns) const {
+    Range left{window.first, window.end};
+    while (left.first < left.end) {
+      const int middle = (left.first + left.end) / 2;
+      left = field.hits[middle].time < time_ns ? Range{middle + 1, left.end} : Range{left.first, middle};
+    }
+    return left.first;
+  }
+  WAKELINE_HOST_DEVICE Range range_around(const Hit& seed) const {
+    if (!is_stream()) return {window.first, window.end};
+    return {first_from(seed.time - field.reach_ns), first_from(seed.time + field.reach_ns + 1)};
+  }
+};
+
+/// Bits that look random, for drawing hypotheses.
+WAKELINE_HOST_DEVICE std::uint32_t scrambled(std::uint32_t value) {
+  value = (value + 1) * 0x9E3779B1U;
+  value = (value ^ (value >> 15)) * 0x85EBCA6BU;
+  return value ^ (value >> 13);
+}
+
+}  // namespace wakeline::tracks

@@ -9,18 +9,25 @@
 #include "services/radar/radar_device.hpp"
 #include "services/radar/radar_files.hpp"
 #include "services/radar/radar_job.hpp"
+#include "services/tracks/event_source.hpp"
+#include "services/tracks/hit_file.hpp"
+#include "services/tracks/track_files.hpp"
+#include "services/tracks/track_score.hpp"
+#include "services/tracks/tracks_device.hpp"
+#include "services/tracks/tracks_job.hpp"
 
 namespace wakeline {
 
 Catalogue device_types() {
   static const std::vector types{
-      iq_file_type(), broadcast_type(), fir_type(), radar_type(), radar_files_type(), sigmf_sink_type(), publish_type(),
+      iq_file_type(),  broadcast_type(),    fir_type(),    radar_type(),       radar_files_type(), sigmf_sink_type(),
+      hit_file_type(), event_source_type(), tracks_type(), track_files_type(), track_score_type(), publish_type(),
   };
   return types;
 }
 
 std::span<const Job> jobs() {
-  static const std::vector all{radar_job(), fir_job()};
+  static const std::vector all{radar_job(), fir_job(), tracks_job()};
   return all;
 }
 

@@ -51,6 +51,13 @@ void check_endpoint(const std::string& endpoint) {
   }
 }
 
+void connect(zmq::socket_t& socket, const std::string& endpoint) {
+  check_endpoint(endpoint);
+  if (zmq_connect(socket.handle(), endpoint.c_str()) != 0) {
+    throw InputError("{}: cannot be connected to: {}", endpoint, zmq_strerror(zmq_errno()));
+  }
+}
+
 bool beyond_loopback(const std::string& endpoint) {
   if (is_ipc(endpoint)) return false;
   const std::string name = host(endpoint);

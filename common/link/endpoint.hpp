@@ -9,6 +9,9 @@ namespace wakeline {
 /// Throws InputError unless this is tcp://HOST:PORT or ipc://PATH.
 void check_endpoint(const std::string& endpoint);
 
+/// Throws InputError for an endpoint that is malformed. Nobody need be there yet.
+void connect(zmq::socket_t& socket, const std::string& endpoint);
+
 /// Whether other machines could reach it.
 bool beyond_loopback(const std::string& endpoint);
 

@@ -19,15 +19,12 @@ Subscriber::Subscriber(const std::string& endpoint, std::string prefix)
       endpoint_(endpoint),
       prefix_(std::move(prefix)),
       replay_prefix_(fmt::format("{}{:08x}/", replay_mark, std::random_device{}())) {
-  check_endpoint(endpoint);
   zmq_socket_monitor(socket_.handle(), "inproc://disconnections", ZMQ_EVENT_DISCONNECTED);
   disconnections_.connect("inproc://disconnections");
   socket_.set(zmq::sockopt::rcvhwm, 16);
   socket_.set(zmq::sockopt::subscribe, replay_prefix_);
   socket_.set(zmq::sockopt::subscribe, prefix_);
-  if (zmq_connect(socket_.handle(), endpoint.c_str()) != 0) {
-    throw InputError("{}: cannot be connected to: {}", endpoint, zmq_strerror(zmq_errno()));
-  }
+  connect(socket_, endpoint);
 }
 
 bool Subscriber::is_news(Bunch& bunch) {

@@ -8,7 +8,7 @@ namespace wakeline::tracks {
 namespace {
 
 /// The last word of Philox's counter. The tracer has 0 and 1.
-enum Use : std::uint8_t { multiplicity = 2, momentum, vertex, interval, deadness, noise };
+enum Use : std::uint8_t { multiplicity = 2, momentum, vertex, interval, deadness, noise, smearing };
 
 RandomBits draw_bits(std::uint64_t seed, Use use, std::int64_t index, std::uint32_t part = 0) {
   return philox(seed, {static_cast<std::uint32_t>(index), static_cast<std::uint32_t>(index >> 32), part, use});
@@ -93,16 +93,22 @@ void Beam::advance() {
   }
 }
 
-std::vector<TrueHit> Beam::pass(std::span<const TrueHit> hits, std::int64_t events, bool last) {
+std::vector<TrueHit> Beam::pass(std::span<const TrueHit> hits, std::int64_t events, std::int64_t end_ns) {
   const std::int64_t end = event_ + events;
   for (TrueHit hit : hits) {
-    while (event_ < hit.event) advance();
+    while (event_ < hit.event && event_ns_ < end_ns) advance();
+    if (event_ns_ >= end_ns) break;
+    if (settings_.smear_cm > 0) {
+      const RandomBits bits = draw_bits(settings_.seed, smearing, smeared_++);
+      const double normal = std::sqrt(2 * exponential(bits[0])) * std::cos(2 * pi * uniform(bits[1]));
+      hit.isochrone_cm = static_cast<float>(std::abs(hit.isochrone_cm + settings_.smear_cm * normal));
+    }
     hit.time_ns = event_ns_ + std::llround(std::max(0.0, drift_.time_ns(hit.isochrone_cm)));
     add(hit);
   }
-  while (event_ < end) advance();
+  while (event_ < end && event_ns_ < end_ns) advance();
   std::ranges::stable_sort(waiting_, {}, &TrueHit::time_ns);
-  const auto later = last ? waiting_.end() : std::ranges::lower_bound(waiting_, now_ns(), {}, &TrueHit::time_ns);
+  const auto later = std::ranges::lower_bound(waiting_, now_ns(), {}, &TrueHit::time_ns);
   std::vector<TrueHit> ready(later, waiting_.end());
   waiting_.erase(later, waiting_.end());
   ready.swap(waiting_);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <limits>
+#include <utility>
 #include <vector>
 
 #include "kernels/tracks/drift.hpp"
@@ -50,6 +52,7 @@ struct BeamSettings {
   double rate_hz = 2e6;  ///< The mean, over bursts and gaps.
   double burst_ns = 2000;
   double gap_ns = 0;
+  double smear_cm = 0;
   double dead_share = 0;
   double noise_hz = 0;  ///< Of each tube.
 };
@@ -59,9 +62,17 @@ class Beam {
  public:
   Beam(const Geometry& geometry, const DriftTable& drift, const BeamSettings& settings);
 
-  /// Gives times to the next `events` events, whose hits come in their order, and returns the hits that no later
-  /// event can precede, in the order of time. After the `last` events, those are all.
-  std::vector<TrueHit> pass(std::span<const TrueHit> hits, std::int64_t events, bool last);
+  /// Gives times to the next `events` events, whose hits come in their order, or to those of them before `end_ns`.
+  /// Returns the hits that no later event can precede, in the order of time.
+  std::vector<TrueHit> pass(std::span<const TrueHit> hits, std::int64_t events,
+                            std::int64_t end_ns = std::numeric_limits<std::int64_t>::max());
+
+  /// The hits that `pass` has held back.
+  std::vector<TrueHit> rest() { return std::exchange(waiting_, {}); }
+
+  /// How many events have passed, and the time of the next.
+  std::int64_t events() const { return event_; }
+  std::int64_t event_ns() const { return event_ns_; }
 
   /// No hit that is still to come is before this time.
   std::int64_t now_ns() const { return event_ns_ + least_offset_ns_; }
@@ -77,6 +88,7 @@ class Beam {
   std::int64_t least_offset_ns_ = 0;
   std::int64_t event_ = 0;
   std::int64_t event_ns_ = 0;
+  std::int64_t smeared_ = 0;
   std::int64_t noise_hits_ = 0;
   long double beam_on_ns_ = 0;
   long double noise_ns_ = 0;

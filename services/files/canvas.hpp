@@ -15,6 +15,9 @@ class Canvas {
  public:
   enum class Anchor : std::uint8_t { left, middle, right };
 
+  static constexpr Colour paper{16, 19, 28};
+  static constexpr Colour ink{214, 220, 230};
+
   Canvas(int width, int height, Colour background);
 
   void fill(int left, int top, int width, int height, Colour colour);

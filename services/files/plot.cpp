@@ -14,8 +14,8 @@ constexpr int left = 100;
 constexpr int top = 90;
 constexpr int width = 1000;
 constexpr int height = 640;
-constexpr Colour paper{16, 19, 28};
-constexpr Colour ink{214, 220, 230};
+constexpr Colour paper = Canvas::paper;
+constexpr Colour ink = Canvas::ink;
 constexpr Colour faint{48, 54, 70};
 constexpr std::array<Colour, 4> pens{{{96, 200, 255}, {255, 176, 72}, {130, 226, 140}, {240, 120, 200}}};
 

@@ -5,13 +5,11 @@
 
 #include "common/text/words.hpp"
 #include "services/files/npy.hpp"
-#include "services/files/output_file.hpp"
+#include "services/files/result_folder.hpp"
 #include "services/radar/radar_picture.hpp"
 
 namespace wakeline {
 namespace {
-
-namespace fs = std::filesystem;
 
 constexpr std::string_view detection_columns =
     "time_ns,delay_samples,bistatic_range_m,doppler_hz,snr_db,range_rate_mps,delay_sigma_samples,"
@@ -21,16 +19,6 @@ constexpr std::string_view health_columns =
     "time_ns,interval,gap,reference_power_db,surveillance_power_db,reference_clipped_share,surveillance_clipped_share,"
     "reference_invalid_share,surveillance_invalid_share,alignment,offset_samples,coherence,clutter_removed_db,silent\n";
 
-struct RadarFilesSettings {
-  std::string out;
-
-  void declare(SettingList& list) { list.add(out, {.key = "out", .help = "The folder for the results", .path = true}); }
-
-  void check() const {
-    if (out.empty()) throw InputError("has no `out`; name a folder for the results");
-  }
-};
-
 bool is_result(const std::string& name) {
   const bool map = name.size() >= 14 && name.starts_with("map-") && name.ends_with(".npy") &&
                    name.find_first_not_of("0123456789", 4) == name.size() - 4;
@@ -39,13 +27,12 @@ bool is_result(const std::string& name) {
 
 class RadarFiles : public Device {
  public:
-  RadarFiles(const RadarFilesSettings& settings, Context& context) : context_(context), folder_(settings.out) {
-    make_output_folder(folder_);
-  }
+  RadarFiles(const ResultFolder::Settings& settings, Context& context)
+      : context_(context), folder_(settings, is_result) {}
 
   void process(const Bunch& input) override {
     if (!input.header.has_body() && input.header.gap()) return;
-    if (!std::exchange(started_, true)) remove_earlier_results();
+    folder_.start();
     if (input.holds<v1::Detections>()) return write(input.body<v1::Detections>(), input.header);
     if (input.holds<v1::Health>()) return write(input.body<v1::Health>(), input.header);
     if (!input.holds<v1::MapAxes>() || input.arrays.size() != 1 || input.header.arrays(0).shape_size() != 2 ||
@@ -53,42 +40,30 @@ class RadarFiles : public Device {
       throw BadMessage("it is none of the radar's results");
     }
     if (!input.element(0).complex) return picture_.add_preview(input);
-    write_npy(folder_ / fmt::format("map-{:06}.npy", input.header.sequence()), input, 0);
+    write_npy(folder_.path(fmt::format("map-{:06}.npy", input.header.sequence())), input, 0);
     ++maps_;
   }
 
   void finish(const std::vector<Bunch>& /*ends*/) override {
-    if (!picture_.empty()) picture_.save(folder_ / "range-doppler.png");
-    for (auto& [name, file] : tables_) file.commit();
-    if (!started_) context_.summarise("no interval was complete, so nothing was written");
-    if (tables_.contains("detections.csv"))
+    if (!picture_.empty()) picture_.save(folder_.path("range-doppler.png"));
+    folder_.commit();
+    if (!folder_.started()) context_.summarise("no interval was complete, so nothing was written");
+    if (folder_.has_table("detections.csv"))
       context_.summarise(
-          fmt::format("{} in {}", counted(detections_, "detection"), (folder_ / "detections.csv").string()));
+          fmt::format("{} in {}", counted(detections_, "detection"), folder_.path("detections.csv").string()));
     if (intervals_ > 0) {
       const auto count = static_cast<double>(intervals_);
       context_.summarise(fmt::format("mean coherence {:.2f}, {:.1f} dB of clutter removed; more in {}",
-                                     coherence_ / count, removed_db_ / count, (folder_ / "health.csv").string()));
+                                     coherence_ / count, removed_db_ / count, folder_.path("health.csv").string()));
     }
     for (const auto& [fault, count] : faults_)
       context_.summarise(fmt::format("{} with {}", counted(count, "interval"), fault));
     if (maps_ > 0)
-      context_.summarise(fmt::format("{} from {} on", counted(maps_, "map"), (folder_ / "map-000000.npy").string()));
-    if (!picture_.empty()) context_.summarise("the picture is " + (folder_ / "range-doppler.png").string());
+      context_.summarise(fmt::format("{} from {} on", counted(maps_, "map"), folder_.path("map-000000.npy").string()));
+    if (!picture_.empty()) context_.summarise("the picture is " + folder_.path("range-doppler.png").string());
   }
 
  private:
-  void remove_earlier_results() const {
-    for (const fs::directory_entry& entry : fs::directory_iterator(folder_)) {
-      if (is_result(entry.path().filename())) fs::remove(entry);
-    }
-  }
-
-  OutputFile& table(const std::string& name, std::string_view columns) {
-    const auto [entry, is_new] = tables_.try_emplace(name, folder_ / name);
-    if (is_new) entry->second.write(columns);
-    return entry->second;
-  }
-
   void write(const v1::Detections& message, const v1::Header& header) {
     const auto if_known = [](bool known, double value) { return known ? fmt::format("{:.4f}", value) : ""; };
     std::string rows;
@@ -99,7 +74,7 @@ class RadarFiles : public Device {
                           row.bistatic_range_sigma_m(), row.doppler_sigma_hz(), row.snr_sigma_db(),
                           if_known(row.has_range_rate_sigma_mps(), row.range_rate_sigma_mps()), header.sequence());
     }
-    table("detections.csv", detection_columns).write(rows);
+    folder_.table("detections.csv", detection_columns).write(rows);
     detections_ += message.detections_size();
     picture_.add(message);
   }
@@ -108,7 +83,7 @@ class RadarFiles : public Device {
     const v1::SampleFaults& first = health.reference().faults();
     const v1::SampleFaults& second = health.surveillance().faults();
     const auto status = health.alignment().status();
-    table("health.csv", health_columns)
+    folder_.table("health.csv", health_columns)
         .write(fmt::format("{},{},{:d},{:.2f},{:.2f},{:.6g},{:.6g},{:.6g},{:.6g},{},{},{:.4f},{:.2f},{:d}\n",
                            health.time_ns(), header.sequence(), header.gap(), health.reference().power_db(),
                            health.surveillance().power_db(), first.clipped_share(), second.clipped_share(),
@@ -127,10 +102,8 @@ class RadarFiles : public Device {
   }
 
   Context& context_;
-  fs::path folder_;
-  std::map<std::string, OutputFile> tables_;
+  ResultFolder folder_;
   RadarPicture picture_;
-  bool started_ = false;
   std::int64_t detections_ = 0;
   std::int64_t maps_ = 0;
   std::int64_t intervals_ = 0;
@@ -142,7 +115,7 @@ class RadarFiles : public Device {
 }  // namespace
 
 DeviceType radar_files_type() {
-  return define<RadarFilesSettings, RadarFiles>(
+  return define<ResultFolder::Settings, RadarFiles>(
       {.name = "radar-files",
        .help = "Writes one radar's topics into a folder: detections.csv, health.csv, map-NNNNNN.npy and, from the "
                "previews, range-doppler.png.",

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cmath>
+#include <span>
+#include <vector>
+
+#include "kernels/tracks/finder.hpp"
+
+namespace wakeline::tracks {
+
+/// In GeV/c. What is not known is NaN, and without a field the charge is 0.
+struct Momentum {
+  int charge;
+  float pt, pt_sigma;
+  float pz, pz_sigma;
+};
+
+inline Momentum momentum_of(const Track& track, float field_tesla) {
+  if (field_tesla == 0) return {0, NAN, NAN, NAN, NAN};
+  const float curvature = std::fmax(std::fabs(track.curvature_per_cm), 1e-7F);
+  const float pt = gev_per_tesla_cm * std::fabs(field_tesla) / curvature;
+  const float pt_sigma = pt * track.curvature_sigma_per_cm / curvature;
+  return {track.curvature_per_cm * field_tesla > 0 ? -1 : 1, pt, pt_sigma, pt * track.dip,
+          std::sqrt(square(pt * track.dip_sigma) + square(pt_sigma * track.dip))};
+}
+
+/// A track with its event's time, counted as the hits' times are.
+struct TimedTrack {
+  double t0_ns;
+  const Track* track;
+};
+
+struct Event {
+  double t0_ns;
+  float sigma_ns;
+  std::span<const TimedTrack> tracks;
+};
+
+/// A cut in a stream, which the bunches on both sides of it have searched for three slices either way.
+struct Cut {
+  int slice;  ///< The first after it.
+  std::int32_t time_ns;
+};
+
+/// Sorts a bunch's tracks into events.
+class EventBuilder {
+ public:
+  /// Starts on the tracks of a bunch.
+  void take(std::span<const Track> tracks);
+
+  /// Drops what the bunch on the other side of a cut reports. Both find the same tracks in the two slices at the cut,
+  /// and share them out where their times leave the widest gap, so that no event is split.
+  void drop_beyond(const Cut& cut, bool before, int reach_ns);
+
+  /// Joins tracks whose times agree within three deviations and `slack_ns`. Valid until the next `take`.
+  std::span<const Event> by_time(float slack_ns, int reach_ns);
+  std::span<const Event> by_slice();
+
+ private:
+  std::vector<TimedTrack> tracks_;
+  std::vector<Event> events_;
+};
+
+}  // namespace wakeline::tracks

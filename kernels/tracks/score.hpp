@@ -1,0 +1,71 @@
+#pragma once
+
+#include <map>
+#include <unordered_map>
+#include <vector>
+
+#include "kernels/tracks/beam.hpp"
+#include "kernels/tracks/events.hpp"
+
+namespace wakeline::tracks {
+
+/// Shares of the particles that fired at least 6 tubes. One that has no cases is NaN.
+struct Score {
+  std::int64_t particles;
+  std::int64_t tracks;
+  double found;
+  double ghosts;        ///< Tracks with fewer than 6 tubes, or fewer than 70% from one such particle.
+  double clones;        ///< A particle's further tracks.
+  double completeness;  ///< The mean share of a found particle's tubes on its best track.
+  double primaries;     ///< The share of them that is found. The rest are of those found.
+  double right_charge;
+  double pt_error;  ///< The median of |error| over pt.
+  double pz_error;  ///< The median of |error| over the whole momentum.
+};
+
+/// Compares tracks with the truth, in memory that does not grow with the stream.
+class Scorer {
+ public:
+  /// A hit of a negative particle is noise.
+  void add(const TrueHit& hit);
+
+  /// A track, with a tube for each row. The truth of all its hits must have been added.
+  void add(std::span<const std::int64_t> rows, const std::uint32_t* tubes, const Momentum& momentum);
+
+  /// Counts and forgets the events whose hits are all before a time.
+  void close_before(std::int64_t time);
+
+  Score finish();
+
+ private:
+  struct Candidate {
+    TrueHit facts;
+    std::vector<std::uint32_t> tubes;
+    int tracks = 0;
+    int most_shared = 0;
+    Momentum best{};
+  };
+  struct TrueEvent {
+    std::map<std::int64_t, Candidate> particles;
+    std::vector<std::int64_t> rows;
+    std::int64_t last_time = std::numeric_limits<std::int64_t>::min();
+  };
+  /// Counts relative errors in steps of 1e-5.
+  struct Errors {
+    std::vector<std::int64_t> counts = std::vector<std::int64_t>(100'000);
+
+    void add(double error);
+    double median() const;
+  };
+
+  void count(const Candidate& particle);
+
+  std::map<std::int64_t, TrueEvent> events_;
+  std::unordered_map<std::int64_t, std::int64_t> event_of_row_;
+  std::int64_t particles_ = 0, tracks_ = 0, matches_ = 0, found_ = 0;
+  std::int64_t primaries_ = 0, found_primaries_ = 0, charged_ = 0, right_charges_ = 0;
+  double completeness_ = 0;
+  Errors pt_errors_, pz_errors_;
+};
+
+}  // namespace wakeline::tracks

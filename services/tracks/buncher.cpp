@@ -1,0 +1,124 @@
+#include "services/tracks/buncher.hpp"
+
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+#include <bit>
+
+#include "common/device/device_type.hpp"
+#include "common/text/words.hpp"
+
+namespace wakeline {
+
+using namespace std::chrono_literals;
+
+Buncher::Buncher(const TracksSettings& settings, Context& context)
+    : context_(context),
+      bunch_hits_(settings.bunch_hits),
+      detector_(settings.detector),
+      merger_(settings, detector_, context.inputs()) {}
+
+void Buncher::process(const Bunch& input) {
+  gap_ = gap_ || input.header.gap();
+  if (!input.header.has_body() && input.header.gap()) return;
+  merger_.add(input);
+  std::ranges::copy(input.leases, std::back_inserter(leases_));
+  run();
+}
+
+void Buncher::input_ended(const std::string& topic) {
+  merger_.end(topic);
+  run();
+}
+
+void Buncher::idle() {
+  merger_.wait(Clock::now() - worked_);
+  run();
+}
+
+void Buncher::run() {
+  for (bool more = true; more;) {
+    more = merger_.advance();
+    cut_slices();
+    if (!merger_.went_back()) continue;
+    emit(true);
+    merger_.start_again();
+    slicer_.reset();
+    gap_ = true;
+  }
+  const bool can_end = window_.hits() > 0 && (at_pause_ || window_.can_overlap());
+  if (merger_.prompt() && Clock::now() - emitted_ > (can_end ? 40ms : 1000ms)) emit(can_end);
+  worked_ = Clock::now();
+}
+
+bool Buncher::is_flood(std::span<const TimedHit> hits) const {
+  const std::size_t tubes = detector_.geometry.tubes.size();
+  if (hits.size() < std::max<std::size_t>(1024, tubes / 2)) return false;
+  std::vector<bool> fired(tracks::no_tube + 1);
+  for (const TimedHit& hit : hits) fired[hit.tube] = true;
+  return 2 * std::ranges::count(fired, true) > static_cast<std::ptrdiff_t>(tubes);
+}
+
+void Buncher::cut_slices() {
+  HitQueue& queue = merger_.queue();
+  const std::int64_t reach = merger_.by_event() ? 0 : tracks::reach_ns(detector_.drift);
+  while (!queue.ready().empty()) {
+    if (!slicer_) slicer_.emplace(reach);
+    const std::span ready =
+        queue.ready().first(std::min<std::size_t>(queue.ready().size(), tracks::most_slice_hits + 1));
+    const auto slice =
+        slicer_->next(static_cast<int>(ready.size()), [&](int i) { return ready[i].time; }, queue.known_until());
+    if (!slice) return;
+    const std::span hits = ready.first(slice->hits);
+    const bool flood = slice->round == tracks::flooded || is_flood(hits);
+    if (flood) {
+      if (std::has_single_bit(static_cast<std::uint64_t>(++floods_)))
+        spdlog::warn("too many tubes fired at once: {} {} {} are not searched", counted(slice->hits, "hit"),
+                     merger_.by_event() ? "of event" : "from the time", hits[0].time);
+      flooded_ += slice->hits;
+    } else {
+      window_.add(hits, slice->round, 2 * reach + 1, merger_.has_isochrones());
+      hits_ += slice->hits;
+    }
+    queue.drop_ready(hits.size());
+    at_pause_ = flood || slicer_->at_pause();
+    // A pause needs no overlap, so one is waited for a little.
+    const bool full = window_.is_long() || window_.hits() >= (at_pause_ ? bunch_hits_ : bunch_hits_ + bunch_hits_ / 16);
+    if (full && (at_pause_ || window_.can_overlap())) emit(true);
+  }
+}
+
+void Buncher::emit(bool with_hits) {
+  v1::HitWindow body;
+  body.set_by_event(merger_.by_event());
+  v1::LostHits& lost = *body.mutable_lost() = merger_.take_lost();
+  lost.set_flooded(std::exchange(flooded_, 0));
+  if (lost.late() > 0 && lost_.late() == 0)
+    spdlog::warn("hits come too late to be put in order, and are dropped; see `max_late` and `silent_after`");
+  lost_.set_late(lost_.late() + lost.late());
+  lost_.set_invalid(lost_.invalid() + lost.invalid());
+  lost_.set_masked(lost_.masked() + lost.masked());
+  lost_.set_flooded(lost_.flooded() + lost.flooded());
+  Bunch bunch = with_hits ? window_.finish(body, !at_pause_) : window_.heartbeat(body);
+  bunch.header.set_gap(std::exchange(gap_, false));
+  bunch.leases = std::exchange(leases_, {});
+  context_.emit(front_topic, std::move(bunch));
+  emitted_ = Clock::now();
+}
+
+void Buncher::finish(const std::vector<Bunch>& /*ends*/) {
+  emit(true);
+  const tracks::Layout& layout = detector_.geometry.layout;
+  context_.summarise(fmt::format("{} {}, in {} tubes of {} rows and {} sectors", counted(hits_, "hit"),
+                                 merger_.by_event() ? "by event" : "as a stream", detector_.geometry.tubes.size(),
+                                 layout.rows, layout.sectors));
+  for (const auto& [count, cause] : {std::pair{lost_.late(), "that came too late"},
+                                     {lost_.invalid(), "with an unknown tube or an impossible value"},
+                                     {lost_.masked(), "in masked tubes"},
+                                     {lost_.flooded(), "where too many tubes fired at once"}}) {
+    if (count > 0)
+      context_.summarise(fmt::format("dropped {} {}", counted(static_cast<std::int64_t>(count), "hit"), cause));
+  }
+}
+
+}  // namespace wakeline

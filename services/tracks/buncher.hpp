@@ -1,0 +1,45 @@
+#pragma once
+
+#include "common/device/device.hpp"
+#include "services/tracks/merger.hpp"
+#include "services/tracks/window.hpp"
+
+namespace wakeline {
+
+/// Puts the hits of all inputs in order, and cuts them into windows that a finder can search alone.
+class Buncher : public Device {
+ public:
+  Buncher(const TracksSettings& settings, Context& context);
+
+  bool wants(const std::string& topic) const override { return merger_.wants(topic); }
+  void process(const Bunch& input) override;
+  void input_ended(const std::string& topic) override;
+  void idle() override;
+  void finish(const std::vector<Bunch>& ends) override;
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  void run();
+  void cut_slices();
+  bool is_flood(std::span<const TimedHit> hits) const;
+  void emit(bool with_hits);
+
+  Context& context_;
+  std::int64_t bunch_hits_;
+  Detector detector_;
+  Merger merger_;
+  std::optional<tracks::Slicer> slicer_;
+  WindowBuilder window_;
+  std::vector<Lease> leases_;
+  bool at_pause_ = true;
+  bool gap_ = false;
+  Clock::time_point worked_ = Clock::now();
+  Clock::time_point emitted_ = Clock::now();
+  std::int64_t hits_ = 0;
+  std::int64_t flooded_ = 0;
+  std::int64_t floods_ = 0;
+  v1::LostHits lost_;
+};
+
+}  // namespace wakeline

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "common/link/wire.hpp"
+#include "services/tracks/detector.hpp"
+#include "services/tracks/hit_queue.hpp"
+
+namespace wakeline {
+
+/// One link into the buncher. It checks its hits a few thousand at a time, and knows how far its time has come.
+class HitInput {
+ public:
+  HitInput(std::string topic, int index, const Detector& detector, std::int64_t max_late_ns);
+
+  const std::string& topic() const { return topic_; }
+
+  /// Whether it has a bunch with hits that are still to be taken.
+  bool has_hits() const { return bunch_.has_value(); }
+  void hold(HitArrays bunch);
+
+  /// The next hits that are valid, and not before `earliest`. Throws InputError for a wrong one that was recorded.
+  std::span<const TimedHit> take(std::int64_t earliest, v1::LostHits& lost);
+
+  /// None of its later hits is before this time, unless it is late.
+  std::int64_t complete_before() const { return complete_before_; }
+
+  /// Whether its clock seems to have been set back: a long run of its hits has been late.
+  bool went_back() const { return late_in_a_row_ > 10'000; }
+  void forget_time();
+
+ private:
+  void reject(const HitArrays& bunch, std::size_t i, v1::LostHits& lost);
+  void read_columns(const HitArrays& bunch, std::size_t count);
+  std::size_t check(const HitArrays& bunch, v1::LostHits& lost);
+  std::size_t keep_in_time(std::span<TimedHit> hits, std::int64_t bound, std::int64_t earliest);
+
+  std::string topic_;
+  std::uint16_t index_;
+  const Detector& detector_;
+  std::int64_t max_late_ns_;
+  std::vector<std::int32_t> offsets_ns_;  ///< Of each tube, or `masked`.
+  std::int64_t least_offset_ns_ = 0;
+  std::int64_t most_offset_ns_ = 0;
+
+  std::optional<HitArrays> bunch_;
+  std::size_t next_ = 0;
+  std::vector<std::int64_t> times_, tubes_, rows_;
+  std::vector<float> values_;
+  std::vector<TimedHit> hits_;
+
+  std::int64_t complete_before_ = 0;
+  std::int64_t block_time_ = 0;
+  int block_hits_ = 0;
+  std::int64_t late_in_a_row_ = 0;
+  wire::BadMessageLog invalid_;
+};
+
+}  // namespace wakeline

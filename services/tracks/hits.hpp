@@ -1,0 +1,48 @@
+#pragma once
+
+#include <vector>
+
+#include "common/link/array_view.hpp"
+#include "kernels/tracks/beam.hpp"
+#include "kernels/tracks/finder.hpp"
+#include "wakeline/v1/tracks.pb.h"
+
+/// Hits and their truth, as the links carry them.
+namespace wakeline {
+
+/// The range of times and of event numbers.
+inline constexpr std::int64_t earliest_time = -500'000'000'000'000'000;
+inline constexpr std::int64_t latest_time = 7'000'000'000'000'000'000;
+
+/// Columns of hits. Those that the input lacks are empty.
+struct HitBatch {
+  std::vector<std::int64_t> times;
+  std::vector<std::int64_t> rows;
+  std::vector<std::uint32_t> tubes;
+  std::vector<float> isochrones_cm;
+  std::vector<tracks::Point> points;
+  std::vector<std::int64_t> lines;
+
+  void clear();
+};
+
+/// Takes the smallest types that hold the values. `body` gets its time base.
+Bunch pack_hits(const HitBatch& hits, v1::Hits body, FramePool& pool);
+
+/// A received bunch of hits.
+struct HitArrays {
+  /// Throws BadMessage unless the arrays go together.
+  explicit HitArrays(const Bunch& bunch);
+
+  v1::Hits body;
+  std::int64_t position;
+  ArrayView times, rows, tubes, isochrones_cm, points_cm, lines;
+};
+
+/// The hits have their rows, and their tubes' ids. With `facts`, they also tell of their particles.
+Bunch pack_truth(std::span<const tracks::TrueHit> hits, bool facts, std::int64_t complete_before, FramePool& pool);
+
+/// Without facts, no particle is a primary. Throws BadMessage.
+std::vector<tracks::TrueHit> unpack_truth(const Bunch& bunch);
+
+}  // namespace wakeline

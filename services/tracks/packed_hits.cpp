@@ -1,0 +1,100 @@
+#include "common/link/endpoint.hpp"
+#include "services/files/byte_source.hpp"
+#include "services/tracks/hit_reader.hpp"
+
+namespace wakeline {
+namespace {
+
+constexpr std::size_t record_bytes = 12;
+constexpr std::size_t most_message_bytes = 64 << 20;
+
+class PackedHits : public HitReader {
+ protected:
+  void add_records(std::string_view bytes, HitBatch& into) {
+    for (; bytes.size() >= record_bytes; bytes.remove_prefix(record_bytes)) {
+      std::int64_t time = 0;
+      std::uint32_t tube = 0;
+      std::memcpy(&time, bytes.data(), sizeof time);
+      std::memcpy(&tube, &bytes[sizeof time], sizeof tube);
+      const std::int64_t row = next_row();
+      if (time < earliest_time || time > latest_time) {
+        reject(fmt::format("{}: row {}: the time {} is out of range; are these packed records?", name(), row, time));
+        continue;
+      }
+      into.times.push_back(time);
+      into.tubes.push_back(tube);
+      into.rows.push_back(row);
+    }
+  }
+};
+
+class FileHits : public PackedHits {
+ public:
+  explicit FileHits(const std::string& path) : source_(path) {}
+
+  std::string name() const override { return source_.name(); }
+  bool is_live() const override { return source_.is_pipe(); }
+
+  bool read(HitBatch& into, std::size_t most) override {
+    bytes_.resize(most * record_bytes);
+    const std::size_t filled = kept_ + source_.read(std::span(bytes_).subspan(kept_));
+    add_records({bytes_.data(), filled}, into);
+    kept_ = filled % record_bytes;
+    std::memmove(bytes_.data(), bytes_.data() + filled - kept_, kept_);
+    if (source_.ended() && kept_ > 0)
+      reject(fmt::format("{}: is cut off: its last record has {} of {} bytes", name(), kept_, record_bytes));
+    return !source_.ended();
+  }
+
+ private:
+  ByteSource source_;
+  std::vector<char> bytes_;
+  std::size_t kept_ = 0;
+};
+
+class SocketHits : public PackedHits {
+ public:
+  SocketHits(const std::string& endpoint, bool subscribe)
+      : endpoint_(endpoint),
+        socket_(wire::open_socket(context_, subscribe ? zmq::socket_type::sub : zmq::socket_type::pull,
+                                  most_message_bytes)) {
+    if (subscribe) socket_.set(zmq::sockopt::subscribe, "");
+    connect(socket_, endpoint);
+  }
+
+  std::string name() const override { return endpoint_; }
+  bool is_live() const override { return true; }
+
+  bool read(HitBatch& into, std::size_t most) override {
+    zmq::pollitem_t waiting{socket_.handle(), 0, ZMQ_POLLIN, 0};
+    zmq_poll(&waiting, 1, 50);
+    for (std::size_t i = 0; i < most && into.times.size() < most; ++i) {
+      const auto message = wire::try_receive(socket_);
+      if (!message) break;
+      // Frames before the last are a publisher's key.
+      const std::string_view bytes = message->back().to_string_view();
+      if (bytes.empty()) return false;
+      if (bytes.size() % record_bytes == 0 && bytes.size() <= most_message_bytes) {
+        add_records(bytes, into);
+      } else {
+        reject(fmt::format("its {} bytes are not whole records of {}, within 64 MiB", bytes.size(), record_bytes));
+      }
+    }
+    return true;
+  }
+
+ private:
+  std::string endpoint_;
+  zmq::context_t context_;
+  zmq::socket_t socket_;
+};
+
+}  // namespace
+
+std::unique_ptr<HitReader> open_packed_hits(const std::string& path) { return std::make_unique<FileHits>(path); }
+
+std::unique_ptr<HitReader> open_socket_hits(const std::string& endpoint, bool subscribe) {
+  return std::make_unique<SocketHits>(endpoint, subscribe);
+}
+
+}  // namespace wakeline

@@ -1,0 +1,131 @@
+#include "services/tracks/track_files.hpp"
+
+#include <fmt/compile.h>
+
+#include <cmath>
+
+#include "common/text/words.hpp"
+#include "services/files/result_folder.hpp"
+#include "services/tracks/event_picture.hpp"
+#include "wakeline/v1/tracks.pb.h"
+
+namespace wakeline {
+namespace {
+
+constexpr std::string_view fit_columns =
+    "charge,pt_gev,phi_rad,pz_gev,pt_sigma_gev,phi_sigma_rad,pz_sigma_gev,x_cm,y_cm,z_cm,curvature_per_cm,dip,chi2,"
+    "degrees_of_freedom,hits,primary,looper,rough";
+
+bool is_result(const std::string& name) {
+  return name == "tracks.csv" || name == "track_hits.csv" || name == "track_points.csv" || name == "event.png" ||
+         name == "score.csv";
+}
+
+std::string if_known(bool known, float value) { return known ? fmt::format("{:.6g}", value) : ""; }
+
+class TrackFiles : public Device {
+ public:
+  TrackFiles(const ResultFolder::Settings& settings, Context& context)
+      : context_(context), folder_(settings, is_result) {}
+
+  void process(const Bunch& input) override {
+    if (!input.header.has_body() && input.header.gap()) return;
+    folder_.start();
+    if (!input.holds<v1::EventDisplay>()) return write(input.body<v1::Tracks>());
+    const int count = input.body<v1::EventDisplay>().event().tracks_size();
+    if (count <= shown_tracks_) return;
+    shown_tracks_ = count;
+    shown_ = {.header = input.header, .arrays = input.arrays};
+  }
+
+  void finish(const std::vector<Bunch>& /*ends*/) override {
+    if (shown_tracks_ >= 0) save_event_picture(shown_, folder_.path("event.png"));
+    if (by_event_) tables(*by_event_);
+    folder_.commit();
+    if (by_event_)
+      context_.summarise(fmt::format("{} of {} in {}", counted(tracks_, "track"), counted(events_, "event"),
+                                     folder_.path("tracks.csv").string()));
+    if (shown_tracks_ >= 0) context_.summarise("the picture is " + folder_.path("event.png").string());
+  }
+
+ private:
+  std::pair<OutputFile&, OutputFile&> tables(bool by_event) {
+    return {
+        folder_.table("tracks.csv", by_event ? fmt::format("track,event,{}\n", fit_columns)
+                                             : fmt::format("track,t0_ns,{},t0_sigma_ns,event_t0_ns\n", fit_columns)),
+        folder_.table("track_hits.csv", "track,row,input,tube_id,isochrone_cm,side\n")};
+  }
+
+  void add_track(const v1::Event& event, const v1::Track& track, std::string& rows) const {
+    const auto out = std::back_inserter(rows);
+    fmt::format_to(out, "{},{},{},{},{:.6f},{},{},{:.3g},{},{:.3f},{:.3f},{},{:.6g},{},{:.2f},{},{},{:d},{:d},{:d}",
+                   tracks_, event.has_number() ? event.number() : event.t0_ns() + std::lround(track.t0_offset_ns()),
+                   track.charge(), if_known(track.has_pt_gev(), track.pt_gev()), track.phi_rad(),
+                   if_known(track.has_pz_gev(), track.pz_gev()),
+                   if_known(track.has_pt_sigma_gev(), track.pt_sigma_gev()), track.phi_sigma_rad(),
+                   if_known(track.has_pz_sigma_gev(), track.pz_sigma_gev()), track.x_cm(), track.y_cm(),
+                   if_known(track.has_z_cm(), track.z_cm()), track.curvature_per_cm(),
+                   if_known(track.has_dip(), track.dip()), track.chi2(), track.degrees_of_freedom(),
+                   track.tubes().rows_size(), track.primary(), track.looper(), track.rough());
+    if (!event.has_number()) fmt::format_to(out, ",{:.2f},{}", track.t0_sigma_ns(), event.t0_ns());
+    rows += '\n';
+  }
+
+  /// Hits that stand in no file, such as added noise, have no row.
+  void add_hits(const v1::TrackHits& hits, bool tubes, std::string& rows) const {
+    const int count =
+        tubes ? std::min({hits.ids_size(), hits.isochrones_cm_size(), hits.sides_size()}) : hits.rows_size();
+    for (int i = 0; i < std::min({count, hits.rows_size(), hits.inputs_size()}); ++i) {
+      if (hits.rows(i) < 0) continue;
+      fmt::format_to(std::back_inserter(rows), FMT_COMPILE("{},{},{}"), tracks_, hits.rows(i), hits.inputs(i));
+      const auto microns = static_cast<unsigned>(std::lround(
+          std::fmin(std::fmax(hits.isochrones_cm().empty() ? 0 : hits.isochrones_cm(i), 0.F), 1e3F) * 1e4F));
+      if (tubes)
+        fmt::format_to(std::back_inserter(rows), FMT_COMPILE(",{},{}.{:04},{}"), hits.ids(i), microns / 10000,
+                       microns % 10000, hits.sides(i));
+      rows += '\n';
+    }
+  }
+
+  void write(const v1::Tracks& message) {
+    by_event_ = message.by_event();
+    if (message.events().empty()) return;
+    std::string tracks;
+    std::string hits;
+    std::string points;
+    for (const v1::Event& event : message.events()) {
+      for (const v1::Track& track : event.tracks()) {
+        add_track(event, track, tracks);
+        add_hits(track.tubes(), true, hits);
+        add_hits(track.points(), false, points);
+        ++tracks_;
+      }
+    }
+    events_ += message.events_size();
+    const auto [track_table, hit_table] = tables(message.by_event());
+    track_table.write(tracks);
+    hit_table.write(hits);
+    if (!points.empty()) folder_.table("track_points.csv", "track,row,input\n").write(points);
+  }
+
+  Context& context_;
+  ResultFolder folder_;
+  std::optional<bool> by_event_;
+  std::int64_t tracks_ = 0;
+  std::int64_t events_ = 0;
+  Bunch shown_;
+  int shown_tracks_ = -1;
+};
+
+}  // namespace
+
+DeviceType track_files_type() {
+  return define<ResultFolder::Settings, TrackFiles>(
+      {.name = "track-files",
+       .help = "Writes one finder's topics into a folder: tracks.csv, track_hits.csv, track_points.csv and, from the "
+               "display, event.png.",
+       .most_inputs = 2,
+       .accepts = {"Tracks", "EventDisplay"}});
+}
+
+}  // namespace wakeline

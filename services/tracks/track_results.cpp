@@ -1,0 +1,170 @@
+#include "services/tracks/track_results.hpp"
+
+#include <algorithm>
+#include <map>
+
+namespace wakeline {
+
+using tracks::Track;
+
+std::int64_t TrackResults::key_of(const tracks::Event& event) const {
+  return window.shifts[event.tracks[0].track->slice] + std::llround(event.t0_ns);
+}
+
+float TrackResults::isochrone_cm(std::size_t hit, double t0_ns) const {
+  if (window.body.by_event()) return window.hits.isochrones_cm.empty() ? 0 : window.hits.isochrones_cm[hit];
+  const tracks::Drift drift{detector.drift.isochrones_cm().data(), detector.drift.longest_ns()};
+  return std::clamp(drift.isochrone_cm(static_cast<float>(window.hits.times_ns[hit] - t0_ns)), 0.F,
+                    detector.geometry.layout.tube_radius_cm);
+}
+
+void TrackResults::describe_hits(const tracks::TimedTrack& timed, v1::Track& into) const {
+  for (const tracks::Member member : members_of(*timed.track)) {
+    const std::uint32_t hit = member.index();
+    v1::TrackHits& list = is_point(hit) ? *into.mutable_points() : *into.mutable_tubes();
+    list.add_rows(window.rows[hit]);
+    list.add_inputs(window.inputs[hit]);
+    if (is_point(hit)) continue;
+    list.add_ids(detector.geometry.tubes[window.hits.tubes[hit]].id);
+    list.add_isochrones_cm(isochrone_cm(hit, timed.t0_ns));
+    list.add_sides(member.side());
+  }
+}
+
+void TrackResults::describe(const tracks::Event& event, v1::Event& into) const {
+  window.body.by_event() ? into.set_number(key_of(event)) : into.set_t0_ns(key_of(event));
+  into.set_t0_sigma_ns(event.sigma_ns);
+  for (const tracks::TimedTrack& timed : event.tracks) {
+    const Track& track = *timed.track;
+    const tracks::Momentum momentum = tracks::momentum_of(track, detector.field_tesla);
+    v1::Track& out = *into.add_tracks();
+    const auto if_known = [&](void (v1::Track::*set)(float), float value) {
+      if (std::isfinite(value)) (out.*set)(value);
+    };
+    out.set_charge(momentum.charge);
+    if_known(&v1::Track::set_pt_gev, momentum.pt);
+    if_known(&v1::Track::set_pt_sigma_gev, momentum.pt_sigma);
+    if_known(&v1::Track::set_pz_gev, momentum.pz);
+    if_known(&v1::Track::set_pz_sigma_gev, momentum.pz_sigma);
+    if_known(&v1::Track::set_z_cm, track.z_cm);
+    if_known(&v1::Track::set_dip, track.dip);
+    out.set_phi_rad(track.phi_rad);
+    out.set_phi_sigma_rad(track.phi_sigma_rad);
+    out.set_x_cm(track.x_cm);
+    out.set_y_cm(track.y_cm);
+    out.set_curvature_per_cm(track.curvature_per_cm);
+    out.set_length_cm(track.length_cm);
+    out.set_t0_offset_ns(static_cast<float>(timed.t0_ns - std::round(event.t0_ns)));
+    out.set_t0_sigma_ns(window.body.by_event() ? 0 : track.t0_sigma_ns);
+    out.set_chi2(track.chi2);
+    out.set_degrees_of_freedom(track.freedom);
+    out.set_primary((track.flags & Track::primary) != 0);
+    out.set_looper((track.flags & Track::looper) != 0);
+    out.set_rough((track.flags & Track::rough) != 0);
+    describe_hits(timed, out);
+  }
+}
+
+v1::Tracks TrackResults::message() const {
+  v1::Tracks all;
+  for (const tracks::Event& event : events) describe(event, *all.add_events());
+  all.set_by_event(window.body.by_event());
+  all.set_complete_before(window.body.complete_before());
+  all.set_last_time(window.body.last_time());
+  *all.mutable_lost() = window.body.lost();
+  return all;
+}
+
+void TrackResults::pack_arrays(Bunch& bunch, FramePool& pool) const {
+  constexpr std::array columns{"charge",        "pt_gev", "pt_sigma_gev", "phi_rad",
+                               "phi_sigma_rad", "pz_gev", "pz_sigma_gev", "x_cm",
+                               "y_cm",          "z_cm",   "chi2",         "degrees_of_freedom"};
+  v1::TrackArrays body;
+  for (const char* column : columns) body.add_columns(column);
+  body.set_by_event(window.body.by_event());
+  *body.mutable_lost() = window.body.lost();
+  bunch.set_body(body);
+  std::size_t count = 0;
+  std::size_t hits = 0;
+  for (const tracks::Event& event : events) {
+    count += event.tracks.size();
+    for (const tracks::TimedTrack& timed : event.tracks) hits += timed.track->hits;
+  }
+  std::int64_t* keys = add_array<std::int64_t>(bunch, "events", pool, count).data();
+  float* values = add_array<float>(bunch, "tracks", pool, count, columns.size()).data();
+  std::uint16_t* counts = add_array<std::uint16_t>(bunch, "hit_counts", pool, count).data();
+  std::uint32_t* rows = add_array<std::uint32_t>(bunch, "rows", pool, hits).data();
+  std::uint8_t* inputs = window.one_input ? nullptr : add_array<std::uint8_t>(bunch, "inputs", pool, hits).data();
+  for (const tracks::Event& event : events) {
+    keys = std::fill_n(keys, event.tracks.size(), key_of(event));
+    for (const tracks::TimedTrack& timed : event.tracks) {
+      const Track& track = *timed.track;
+      const tracks::Momentum momentum = tracks::momentum_of(track, detector.field_tesla);
+      const std::array<float, columns.size()> row{static_cast<float>(momentum.charge),
+                                                  momentum.pt,
+                                                  momentum.pt_sigma,
+                                                  track.phi_rad,
+                                                  track.phi_sigma_rad,
+                                                  momentum.pz,
+                                                  momentum.pz_sigma,
+                                                  track.x_cm,
+                                                  track.y_cm,
+                                                  track.z_cm,
+                                                  track.chi2,
+                                                  static_cast<float>(track.freedom)};
+      values = std::ranges::copy(row, values).out;
+      *counts++ = track.hits;
+      for (const tracks::Member member : members_of(track)) *rows++ = window.rows[member.index()];
+      for (std::size_t i = 0; inputs != nullptr && i < track.hits; ++i)
+        *inputs++ = window.inputs[members_of(track)[i].index()];
+    }
+  }
+}
+
+void TrackResults::pack_display(Bunch& bunch, FramePool& pool) const {
+  const tracks::Geometry& geometry = detector.geometry;
+  v1::EventDisplay body;
+  body.set_tube_radius_cm(geometry.layout.tube_radius_cm);
+  const tracks::Event event =
+      events.empty() ? tracks::Event{} : std::ranges::max(events, {}, [](const tracks::Event& other) {
+        return other.tracks.size() > 8 ? 0 : other.tracks.size();
+      });
+  if (!events.empty()) describe(event, *body.mutable_event());
+  bunch.set_body(body);
+
+  std::map<std::size_t, int> owners;
+  for (int i = 0; i < std::ssize(event.tracks); ++i) {
+    for (const tracks::Member member : members_of(*event.tracks[i].track)) owners[member.index()] = i;
+  }
+  const std::span times = window.hits.times_ns;
+  const double end_ns = event.t0_ns + (window.body.by_event() ? 0 : detector.drift.longest_ns());
+  for (auto time = std::ranges::lower_bound(times, event.t0_ns); time != times.end() && *time <= end_ns; ++time)
+    owners.try_emplace(time - times.begin(), -1);
+
+  std::vector<std::array<float, 4>> hits;
+  for (const auto& [hit, owner] : owners) {
+    if (is_point(hit)) {
+      if (!window.hits.points.empty())
+        hits.push_back({window.hits.points[hit].x_cm, window.hits.points[hit].y_cm, NAN, static_cast<float>(owner)});
+      continue;
+    }
+    const tracks::Wire& wire = geometry.wires[window.hits.tubes[hit]];
+    tracks::Vec2 place = wire.middle;
+    // A skewed wire is shown at the height at which its track passes it.
+    for (int step = 0; step < 3 && owner >= 0 && std::isfinite(event.tracks[owner].track->dip); ++step) {
+      const Track& track = *event.tracks[owner].track;
+      const tracks::Circle circle{{track.x_cm, track.y_cm}, tracks::heading(track.phi_rad), track.curvature_per_cm};
+      const float z_cm =
+          track.z_cm + track.dip * (track.length_cm / 2 + circle.advanced(track.length_cm / 2).along(place));
+      place = wire.at(std::clamp(z_cm, wire.z_cm - wire.half_z_cm, wire.z_cm + wire.half_z_cm));
+    }
+    hits.push_back({place.x, place.y, isochrone_cm(hit, event.t0_ns), static_cast<float>(owner)});
+  }
+  std::vector<std::array<float, 3>> tubes;
+  for (const tracks::Wire& wire : geometry.wires)
+    tubes.push_back({wire.middle.x, wire.middle.y, wire.skewed ? 1.F : 0.F});
+  add_rows<float>(bunch, "tubes", pool, tubes);
+  add_rows<float>(bunch, "hits", pool, hits);
+}
+
+}  // namespace wakeline

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "kernels/tracks/events.hpp"
+#include "services/tracks/detector.hpp"
+#include "services/tracks/window.hpp"
+
+namespace wakeline {
+
+/// The events of one window, in each form in which they are published.
+struct TrackResults {
+  const Detector& detector;
+  const Window& window;
+  std::span<const tracks::Member> members;
+  std::span<const tracks::Event> events;
+
+  v1::Tracks message() const;
+  void pack_arrays(Bunch& bunch, FramePool& pool) const;
+
+  /// The first of its events with the most tracks, up to eight.
+  void pack_display(Bunch& bunch, FramePool& pool) const;
+
+ private:
+  std::int64_t key_of(const tracks::Event& event) const;
+  std::span<const tracks::Member> members_of(const tracks::Track& track) const {
+    return members.subspan(track.first_hit, track.hits);
+  }
+  bool is_point(std::size_t hit) const { return window.hits.tubes[hit] >= detector.geometry.tubes.size(); }
+  float isochrone_cm(std::size_t hit, double t0_ns) const;
+  void describe(const tracks::Event& event, v1::Event& into) const;
+  void describe_hits(const tracks::TimedTrack& timed, v1::Track& into) const;
+};
+
+}  // namespace wakeline

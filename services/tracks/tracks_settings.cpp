@@ -1,0 +1,41 @@
+#include "services/tracks/tracks_settings.hpp"
+
+#include <algorithm>
+
+namespace wakeline {
+namespace {
+
+/// In the order of tracks::Method.
+const std::vector<std::string> methods{"default", "triplet", "line-hough", "circle-hough"};
+
+}  // namespace
+
+void TracksSettings::declare(SettingList& list) {
+  detector.declare(list);
+  list.add(method, {.key = "method",
+                    .help = "The finder; only the default also finds tracks that start away from the axis",
+                    .choices = methods});
+  list.add(resolution, {"resolution", "The standard deviation of an isochrone", "cm", 1e-4, 1});
+  list.add(scattering, {"scattering", "How much the detector scatters, relative to PANDA's straws", "", 0, 100});
+  list.add(least_tubes, {"least_tubes", "The fewest tubes that make a track", "", 5, 32});
+  list.add(event_slack,
+           {"event_slack", "Tracks of a stream are one event if their times agree within this and three deviations",
+            "ns", 0, 1e4});
+  list.add(max_late, {"max_late", "How far a live input's hits may be out of order; later ones are counted and dropped",
+                      "ns", 0, 1e10});
+  list.add(silent_after, {"silent_after", "How long a live input may hold up the others before they go on without it",
+                          "s", 0.05, 86400});
+  list.add(bunch_hits, {"bunch_hits", "About how many hits a worker takes at once; the tracks do not depend on it", "",
+                        1, 1 << 24});
+}
+
+tracks::FinderSettings TracksSettings::finder(const Detector& measured, bool use_isochrones) const {
+  return {static_cast<tracks::Method>(std::ranges::find(methods, method) - methods.begin()),
+          measured.field_tesla,
+          static_cast<float>(resolution),
+          static_cast<float>(scattering),
+          least_tubes,
+          use_isochrones};
+}
+
+}  // namespace wakeline

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "kernels/tracks/finder.hpp"
+#include "services/tracks/detector.hpp"
+
+namespace wakeline {
+
+struct TracksSettings {
+  DetectorSettings detector;
+  std::string method = "default";
+  double resolution = 0.015;
+  double scattering = 1;
+  int least_tubes = 6;
+  double event_slack = 5;
+  double max_late = 10'000;
+  double silent_after = 0.5;
+  int bunch_hits = 1 << 19;
+
+  void declare(SettingList& list);
+  void check() const { detector.check(); }
+
+  tracks::FinderSettings finder(const Detector& measured, bool use_isochrones) const;
+};
+
+}  // namespace wakeline

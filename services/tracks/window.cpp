@@ -1,0 +1,140 @@
+#include "services/tracks/window.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+namespace wakeline {
+
+void WindowBuilder::add(std::span<const TimedHit> hits, int round, std::int64_t longest_pause, bool isochrones) {
+  const std::size_t first = times_.size();
+  const std::int64_t shift =
+      first == 0 ? hits[0].time : std::max(slices_.back().shift, hits[0].time - times_.back() - longest_pause);
+  slices_.push_back({std::ssize(hits), round, shift});
+  times_.resize(first + hits.size());
+  tubes_.resize(times_.size());
+  if (isochrones) isochrones_cm_.resize(times_.size());
+  Run run = runs_.empty() ? Run{0, -1, 0} : runs_.back();
+  for (auto i = static_cast<std::int64_t>(first); const TimedHit& hit : hits) {
+    times_[i] = static_cast<std::int32_t>(hit.time - shift);
+    tubes_[i] = hit.tube;
+    if (hit.input != run.input || hit.row - (i - run.first) != run.row)
+      run = runs_.emplace_back(Run{i, hit.input, hit.row});
+    if (hit.tube == tracks::no_tube) {
+      points_.resize(times_.size());
+      points_[i] = hit.place;
+    } else if (isochrones) {
+      isochrones_cm_[i] = hit.place.x_cm;
+    }
+    ++i;
+  }
+}
+
+std::int64_t WindowBuilder::first_hit(std::size_t slice) const {
+  return std::accumulate(slices_.begin(), slices_.begin() + static_cast<std::ptrdiff_t>(slice), std::int64_t{0},
+                         [](std::int64_t sum, const SliceRow& row) { return sum + row.hits; });
+}
+
+Bunch WindowBuilder::heartbeat(v1::HitWindow body) const {
+  Bunch bunch;
+  body.set_complete_before(complete_before_);
+  body.set_last_time(earliest_time);
+  bunch.set_body(body);
+  bunch.header.set_position(position_);
+  if (!body.by_event() && complete_before_ > earliest_time) bunch.header.set_start_ns(complete_before_);
+  return bunch;
+}
+
+Bunch WindowBuilder::finish(v1::HitWindow body, bool overlap) {
+  if (slices_.empty()) return heartbeat(body);
+  const std::size_t after = overlap ? context_slices : 0;
+  const std::int64_t last_time = times_.back() + slices_.back().shift;
+  complete_before_ = overlap ? time_of(slices_.size() - 2 * after) : last_time + 1;
+  body.set_slices_before(slices_before_);
+  body.set_slices_after(after);
+  body.set_complete_before(complete_before_);
+  body.set_last_time(last_time);
+  Bunch bunch;
+  bunch.set_body(body);
+  bunch.header.set_position(position_);
+  position_ += first_hit(slices_.size() - after) - first_hit(slices_before_);
+  if (!body.by_event()) {
+    bunch.header.set_start_ns(time_of(slices_before_));
+    bunch.header.set_duration_ns(std::min(
+        (overlap ? time_of(slices_.size() - after) : last_time + 1) - bunch.header.start_ns(), -earliest_time));
+  }
+  add_rows<std::int32_t>(bunch, "times", frames_, times_);
+  add_rows<std::uint16_t>(bunch, "tubes", frames_, tubes_);
+  add_rows<std::int64_t>(bunch, "slices", frames_, slices_);
+  add_rows<std::int64_t>(bunch, "runs", frames_, runs_);
+  if (isochrones_cm_.size() == times_.size()) add_rows<float>(bunch, "isochrones_cm", frames_, isochrones_cm_);
+  if (!points_.empty()) {
+    points_.resize(times_.size());
+    add_rows<float>(bunch, "points_cm", frames_, points_);
+  }
+  keep_from(slices_.size() - 2 * after);
+  slices_before_ = after;
+  return bunch;
+}
+
+void WindowBuilder::keep_from(std::size_t slice) {
+  const std::int64_t first = first_hit(slice);
+  const auto drop = [](auto& values, std::int64_t count) {
+    values.erase(values.begin(), values.begin() + std::min(count, std::ssize(values)));
+  };
+  drop(times_, first);
+  drop(tubes_, first);
+  drop(isochrones_cm_, first);
+  drop(points_, first);
+  drop(slices_, static_cast<std::int64_t>(slice));
+  if (times_.empty()) return runs_.clear();
+  drop(runs_, std::ranges::upper_bound(runs_, first, {}, &Run::first) - runs_.begin() - 1);
+  runs_[0] = {first, runs_[0].input, runs_[0].row + first - runs_[0].first};
+  for (Run& run : runs_) run.first -= first;
+  const std::int32_t start = times_[0];
+  for (std::int32_t& time : times_) time -= start;
+  for (SliceRow& row : slices_) row.shift += start;
+}
+
+void Window::unpack(const Bunch& bunch, Slot& slot) {
+  body = bunch.body<v1::HitWindow>();
+  const std::size_t count = ArrayView(bunch, "times").size();
+  const auto optional = [&](const char* name, std::size_t width) {
+    const ArrayView array(bunch, name);
+    return array.bytes<float>(array.empty() ? 0 : width * count);
+  };
+  hits = {slot.stage<std::int32_t>(ArrayView(bunch, "times").bytes<std::int32_t>(count)),
+          slot.stage<std::uint16_t>(ArrayView(bunch, "tubes").bytes<std::uint16_t>(count)),
+          slot.stage<float>(optional("isochrones_cm", 1)), slot.stage<tracks::Point>(optional("points_cm", 3))};
+  const auto table = [&](const char* name) {
+    return ArrayView(bunch, name).values<std::int64_t>(ArrayView(bunch, name).size() / 3 * 3);
+  };
+
+  slices.clear();
+  shifts.clear();
+  starts.assign(1, 0);
+  const std::vector slice_rows = table("slices");
+  for (std::size_t i = 0; i < slice_rows.size(); i += 3) {
+    if (slice_rows[i] < 1 || std::cmp_greater(slice_rows[i], count - starts.back()))
+      throw BadMessage("its slices do not fit its hits");
+    slices.push_back({static_cast<std::int32_t>(slice_rows[i]), static_cast<std::int32_t>(slice_rows[i + 1])});
+    shifts.push_back(std::clamp(slice_rows[i + 2], 2 * earliest_time, latest_time - earliest_time));
+    starts.push_back(starts.back() + slices.back().hits);
+  }
+  if (count >= 1 << 28 ||
+      std::size_t{body.slices_before()} + body.slices_after() >= std::max<std::size_t>(slices.size(), 1))
+    throw BadMessage("it has too many hits, or no slice of its own");
+
+  rows.resize(count);
+  inputs.resize(count);
+  one_input = true;
+  const std::vector runs = table("runs");
+  for (std::size_t i = 0; i < runs.size(); i += 3) {
+    const std::int64_t end = i + 3 < runs.size() ? runs[i + 3] : std::ssize(rows);
+    if (runs[i] < 0 || runs[i] > end || end > std::ssize(rows)) throw BadMessage("its runs do not fit its hits");
+    std::iota(rows.begin() + runs[i], rows.begin() + end, static_cast<std::uint64_t>(runs[i + 2]));
+    std::fill(inputs.begin() + runs[i], inputs.begin() + end, runs[i + 1]);
+    one_input = one_input && runs[i + 1] == 0;
+  }
+}
+
+}  // namespace wakeline

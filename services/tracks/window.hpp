@@ -1,0 +1,72 @@
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "common/device/slot.hpp"
+#include "services/tracks/hit_queue.hpp"
+
+/// The bunches between the buncher and the finders.
+namespace wakeline {
+
+/// Collects slices. Their times are made to fit 32 bits, by starting from 0 and by shortening the pauses.
+class WindowBuilder {
+ public:
+  /// The slices on either side of a cut that the windows on both sides search, so that they agree at the cut.
+  static constexpr int context_slices = 3;
+
+  /// A slice. No pause in the window is left longer than `longest_pause`.
+  void add(std::span<const TimedHit> hits, int round, std::int64_t longest_pause, bool isochrones);
+
+  std::int64_t hits() const { return std::ssize(times_); }
+  bool is_long() const { return !times_.empty() && times_.back() > 1 << 29; }
+
+  /// Whether it has enough slices to end where the stream has no pause.
+  bool can_overlap() const { return slices_.size() >= 2 * context_slices + 2; }
+
+  /// Makes a bunch of all that it has. With `overlap`, its last slices also begin the next.
+  Bunch finish(v1::HitWindow body, bool overlap);
+
+  /// A window with no hits, which leaves the slices for later.
+  Bunch heartbeat(v1::HitWindow body) const;
+
+ private:
+  struct SliceRow {
+    std::int64_t hits, round, shift;
+  };
+  struct Run {
+    std::int64_t first, input, row;
+  };
+
+  std::int64_t first_hit(std::size_t slice) const;
+  std::int64_t time_of(std::size_t slice) const { return times_[first_hit(slice)] + slices_[slice].shift; }
+  void keep_from(std::size_t slice);
+
+  std::vector<std::int32_t> times_;
+  std::vector<std::uint16_t> tubes_;
+  std::vector<float> isochrones_cm_;
+  std::vector<tracks::Point> points_;
+  std::vector<SliceRow> slices_;
+  std::vector<Run> runs_;
+  std::size_t slices_before_ = 0;
+  std::int64_t position_ = 0;
+  std::int64_t complete_before_ = earliest_time;
+  FramePool frames_;
+};
+
+/// A received window, in the host's memory.
+struct Window {
+  /// Throws BadMessage. The hits stay valid until the slot is reset.
+  void unpack(const Bunch& bunch, Slot& slot);
+
+  v1::HitWindow body;
+  tracks::Hits hits;
+  std::vector<tracks::Slice> slices;
+  std::vector<std::int64_t> shifts;  ///< What to add to each slice's times.
+  std::vector<std::int32_t> starts;  ///< Each slice's first hit.
+  std::vector<std::int64_t> rows;
+  std::vector<std::uint8_t> inputs;
+  bool one_input = true;
+};
+
+}  // namespace wakeline

@@ -21,6 +21,13 @@
 #define WAKELINE_SHARED WAKELINE_VECTORISED static inline
 #endif
 
+/// Keeps the next loop rolled on the GPU, where a large kernel waits for its instructions more than for its data.
+#ifdef __CUDA_ARCH__
+#define WAKELINE_ROLLED _Pragma("unroll 1")
+#else
+#define WAKELINE_ROLLED
+#endif
+
 /// Lets the CPU add up the terms of the next loop in vector lanes.
 #if defined(__CUDACC__) || !defined(_OPENMP)
 #define WAKELINE_SIMD_SUM(...)

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <cstring>
+#include <type_traits>
 
 #include "common/compute/host_device.hpp"
 #include "common/compute/stream.hpp"
@@ -17,6 +19,7 @@ struct Team {
   static constexpr int size = warp_threads;
   __device__ static int lane() { return threadIdx.x % size; }
   __device__ static void sync() { __syncwarp(); }
+  __device__ static void fall_in_step() { asm volatile("barrier.sync 0;"); }
   __device__ static std::uint32_t ballot(bool vote) { return __ballot_sync(~0U, vote); }
   __device__ static int ones(std::uint32_t bits) { return __popc(bits); }
   __device__ static void add(std::uint32_t& shared, std::uint32_t value) { atomicAdd(&shared, value); }
@@ -33,6 +36,9 @@ struct Team {
   WAKELINE_HOST_DEVICE static int lane() { return 0; }
   /// Makes each thread's writes visible to the others.
   WAKELINE_HOST_DEVICE static void sync() {}
+  /// Waits until each team of the block has made this call or has ended. It changes no result: teams that then run the
+  /// same instructions share their fetching, which bounds a kernel that is larger than the instruction cache.
+  WAKELINE_HOST_DEVICE static void fall_in_step() {}
   WAKELINE_HOST_DEVICE static std::uint32_t ballot(bool vote) { return vote ? 1 : 0; }
   WAKELINE_HOST_DEVICE static int ones(std::uint32_t bits) { return static_cast<int>(bits); }
   WAKELINE_HOST_DEVICE static void add(std::uint32_t& shared, std::uint32_t value) { shared += value; }
@@ -49,23 +55,49 @@ struct Team {
   }
   template <class T>
   WAKELINE_HOST_DEVICE static T sum(T value) {
+#if __CUDA_ARCH__ >= 800
+    if constexpr (std::is_same_v<T, int>) return __reduce_add_sync(~0U, value);
+#endif
     return reduce(value, [](T a, T b) { return a + b; });
   }
-  template <class T>
-  WAKELINE_HOST_DEVICE static T most(T value) {
-    return reduce(value, [](T a, T b) { return a > b ? a : b; });
+  WAKELINE_HOST_DEVICE static float most(float value) {
+#if __CUDA_ARCH__ >= 800
+    // As integers in this form, floats keep their order.
+    const auto flipped = [](int bits) { return bits ^ ((bits >> 31) & 0x7FFFFFFF); };
+    return __int_as_float(flipped(__reduce_max_sync(~0U, flipped(__float_as_int(value)))));
+#else
+    return reduce(value, [](float a, float b) { return a > b ? a : b; });
+#endif
   }
-  template <class T>
-  WAKELINE_HOST_DEVICE static T least(T value) {
-    return reduce(value, [](T a, T b) { return a < b ? a : b; });
+  WAKELINE_HOST_DEVICE static float least(float value) { return -most(-value); }
+
+  /// Sums up to 16 values at once. At each step a thread passes half of those that it has to its partner.
+  template <std::size_t count>
+  WAKELINE_HOST_DEVICE static void sum_each([[maybe_unused]] std::array<float, count>& values) {
+#ifdef __CUDA_ARCH__
+    constexpr int padded = count <= 8 ? 8 : 16;
+    std::array<float, padded> own{};
+    for (int i = 0; i < static_cast<int>(count); ++i) own[i] = values[i];
+#pragma unroll
+    for (int half = padded / 2; half > 0; half /= 2) {
+      const bool upper = (lane() & half) != 0;
+#pragma unroll
+      for (int i = 0; i < padded / 2; ++i) {
+        if (i < half) own[i] = (upper ? own[i + half] : own[i]) + from(lane() ^ half, upper ? own[i] : own[i + half]);
+      }
+    }
+    for (int step = padded; step < size; step *= 2) own[0] += from(lane() ^ step, own[0]);
+    for (int i = 0; i < static_cast<int>(count); ++i) values[i] = from(i, own[0]);
+#endif
   }
   WAKELINE_HOST_DEVICE static bool any(bool vote) { return ballot(vote) != 0; }
+  /// The first thread among those that voted.
+  WAKELINE_HOST_DEVICE static int first_of(std::uint32_t votes) { return ones((votes - 1) & ~votes); }
 
   /// The value of the thread whose `score` is highest. No score may be NaN.
   template <class T>
   WAKELINE_HOST_DEVICE static T best(const T& value) {
-    const std::uint32_t winners = ballot(value.score == most(value.score));
-    return from(ones((winners - 1) & ~winners), value);
+    return from(first_of(ballot(value.score == most(value.score))), value);
   }
 
   /// The sum of the values of the threads before this one.
@@ -81,6 +113,7 @@ struct Team {
   /// Shares out the indices from `first` up to `end`. `work` must make no call to the team.
   template <class Work>
   WAKELINE_HOST_DEVICE static void each(int first, int end, Work work) {
+    WAKELINE_ROLLED
     for (int i = first + lane(); i < end; i += size) work(i);
     sync();
   }
@@ -97,6 +130,7 @@ struct Team {
   template <class Test, class Keep>
   WAKELINE_HOST_DEVICE static int select(int first, int end, int room, Test test, Keep keep) {
     int kept = 0;
+    WAKELINE_ROLLED
     for (int start = first; start < end && kept < room; start += size) {
       const int i = start + lane();
       const bool passes = i < end && test(i);

@@ -39,9 +39,10 @@ class ArrayView {
   void read(std::size_t first, std::span<T> into) const {
     visit_scalar(scalar_, [&](auto value) {
       const std::byte* const from = frame_.bytes.data() + first * sizeof value;
-      for (std::size_t i = 0; i < into.size(); ++i) {
+      T* const to = into.data();
+      for (std::size_t i = 0, count = into.size(); i < count; ++i) {
         std::memcpy(&value, from + i * sizeof value, sizeof value);
-        into[i] = static_cast<T>(value);  // NOLINT(bugprone-signed-char-misuse): I8 is a number.
+        to[i] = static_cast<T>(value);  // NOLINT(bugprone-signed-char-misuse): I8 is a number.
       }
     });
   }
@@ -87,7 +88,7 @@ void add_column(Bunch& bunch, const std::string& name, FramePool& pool, const It
 /// Adds an array with a row for each struct, which is made of values of T.
 template <class T, class Row>
 void add_rows(Bunch& bunch, const std::string& name, FramePool& pool, const std::vector<Row>& rows) {
-  const std::span<T> into = add_array<T>(bunch, name, pool, rows.size(), sizeof(Row) / sizeof into[0]);
+  const std::span<T> into = add_array<T>(bunch, name, pool, rows.size(), std::divides{}(sizeof(Row), sizeof(T)));
   std::ranges::copy(std::as_bytes(std::span(rows)), std::as_writable_bytes(into).begin());
 }
 

@@ -77,7 +77,8 @@ Bunch decode(Message message, std::size_t most_bytes) {
 }
 
 void BadMessageLog::add(std::string_view from, std::string_view cause) {
-  if (++count_ <= 16 || std::has_single_bit(static_cast<std::uint64_t>(count_))) {
+  ++count_;
+  if (count_ <= 16 || std::has_single_bit(static_cast<std::uint64_t>(count_))) {
     spdlog::warn("dropped bad message {} from {}: {}", count_, from, cause);
   }
 }

@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <concepts>
+#include <numbers>
 
 #include "kernels/radar/cfar.hpp"
 #include "kernels/radar/refine.hpp"
@@ -118,7 +119,7 @@ struct PeakStep : Searched {
 
     // The median of noise power is ln 2 of its mean. A ridge counts once it is well above the noise, so that
     // these two tests leave the false-alarm rate on plain noise alone.
-    const float ridge = 0.693F * std::max(own / threshold, 2.5F * floor);
+    const float ridge = std::numbers::ln2_v<float> * std::max(own / threshold, 2.5F * floor);
     if (mostly_above(ridge, line, delay, 0, 1) || mostly_above(ridge, line, delay, 1, 0)) return;
 
     const Complex* const centre = map + cell;

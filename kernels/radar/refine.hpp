@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 
 #include "kernels/radar/ambiguity.hpp"
 
@@ -20,7 +21,7 @@ WAKELINE_HOST_DEVICE float refine_line(const Complex& below, const Complex& peak
 /// a line is band-limited as the samples are. `before` and `after` count the cells on either side of `peak`.
 WAKELINE_HOST_DEVICE float power_between(const Complex* peak, int before, int after, float gain, float shift) {
   constexpr int reach = 12;
-  constexpr float pi = 3.14159265F;
+  constexpr float pi = std::numbers::pi_v<float>;
   const float sine = std::sin(pi * shift) / pi;
   Complex sum{};
   for (int i = -std::min(int{reach}, before); i <= std::min(int{reach}, after); ++i) {

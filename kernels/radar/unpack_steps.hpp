@@ -50,8 +50,8 @@ struct Unpacker {
     const float highest = re > im ? re : im;
     const float lowest = re > im ? im : re;
     const float peak = highest > -lowest ? highest : -lowest;
-    const std::uint32_t counted = static_cast<unsigned>(i - step.raw.counted_from) <
-                                  static_cast<unsigned>(step.raw.counted_to - step.raw.counted_from);
+    const auto counted = static_cast<std::uint32_t>(static_cast<unsigned>(i - step.raw.counted_from) <
+                                                    static_cast<unsigned>(step.raw.counted_to - step.raw.counted_from));
     at_limit += counted & (static_cast<std::uint32_t>(highest >= top) | static_cast<std::uint32_t>(lowest <= bottom));
     beyond_limit += counted & static_cast<std::uint32_t>(!integer && peak > 1.01F * step.raw.full_scale);
     invalid += counted & static_cast<std::uint32_t>(!valid);

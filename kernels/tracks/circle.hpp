@@ -1,12 +1,13 @@
 #pragma once
 
 #include <cmath>
+#include <numbers>
 
 #include "common/compute/host_device.hpp"
 
 namespace wakeline::tracks {
 
-inline constexpr float pi = 3.14159265F;
+inline constexpr float pi = std::numbers::pi_v<float>;
 /// Transverse momentum in GeV/c, for each tesla and centimetre of radius.
 inline constexpr float gev_per_tesla_cm = 0.00299792458F;
 

@@ -103,7 +103,8 @@ void Finder::start(const Hits& hits, std::span<const Slice> slices, std::span<co
   stream.copy(state.windows.data(), state.host_windows.data(), slices.size() * sizeof(Window));
   const float* const isochrones = hits.isochrones_cm.empty() ? nullptr : hits.isochrones_cm.data();
   stream.run(Teams<LoadStep>{{field, hits.times_ns.data(), hits.tubes.data(), isochrones}, field.window_count});
-  for (int round = 0; round < (field.reach_ns > 0 ? 2 : 1); ++round) stream.run(SearchStep{field, round});
+  for (int round = 0; round < (field.reach_ns > 0 ? 2 : 1); ++round)
+    stream.run(SearchStep{field, round, static_cast<int>(std::ranges::count(slices, round, &Slice::round))});
   stream.run(Teams<PlaceStep>{{field.tallies, field.window_count, state.total.at_least(staging, 1)}, 1});
   stream.run(Teams<ReportStep>{{field, hits.times_ns.data(), state.tracks.at_least(working, count / least_arc_hits),
                                 state.members.at_least(working, count)},

@@ -55,6 +55,7 @@ struct LoadStep {
 struct SearchStep {
   Field field;
   int round;
+  int slices;  ///< Of this round.
 };
 
 /// Turns the tallies into the places where each slice's results start. `total` is in the host's memory.

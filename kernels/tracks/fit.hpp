@@ -100,8 +100,11 @@ WAKELINE_SHARED void fit(const Search& search, Arc& arc) {
     earliest = std::fmin(earliest, road.time[i]);
     latest = std::fmax(latest, road.time[i]);
   });
-  for (float& value : normal.lower) value = Team::sum(value);
-  for (float& value : right) value = Team::sum(value);
+  std::array<float, 15> sums{right[0], right[1], right[2], right[3], chi2};
+  for (int k = 0; k < 10; ++k) sums[5 + k] = normal.lower[k];
+  Team::sum_each(sums);
+  for (int k = 0; k < 10; ++k) normal.lower[k] = sums[5 + k];
+  right = {sums[0], sums[1], sums[2], sums[3]};
   count = Team::sum(count);
 
   // Weak priors keep the equations regular. Without a field, the one on the curvature holds the track straight.
@@ -115,7 +118,7 @@ WAKELINE_SHARED void fit(const Search& search, Arc& arc) {
   const float middle_ns = 0.5F * (Team::least(earliest) + Team::most(latest) - search.drift_ns());
   normal(3, 3) += t0_weight;
   right[3] += search.is_stream() ? t0_weight * (middle_ns - arc.t0_ns) : 0;
-  chi2 = Team::sum(chi2) + (straight ? 1e16F * square(circle.curvature) : 0) +
+  chi2 = sums[4] + (straight ? 1e16F * square(circle.curvature) : 0) +
          (search.is_stream() ? t0_weight * square(middle_ns - arc.t0_ns) : 0);
 
   normal.invert();

@@ -66,6 +66,7 @@ WAKELINE_HOST_DEVICE Hypothesis draw(const Search& search, const Arc& arc, int n
 WAKELINE_SHARED void resolve(const Search& search, Arc& arc, int hypotheses, int salt) {
   const float held = evidence(search, arc.circle, 0);
   Hypothesis best{held, arc.circle, arc.t0_ns};
+  WAKELINE_ROLLED
   for (int number = Team::lane(); number < hypotheses; number += Team::size) {
     const Hypothesis drawn = draw(search, arc, number, salt);
     if (drawn.score > best.score) best = drawn;
@@ -81,6 +82,7 @@ WAKELINE_SHARED void resolve(const Search& search, Arc& arc, int hypotheses, int
 
 /// Fits the longest run of the hits that have a side, then again with the sides that this gives.
 WAKELINE_SHARED void settle(const Search& search, Arc& arc) {
+  WAKELINE_ROLLED
   for (int pass = 0; pass < 2; ++pass) {
     if (pass > 0) {
       arrange(search, arc);
@@ -96,6 +98,7 @@ WAKELINE_SHARED void settle(const Search& search, Arc& arc) {
 WAKELINE_SHARED void follow(Search& search, Arc& arc, int salt) {
   const int hypotheses = search.is_stream() ? 192 : 128;
   int before = 0;
+  WAKELINE_ROLLED
   for (int step = 0; step < 8; ++step) {
     if (step > 0) {
       gather(search, arc);

@@ -48,7 +48,7 @@ WAKELINE_SHARED void vote_for_lines(const Search& search, const HoughStrip& stri
       const auto vote = [](float bin) { return is_bin(bin) ? std::uint64_t{1} << 8 * static_cast<int>(bin) : 0; };
       votes += dot(direction, road.place(i)) > -0.005F ? vote(left) | vote(right) : 0;
     }
-    search.scratch.votes[2 * column] = static_cast<std::uint32_t>(votes);
+    search.scratch.votes[std::size_t{2} * column] = static_cast<std::uint32_t>(votes);
     search.scratch.votes[2 * column + 1] = static_cast<std::uint32_t>(votes >> 32);
   });
 }
@@ -100,7 +100,7 @@ WAKELINE_SHARED bool hough_seed(Search& search, const Hit& seed, Arc& arc, bool 
   conformal ? vote_for_lines(search, strip) : vote_for_circles(search, strip);
 
   struct Peak {
-    int score;
+    float score;
     int place;
   } peak{};
   const auto votes = [&](int place) {
@@ -108,7 +108,7 @@ WAKELINE_SHARED bool hough_seed(Search& search, const Hit& seed, Arc& arc, bool 
   };
   // Two bins together catch a track that falls between them. Of equal peaks, the first wins.
   Team::each(0, hough_angles * hough_offsets - 1, [&](int place) {
-    const int score = (votes(place) + votes(place + 1)) * 4096 - place;
+    const auto score = static_cast<float>((votes(place) + votes(place + 1)) * 4096 - place);
     if (place % hough_offsets != hough_offsets - 1 && score > peak.score) peak = {score, place};
   });
   peak = Team::best(peak);

@@ -78,21 +78,24 @@ WAKELINE_SHARED void join(const Search& search, int one, int other, bool looper)
   });
 }
 
+/// 1 for pieces of one pass, 2 for turns of a looper, and 0 for neither.
+WAKELINE_HOST_DEVICE int relation_of(const Search& search, const Arc& older, const Arc& newer, bool turns) {
+  if (!same_event(search, newer, older)) return 0;
+  const Arc& longer = older.axial >= newer.axial ? older : newer;
+  const Arc& shorter = older.axial >= newer.axial ? newer : older;
+  return continues(search, longer, shorter) ? 1 : (turns && are_turns(search, longer, shorter) ? 2 : 0);
+}
+
 /// Joins the pieces of one pass, and with `turns` the passes of a looper.
 WAKELINE_SHARED void join_arcs(const Search& search, bool turns) {
+  WAKELINE_ROLLED
   for (int i = 1; i < search.arc_count; ++i) {
+    WAKELINE_ROLLED
     for (int start = 0; start < i; start += Team::size) {
       const int j = start + Team::lane();
-      int relation = 0;
-      if (j < i && same_event(search, search.arc(i), search.arc(j))) {
-        const bool older_is_longer = search.arc(j).axial >= search.arc(i).axial;
-        const Arc& longer = search.arc(older_is_longer ? j : i);
-        const Arc& shorter = search.arc(older_is_longer ? i : j);
-        relation = continues(search, longer, shorter) ? 1 : (turns && are_turns(search, longer, shorter) ? 2 : 0);
-      }
-      for (int lane = 0; lane < Team::size && Team::any(relation != 0 && Team::lane() >= lane); ++lane) {
-        if (const int found = Team::from(lane, relation); found != 0) join(search, i, start + lane, found == 2);
-      }
+      const int relation = j < i ? relation_of(search, search.arc(j), search.arc(i), turns) : 0;
+      for (std::uint32_t left = Team::ballot(relation != 0); left != 0; left &= left - 1)
+        join(search, i, start + Team::first_of(left), Team::from(Team::first_of(left), relation) == 2);
     }
   }
 }
@@ -122,6 +125,7 @@ WAKELINE_SHARED void attach_leftovers(const Search& search, bool wide) {
     const Hit hit = search.field.hits[i];
     if (!search.is_free(i) || hit.kind == Kind::point) return;
     float least = 1;
+    WAKELINE_ROLLED
     for (int slot = 0; slot < search.arc_count; ++slot) {
       const Arc& arc = search.arc(slot);
       const float badness = search.in_time(hit, arc) ? misfit(search, arc, hit, wide) : 1;

@@ -31,6 +31,7 @@ WAKELINE_SHARED void arrange(const Search& search, const Arc& arc) {
     for (int j = 0; j < size; ++j) counts += (road.key[j] < key ? 1 : 0) + (road.key[j] == key ? level : 0);
     int rank = counts % level;
     float on_tube = 1;
+    WAKELINE_ROLLED
     for (int j = 0; counts >= 2 * level && j < size; ++j) {
       if (j == i || road.key[j] != key) continue;
       rank += j < i ? 1 : 0;
@@ -96,33 +97,46 @@ WAKELINE_SHARED Passage passage(const Search& search, const Circle& circle, floa
   return {static_cast<float>(counts & 255) * step, static_cast<float>(counts >> 8) * step};
 }
 
-/// Of the tubes that fit, keeps the longest run in which the circle passes through few silent tubes and little space.
-/// A hit or two beyond a long gap would fit by chance, and are dropped. Sets the arc's ends.
-WAKELINE_SHARED void keep_longest_run(const Search& search, Arc& arc) {
+struct Run {
+  int first, last, hits;
+};
+
+/// Of the tubes that fit, the longest run in which the circle passes through few silent tubes and little space.
+/// A hit or two beyond a long gap would fit by chance, and are left out.
+WAKELINE_HOST_DEVICE Run longest_run(const Search& search, const Arc& arc) {
   Road& road = search.scratch.road;
-  struct Run {
-    int first, last, hits;
-  };
+  auto& fitting = road.fitting;
+  const int count = Team::select(
+      0, search.road_size, Road::room, [&](int i) { return road.side[i] != 0 && !road.is_point[i]; },
+      [&](int i, int place) { fitting[place] = static_cast<std::uint8_t>(i); });
+  const auto along = [&](int k) { return road.along[fitting[k]]; };
   Run best{0, -1, 0};
   Run run = best;
-  Run island = best;
-  const auto close_island = [&](bool ends_run) {
-    if (island.hits >= 3 || run.hits == 0) {
+  int first = 0;
+  WAKELINE_ROLLED
+  for (int next = 1; next <= count;) {
+    const int k = next + Team::lane();
+    const std::uint32_t ends =
+        Team::ballot(k == count || (k < count && along(k) - along(k - 1) > 3.3F * search.pitch_cm()));
+    next += ends == 0 ? Team::size : Team::first_of(ends);
+    if (ends == 0) continue;
+    const Run island{fitting[first], fitting[next - 1], next - first};
+    if (island.hits >= 3 || run.hits == 0)
       run = run.hits < 3 ? island : Run{run.first, island.last, run.hits + island.hits};
-      if (run.hits > best.hits) best = run;
-    }
-    if (ends_run) run.hits = 0;
-    island.hits = 0;
-  };
-  for (int i = 0; i < search.road_size; ++i) {
-    if (road.side[i] == 0 || road.is_point[i]) continue;
-    if (island.hits > 0 && road.along[i] - road.along[island.last] > 3.3F * search.pitch_cm()) {
-      const Passage gap = passage(search, arc.circle, road.along[island.last], road.along[i]);
-      close_island(gap.axial_cm > 4.F * search.pitch_cm() || gap.empty_cm > 9.F * search.pitch_cm());
-    }
-    island = {island.hits == 0 ? i : island.first, i, island.hits + 1};
+    if (run.hits > best.hits) best = run;
+    if (next == count) break;
+    const Passage gap = passage(search, arc.circle, along(next - 1), along(next));
+    if (gap.axial_cm > 4.F * search.pitch_cm() || gap.empty_cm > (arc.rough ? 16.F : 9.F) * search.pitch_cm())
+      run.hits = 0;
+    first = next++;
   }
-  close_island(true);
+  return best;
+}
+
+/// Takes the side from the hits outside the longest run, and sets the arc's ends.
+WAKELINE_SHARED void keep_longest_run(const Search& search, Arc& arc) {
+  Road& road = search.scratch.road;
+  const Run best = longest_run(search, arc);
   arc.axial = best.hits;
   if (best.hits == 0) return;
   arc.first_cm = road.along[best.first];

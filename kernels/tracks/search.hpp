@@ -70,6 +70,7 @@ struct Road {
   Column<float> weight;  ///< Its share of its tube.
   Column<int> unsorted;
   Column<float> key;
+  Column<std::uint8_t> fitting;
 
   WAKELINE_HOST_DEVICE Vec2 place(int i) const { return {x[i], y[i]}; }
 };

@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <limits>
 #include <optional>
-#include <tuple>
 
 namespace wakeline::tracks {
 
@@ -40,26 +39,29 @@ class Slicer {
       while (blind < count && time_of(blind) <= blind_until_) ++blind;
       return Slice{blind, flooded};
     }
+    const int end = std::min(count, most_slice_hits);
+    const auto gap = [&](int i) { return (i < count ? time_of(i) : known_until) - time_of(i - 1); };
+    int i = 1;
+    // Eight hits within reach of the one before them have no pause among them.
+    for (const int until = std::min(end, least_hits); i < until && gap(i) <= reach_;)
+      i += i + 8 <= until && time_of(i + 7) - time_of(i - 1) <= reach_ ? 8 : 1;
     // The slices on either side of this one must not reach the same hit.
-    const std::int64_t earliest_cut = reach_ == 0 ? time_of(0) : time_of(0) + 2 * reach_;
+    while (i < end && gap(i) <= reach_ && (time_of(i) <= time_of(0) + 2 * reach_ || gap(i) == 0)) ++i;
     int cut = 0;
-    int last_choice = count;
     std::int64_t widest = 0;
-    for (int i = 1; i <= count; ++i) {
-      const std::int64_t gap = (i < count ? time_of(i) : known_until) - time_of(i - 1);
-      if (gap > reach_) return take(i, true);
-      if (i == most_slice_hits && cut != 0) return take(cut, false);
-      if (i == most_slice_hits) {
-        blind_until_ = time_of(i - 1) + reach_;
-        paused_ = true;
-        return Slice{i, flooded};
-      }
-      if (i < least_hits || i == count || time_of(i) <= earliest_cut) continue;
-      if (cut == 0) last_choice = i + least_hits;
-      if (gap > widest) std::tie(cut, widest) = std::pair{i, gap};
-      if (cut != 0 && i >= last_choice) return take(cut, false);
+    const int last_choice = i + least_hits;
+    for (const int until = std::min(end, last_choice + 1); i < until && widest <= reach_; ++i) {
+      const std::int64_t here = time_of(i) - time_of(i - 1);
+      cut = here > widest ? i : cut;
+      widest = std::max(widest, here);
     }
-    return std::nullopt;
+    if (widest > reach_ || i > last_choice) return take(cut, widest > reach_);
+    if (gap(end) > reach_) return take(end, true);
+    if (end < most_slice_hits) return std::nullopt;
+    if (cut != 0) return take(cut, false);
+    blind_until_ = time_of(end - 1) + reach_;
+    paused_ = true;
+    return Slice{end, flooded};
   }
 
   /// Whether the last slice is out of reach of the next.

@@ -81,6 +81,7 @@ WAKELINE_SHARED Dip likeliest_dip(const Search& search, const Arc& arc, int coun
   DipHypothesis best{};
   const int from_vertex = arc.primary ? 2 * count : 0;
   const int pairs = count < 3 ? 0 : (count < 12 ? 64 : 128);
+  WAKELINE_ROLLED
   for (int number = Team::lane(); number < from_vertex + pairs; number += Team::size) {
     const std::uint32_t bits = scrambled((number - from_vertex) >> 2);
     const bool paired = number >= from_vertex;
@@ -121,10 +122,12 @@ WAKELINE_SHARED void fit_dip(const Search& search, Arc& arc, int count, bool fin
              (std::copysign(crossing.isochrone_cm, distance) - distance) / per_z);
     ++hits;
   });
-  for (float* sum : {&sums.w, &sums.wx, &sums.wxx, &sums.wy, &sums.wxy, &sums.wyy}) *sum = Team::sum(*sum);
+  std::array all{sums.w, sums.wx, sums.wxx, sums.wy, sums.wxy, sums.wyy};
+  Team::sum_each(all);
+  sums = {all[0], all[1], all[2], all[3], all[4], all[5]};
   hits = Team::sum(hits);
   const float vertex_cm = arc.circle.along({0, 0});
-  const bool from_vertex = arc.primary && std::fabs(dip.at(vertex_cm)) < (arc.rough ? 20 : 8) * search.pitch_cm();
+  const bool from_vertex = arc.primary && std::fabs(dip.at(vertex_cm)) < (arc.rough ? 20.F : 8.F) * search.pitch_cm();
   if (from_vertex)
     sums.add(1 / square(2 * search.vertex_sigma_cm(arc.circle.curvature)), vertex_cm, -dip.at(vertex_cm));
   const float mean = sums.wx / sums.w;
@@ -145,6 +148,7 @@ WAKELINE_SHARED void fit_dip(const Search& search, Arc& arc, int count, bool fin
 WAKELINE_SHARED int find_dip(const Search& search, Arc& arc) {
   const int count = list_crossings(search, arc);
   arc.dip = count > 0 ? likeliest_dip(search, arc, count) : Dip{};
+  WAKELINE_ROLLED
   for (int pass = 0; pass < 2 && arc.dip.hits > 0; ++pass) fit_dip(search, arc, count, pass == 1);
   return arc.dip.hits > 0 ? count : 0;
 }

@@ -93,11 +93,12 @@ WAKELINE_HOST_DEVICE bool find_arc(Search& search, int seed, const Pass& pass, A
 /// Calls `work` for each hit of the slice that passes `test` when its turn comes.
 template <class Test, class Work>
 WAKELINE_HOST_DEVICE void each_seed(const Search& search, std::uint8_t mark, Test test, Work work) {
+  WAKELINE_ROLLED
   for (int next = search.window.own_first; next < search.window.own_end;) {
     const int i = next + Team::lane();
     const std::uint32_t votes =
         Team::ballot(i < search.window.own_end && search.is_free(i) && search.field.tried[i] < mark && test(i));
-    const int skipped = votes == 0 ? Team::size - 1 : Team::ones((votes - 1) & ~votes);
+    const int skipped = votes == 0 ? Team::size - 1 : Team::first_of(votes);
     if (votes != 0) work(next + skipped);
     next += skipped + 1;
   }
@@ -110,6 +111,7 @@ WAKELINE_HOST_DEVICE void search_pass(Search& search, const Pass& pass) {
     return method == Method::triplet ? norm(field.virtual_hits[i]) > 0 : field.hits[i].kind == Kind::axial;
   };
   each_seed(search, pass.mark, is_seed, [&](int seed) {
+    Team::fall_in_step();
     Arc arc{};
     // Only the combined method draws other hypotheses in each pass. The others would fail in the same way again.
     if (!find_arc<method>(search, seed, pass, arc))
@@ -132,6 +134,7 @@ WAKELINE_HOST_DEVICE int distinct_tubes(const Search& search) {
   const auto& members = search.scratch.road.unsorted;
   return Team::count(0, search.road_size, [&](int k) {
     bool first = search.field.hits[members[k]].kind != Kind::point;
+    WAKELINE_ROLLED
     for (int j = 0; j < k && first; ++j)
       first = search.field.hits[members[j]].kind == Kind::point ||
               search.field.hits[members[j]].tube != search.field.hits[members[k]].tube;
@@ -177,6 +180,7 @@ WAKELINE_SHARED Tally close_tracks(Search& search) {
       field.owners[i] = owner_code(window.first_slot + search.arc(slot).leader, 0);
   });
   Tally tally{search.arc_count, 0, 0};
+  WAKELINE_ROLLED
   for (int slot = 0; slot < search.arc_count; ++slot) {
     const auto is_member = [&](int i) { return field.owners[i] >> 2 == window.first_slot + slot; };
     int hits = search.arc(slot).leader == slot ? Team::count(window.first, window.end, is_member) : 0;
@@ -200,6 +204,7 @@ WAKELINE_HOST_DEVICE void search_slice(const Field& field, int index, Scratch& s
   Search search{field, field.windows[index], scratch};
   const auto mark = [&](int pass) { return static_cast<std::uint8_t>(8 * search.window.round + pass + 1); };
   if constexpr (method == Method::triplet) make_virtual_hits(search);
+  WAKELINE_ROLLED
   for (int pass = 0; pass < 3; ++pass) {
     const int least_axial = pass == 0 ? 16 : (pass == 1 ? 7 : 5);
     search_pass<method>(search, {mark(pass), mark(2), least_axial, pass == 0 ? 0.8F : 0.75F});

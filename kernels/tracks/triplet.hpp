@@ -114,6 +114,7 @@ WAKELINE_SHARED void keep_one_event(const Search& search, const Arc& arc) {
 /// Leaves a rough arc, and its tubes on the road.
 WAKELINE_SHARED bool find_triplet(Search& search, int seed, Arc& arc) {
   if (!pair_virtual_hits(search, seed, arc)) return false;
+  WAKELINE_ROLLED
   for (int pass = 0; pass < 2; ++pass) {
     attach_by_rows(search, arc, (pass == 0 ? 1.8F : 1.35F) * search.radius_cm());
     keep_one_event(search, arc);
@@ -133,6 +134,7 @@ WAKELINE_SHARED void sharpen(Search& search, Arc& arc) {
   Arc sharp = arc;
   sharp.rough = false;
   arrange(search, sharp);
+  WAKELINE_ROLLED
   for (int attempt = 0; attempt < 2; ++attempt) {
     resolve(search, sharp, 64, attempt);
     settle(search, sharp);

@@ -124,7 +124,7 @@ double CsvReader::number(int column) const {
   auto value = parse_number(text(column));
   if (!value) value = parse_number(decimal(column));
   if (!value) refuse(column, "is not a number");
-  return *value;  // NOLINT(bugprone-unchecked-optional-access)
+  return *value;
 }
 
 double CsvReader::number(int column, double least, double most) const {

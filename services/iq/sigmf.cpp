@@ -133,7 +133,7 @@ std::optional<std::string> sigmf_metadata_path(const std::string& path) {
   if (extension == ".sigmf-collection")
     throw InputError("{}: is a SigMF collection; give its recordings, the reference first", path);
   std::error_code unreadable;
-  const std::string beside =
+  std::string beside =
       extension == ".sigmf-data" ? fs::path(path).replace_extension(".sigmf-meta").string() : path + ".sigmf-meta";
   if ((extension == ".sigmf-data" || !fs::exists(path, unreadable)) && fs::exists(beside, unreadable)) return beside;
   return std::nullopt;

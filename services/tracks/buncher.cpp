@@ -51,36 +51,35 @@ void Buncher::run() {
   worked_ = Clock::now();
 }
 
-bool Buncher::is_flood(std::span<const TimedHit> hits) const {
+bool Buncher::is_flood(std::span<const std::uint16_t> hits) const {
   const std::size_t tubes = detector_.geometry.tubes.size();
   if (hits.size() < std::max<std::size_t>(1024, tubes / 2)) return false;
   std::vector<bool> fired(tracks::no_tube + 1);
-  for (const TimedHit& hit : hits) fired[hit.tube] = true;
+  for (const std::uint16_t tube : hits) fired[tube] = true;
   return 2 * std::ranges::count(fired, true) > static_cast<std::ptrdiff_t>(tubes);
 }
 
 void Buncher::cut_slices() {
   HitQueue& queue = merger_.queue();
   const std::int64_t reach = merger_.by_event() ? 0 : tracks::reach_ns(detector_.drift);
-  while (!queue.ready().empty()) {
+  while (queue.ready() > 0) {
     if (!slicer_) slicer_.emplace(reach);
-    const std::span ready =
-        queue.ready().first(std::min<std::size_t>(queue.ready().size(), tracks::most_slice_hits + 1));
-    const auto slice =
-        slicer_->next(static_cast<int>(ready.size()), [&](int i) { return ready[i].time; }, queue.known_until());
+    const std::int64_t* const times = &queue.hits().times[queue.first()];
+    const auto count = static_cast<int>(std::min<std::size_t>(queue.ready(), tracks::most_slice_hits + 1));
+    const auto slice = slicer_->next(count, [times](int i) { return times[i]; }, queue.known_until());
     if (!slice) return;
-    const std::span hits = ready.first(slice->hits);
-    const bool flood = slice->round == tracks::flooded || is_flood(hits);
+    const bool flood =
+        slice->round == tracks::flooded || is_flood(std::span(queue.hits().tubes).subspan(queue.first(), slice->hits));
     if (flood) {
       if (std::has_single_bit(static_cast<std::uint64_t>(++floods_)))
         spdlog::warn("too many tubes fired at once: {} {} {} are not searched", counted(slice->hits, "hit"),
-                     merger_.by_event() ? "of event" : "from the time", hits[0].time);
+                     merger_.by_event() ? "of event" : "from the time", times[0]);
       flooded_ += slice->hits;
     } else {
-      window_.add(hits, slice->round, 2 * reach + 1, merger_.has_isochrones());
+      window_.add(queue.hits(), queue.first(), *slice, 2 * reach + 1, merger_.has_isochrones());
       hits_ += slice->hits;
     }
-    queue.drop_ready(hits.size());
+    queue.drop_ready(slice->hits);
     at_pause_ = flood || slicer_->at_pause();
     // A pause needs no overlap, so one is waited for a little.
     const bool full = window_.is_long() || window_.hits() >= (at_pause_ ? bunch_hits_ : bunch_hits_ + bunch_hits_ / 16);

@@ -22,7 +22,7 @@ class Buncher : public Device {
 
   void run();
   void cut_slices();
-  bool is_flood(std::span<const TimedHit> hits) const;
+  bool is_flood(std::span<const std::uint16_t> hits) const;
   void emit(bool with_hits);
 
   Context& context_;

@@ -115,6 +115,7 @@ class HitFile : public Device {
       if (settings_.repeat > 1) held_.push_back(bunch);
       emit(std::move(bunch));
     }
+    if (!more && hits_ == 0) context_.emit("hits", pack_hits({}, body_, frames_));
     if (!more && truth_) truth_->expect_end();
     return more || (!held_.empty() && ++lap_ < settings_.repeat);
   }

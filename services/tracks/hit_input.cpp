@@ -7,8 +7,13 @@
 namespace wakeline {
 namespace {
 
-constexpr std::size_t chunk = 2048;
-constexpr std::int32_t masked = std::numeric_limits<std::int32_t>::min();
+using tracks::no_tube;
+
+constexpr std::size_t chunk = 1024;
+constexpr std::uint64_t small_ids = 1 << 18;
+
+/// The link's clock is the earliest time of each so many hits, so that a wild one does not make the rest late.
+constexpr std::size_t clock_block = 8;
 
 bool is_place(const tracks::Point& place) {
   return std::abs(place.x_cm) + std::abs(place.y_cm) + std::abs(place.z_cm) < 1e5F;
@@ -17,12 +22,17 @@ bool is_place(const tracks::Point& place) {
 }  // namespace
 
 HitInput::HitInput(std::string topic, int index, const Detector& detector, std::int64_t max_late_ns)
-    : topic_(std::move(topic)), index_(index), detector_(detector), max_late_ns_(max_late_ns), hits_(chunk) {
-  for (const tracks::Tube& tube : detector.geometry.tubes) {
-    const std::int64_t offset = std::llround(tube.time_offset_ns);
-    offsets_ns_.push_back(tube.masked ? masked : static_cast<std::int32_t>(offset));
+    : topic_(std::move(topic)),
+      index_(index),
+      detector_(detector),
+      max_late_ns_(max_late_ns),
+      usable_(small_ids, no_tube) {
+  for (std::uint16_t place = 0; const tracks::Tube& tube : detector.geometry.tubes) {
+    const std::int64_t offset = offsets_ns_.emplace_back(std::lround(tube.time_offset_ns));
+    if (!tube.masked && tube.id < small_ids) usable_[tube.id] = place;
     least_offset_ns_ = std::min(least_offset_ns_, offset);
     most_offset_ns_ = std::max(most_offset_ns_, offset);
+    ++place;
   }
   forget_time();
 }
@@ -38,96 +48,125 @@ void HitInput::hold(HitArrays bunch) {
   next_ = 0;
 }
 
-void HitInput::read_columns(const HitArrays& bunch, std::size_t count) {
+WAKELINE_VECTORISED [[gnu::flatten]] void HitInput::read_columns(std::size_t count) {
   const auto read = [&](const ArrayView& array, auto& into, std::size_t width) {
     into.resize(count * width);
     if (!array.empty()) array.read(next_ * width, std::span(into));
   };
-  read(bunch.times, times_, 1);
-  read(bunch.tubes, tubes_, 1);
-  read(bunch.rows, rows_, 1);
-  if (bunch.rows.empty()) std::iota(rows_.begin(), rows_.end(), bunch.position + static_cast<std::int64_t>(next_));
-  bunch.points_cm.empty() ? read(bunch.isochrones_cm, values_, 1) : read(bunch.points_cm, values_, 3);
-  if (bunch.points_cm.empty() && bunch.isochrones_cm.empty()) std::ranges::fill(values_, 0);
+  read(bunch_->times, given_times_, 1);
+  read(bunch_->tubes, ids_, 1);
+  read(bunch_->rows, hits_.rows, 1);
+  if (bunch_->rows.empty())
+    std::iota(hits_.rows.begin(), hits_.rows.end(), bunch_->position + static_cast<std::int64_t>(next_));
+  hits_.times.resize(count);
+  hits_.tubes.resize(count);
+  hits_.inputs.assign(count, index_);
+  hits_.places.clear();
+  if (!bunch_->points_cm.empty()) {
+    read(bunch_->points_cm, values_, 3);
+    for (std::size_t i = 0; i < count; ++i)
+      hits_.places.push_back({values_[3 * i], values_[3 * i + 1], values_[3 * i + 2]});
+  } else if (!bunch_->isochrones_cm.empty()) {
+    read(bunch_->isochrones_cm, values_, 1);
+    for (const float isochrone_cm : values_) hits_.places.push_back({isochrone_cm});
+  }
 }
 
-void HitInput::reject(const HitArrays& bunch, std::size_t i, v1::LostHits& lost) {
-  std::string cause = bunch.points_cm.empty() ? detector_.fault_of(tubes_[i], values_[i]) : "";
+/// The quick way, for a stream of tubes. Returns false if any hit needs a closer look.
+WAKELINE_VECTORISED bool HitInput::look_up() {
+  const std::int64_t base = bunch_->body.time_base();
+  const std::span ids(ids_);
+  const std::span given(given_times_);
+  const std::span times(hits_.times);
+  const std::span tubes(hits_.tubes);
+  const auto any_bits = [](std::span<const std::int64_t> values) {
+    return std::accumulate(values.begin(), values.end(), std::uint64_t{0}, std::bit_or{});
+  };
+  if (any_bits(ids) >= small_ids || any_bits(given) >= 1U << 31 || base < earliest_time ||
+      base > latest_time - (1U << 31))
+    return false;
+  const std::uint16_t* const usable = usable_.data();
+#pragma GCC unroll 8
+  for (std::size_t i = 0; i < ids.size(); ++i) tubes[i] = usable[ids[i]];
+  if (std::accumulate(tubes.begin(), tubes.end(), std::uint16_t{0},
+                      [](std::uint16_t a, std::uint16_t b) { return std::max(a, b); }) == no_tube)
+    return false;
+  for (std::size_t i = 0; i < given.size(); ++i) times[i] = base + given[i];
+  if (least_offset_ns_ == most_offset_ns_) return true;
+  for (std::size_t i = 0; i < tubes.size(); ++i) times[i] -= offsets_ns_[tubes[i]];
+  return true;
+}
+
+void HitInput::reject(std::size_t i) {
+  std::string cause =
+      bunch_->points_cm.empty() ? detector_.fault_of(ids_[i], hits_.places.empty() ? 0 : hits_.places[i].x_cm) : "";
   if (cause.empty()) cause = "its time or its place is out of range";
   std::int64_t line = 0;
-  if (!bunch.lines.empty()) bunch.lines.read(next_ + i, std::span(&line, 1));
-  const std::string origin = bunch.body.origin().empty() ? topic_ : printable(bunch.body.origin());
-  cause = fmt::format("{}{}: row {}: {}", origin, line > 0 ? fmt::format(":{}", line) : "", rows_[i], cause);
-  if (bunch.body.recorded()) throw InputError("{}", cause);
+  if (!bunch_->lines.empty()) bunch_->lines.read(next_ + i, std::span(&line, 1));
+  const std::string origin = bunch_->body.origin().empty() ? topic_ : printable(bunch_->body.origin());
+  cause = fmt::format("{}{}: row {}: {}", origin, line > 0 ? fmt::format(":{}", line) : "", hits_.rows[i], cause);
+  if (bunch_->body.recorded()) throw InputError("{}", cause);
   invalid_.add(topic_, cause);
-  lost.set_invalid(lost.invalid() + 1);
 }
 
-std::size_t HitInput::check(const HitArrays& bunch, v1::LostHits& lost) {
-  const std::int64_t base = bunch.body.time_base();
-  const bool points = !bunch.points_cm.empty();
-  const std::int32_t offset_scale = bunch.body.by_event() ? 0 : 1;
-  std::size_t kept = 0;
-  for (std::size_t i = 0; i < times_.size(); ++i) {
-    std::int64_t time = 0;
-    const bool in_range =
-        !__builtin_add_overflow(base, times_[i], &time) && time >= earliest_time && time <= latest_time;
-    const int tube = points || !std::in_range<std::uint32_t>(tubes_[i]) ? -1 : detector_.geometry.index_of(tubes_[i]);
-    if (tube >= 0 && offsets_ns_[tube] == masked) {
+void HitInput::drop_invalid(v1::LostHits& lost) {
+  const tracks::Geometry& geometry = detector_.geometry;
+  const bool points = !bunch_->points_cm.empty();
+  kept_.clear();
+  for (std::size_t i = 0; i < hits_.size(); ++i) {
+    std::int64_t& time = hits_.times[i];
+    const bool in_range = !__builtin_add_overflow(bunch_->body.time_base(), given_times_[i], &time) &&
+                          time >= earliest_time && time <= latest_time;
+    const int tube = points || !std::in_range<std::uint32_t>(ids_[i]) ? -1 : geometry.index_of(ids_[i]);
+    const bool possible = points ? is_place(hits_.places[i])
+                                 : tube >= 0 && (hits_.places.empty() || detector_.fits_tube(hits_.places[i].x_cm));
+    if (tube >= 0 && geometry.tubes[tube].masked) {
       lost.set_masked(lost.masked() + 1);
-    } else if (tube >= 0 && in_range && detector_.fits_tube(values_[i])) {
-      hits_[kept++] = {time - std::int64_t{offset_scale} * offsets_ns_[tube],
-                       rows_[i],
-                       {values_[i]},
-                       static_cast<std::uint16_t>(tube),
-                       index_};
-    } else if (points && in_range && is_place({values_[3 * i], values_[3 * i + 1], values_[3 * i + 2]})) {
-      hits_[kept++] = {
-          time, rows_[i], {values_[3 * i], values_[3 * i + 1], values_[3 * i + 2]}, tracks::no_tube, index_};
+    } else if (in_range && possible) {
+      hits_.tubes[i] = points ? no_tube : tube;
+      if (!points && !bunch_->body.by_event()) time -= offsets_ns_[tube];
+      kept_.push_back(i);
     } else {
-      reject(bunch, i, lost);
+      reject(i);
+      lost.set_invalid(lost.invalid() + 1);
     }
   }
-  return kept;
+  if (kept_.size() < hits_.size()) hits_.select(0, kept_);
 }
 
-/// The link's clock is the earliest time of each eight hits, so that a wild one does not make the rest late.
-std::size_t HitInput::keep_in_time(std::span<TimedHit> hits, std::int64_t bound, std::int64_t earliest) {
-  std::size_t kept = 0;
-  std::int64_t complete = complete_before_;
-  std::int64_t block_time = block_time_;
-  int block_hits = block_hits_;
-  std::int64_t late_in_a_row = late_in_a_row_;
-  for (std::size_t i = 0; i < hits.size(); ++i) {
-    const std::int64_t time = hits[i].time;
-    late_in_a_row = time < complete ? late_in_a_row + 1 : 0;
-    if (kept != i) hits[kept] = hits[i];
-    kept += time >= std::max(complete, earliest) ? 1 : 0;
-    block_time = block_hits == 0 ? time : std::min(block_time, time);
-    block_hits = (block_hits + 1) & 7;
-    if (block_hits == 0) complete = std::max(complete, block_time - bound);
+void HitInput::drop_late(std::int64_t bound, std::int64_t earliest, v1::LostHits& lost) {
+  const std::span times(hits_.times);
+  // Where none can be late, the last whole block alone sets the clock.
+  const bool in_time =
+      times.size() > 4 * clock_block && times[0] >= std::max(complete_before_, earliest) && in_order(times);
+  const std::size_t skipped = in_time ? (times.size() / clock_block - 2) * clock_block : 0;
+  kept_.clear();
+  for (std::size_t i = skipped; i < times.size(); ++i) {
+    late_in_a_row_ = times[i] < complete_before_ ? late_in_a_row_ + 1 : 0;
+    if (times[i] >= std::max(complete_before_, earliest)) kept_.push_back(i);
+    block_time_ = block_hits_ == 0 ? times[i] : std::min(block_time_, times[i]);
+    block_hits_ = (block_hits_ + 1) % clock_block;
+    if (block_hits_ == 0) complete_before_ = std::max(complete_before_, block_time_ - bound);
   }
-  std::tie(complete_before_, block_time_, block_hits_, late_in_a_row_) =
-      std::tuple{complete, block_time, block_hits, late_in_a_row};
-  return kept;
+  const std::size_t late = times.size() - skipped - kept_.size();
+  lost.set_late(lost.late() + late);
+  if (late > 0) hits_.select(skipped, kept_);
 }
 
-std::span<const TimedHit> HitInput::take(std::int64_t earliest, v1::LostHits& lost) {
-  if (!bunch_) return {};
+const CheckedHits& HitInput::take(std::int64_t earliest, v1::LostHits& lost) {
   const v1::Hits& body = bunch_->body;
-  read_columns(*bunch_, std::min(chunk, bunch_->times.size() - next_));
-  const std::size_t valid = check(*bunch_, lost);
+  const std::size_t count = std::min(chunk, bunch_->times.size() - next_);
+  read_columns(count);
+  if (body.by_event() || !hits_.places.empty() || !look_up()) drop_invalid(lost);
   const std::int64_t disorder = body.has_disorder() ? body.disorder() : (body.by_event() ? 0 : max_late_ns_);
-  const std::size_t kept = keep_in_time(
-      std::span(hits_).first(valid), disorder + (body.by_event() ? 0 : most_offset_ns_ - least_offset_ns_), earliest);
-  lost.set_late(lost.late() + valid - kept);
-  next_ += times_.size();
+  drop_late(disorder + (body.by_event() ? 0 : most_offset_ns_ - least_offset_ns_), earliest, lost);
+  next_ += count;
   if (next_ == bunch_->times.size()) {
     if (body.has_complete_before())
       complete_before_ = std::max(complete_before_, body.complete_before() - (body.by_event() ? 0 : most_offset_ns_));
     bunch_.reset();
   }
-  return std::span(hits_).first(kept);
+  return hits_;
 }
 
 }  // namespace wakeline

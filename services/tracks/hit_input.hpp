@@ -21,7 +21,7 @@ class HitInput {
   void hold(HitArrays bunch);
 
   /// The next hits that are valid, and not before `earliest`. Throws InputError for a wrong one that was recorded.
-  std::span<const TimedHit> take(std::int64_t earliest, v1::LostHits& lost);
+  const CheckedHits& take(std::int64_t earliest, v1::LostHits& lost);
 
   /// None of its later hits is before this time, unless it is late.
   std::int64_t complete_before() const { return complete_before_; }
@@ -31,28 +31,31 @@ class HitInput {
   void forget_time();
 
  private:
-  void reject(const HitArrays& bunch, std::size_t i, v1::LostHits& lost);
-  void read_columns(const HitArrays& bunch, std::size_t count);
-  std::size_t check(const HitArrays& bunch, v1::LostHits& lost);
-  std::size_t keep_in_time(std::span<TimedHit> hits, std::int64_t bound, std::int64_t earliest);
+  void read_columns(std::size_t count);
+  bool look_up();
+  void drop_invalid(v1::LostHits& lost);
+  void reject(std::size_t i);
+  void drop_late(std::int64_t bound, std::int64_t earliest, v1::LostHits& lost);
 
   std::string topic_;
-  std::uint16_t index_;
+  std::uint8_t index_;
   const Detector& detector_;
   std::int64_t max_late_ns_;
-  std::vector<std::int32_t> offsets_ns_;  ///< Of each tube, or `masked`.
+  std::vector<std::uint16_t> usable_;  ///< For each small id, the place of a tube that is not masked, or `no_tube`.
+  std::vector<std::int32_t> offsets_ns_;
   std::int64_t least_offset_ns_ = 0;
   std::int64_t most_offset_ns_ = 0;
 
   std::optional<HitArrays> bunch_;
   std::size_t next_ = 0;
-  std::vector<std::int64_t> times_, tubes_, rows_;
+  std::vector<std::int64_t> given_times_, ids_;
   std::vector<float> values_;
-  std::vector<TimedHit> hits_;
+  std::vector<std::size_t> kept_;
+  CheckedHits hits_;
 
   std::int64_t complete_before_ = 0;
   std::int64_t block_time_ = 0;
-  int block_hits_ = 0;
+  std::size_t block_hits_ = 0;
   std::int64_t late_in_a_row_ = 0;
   wire::BadMessageLog invalid_;
 };

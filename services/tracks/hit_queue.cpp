@@ -1,24 +1,49 @@
 #include "services/tracks/hit_queue.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 namespace wakeline {
 
-void HitQueue::add(std::span<const TimedHit> hits) {
-  const bool follows =
-      sorted_end_ == hits_.size() && (hits_.empty() || hits.empty() || hits_.back().time <= hits[0].time);
-  hits_.insert(hits_.end(), hits.begin(), hits.end());
-  if (follows && std::ranges::is_sorted(hits, {}, &TimedHit::time)) sorted_end_ = hits_.size();
+void CheckedHits::select(std::size_t first, std::span<const std::size_t> indices) {
+  each_column(*this, [&](auto& column, const auto& /*same*/) {
+    const std::vector before(column.begin() + static_cast<std::ptrdiff_t>(first), column.end());
+    column.resize(first + indices.size());
+    for (std::size_t i = 0; i < indices.size(); ++i) column[first + i] = before[indices[i] - first];
+  });
+}
+
+WAKELINE_VECTORISED bool in_order(std::span<const std::int64_t> times) {
+  std::int64_t steps = 0;
+  for (std::size_t i = 1; i < times.size(); ++i) steps |= times[i] - times[i - 1];
+  return steps >= 0;
+}
+
+void HitQueue::add(const CheckedHits& hits) {
+  const std::size_t before = hits_.size();
+  const std::size_t after = before + hits.size();
+  const auto append = [](auto& column, const auto& more) { column.insert(column.end(), more.begin(), more.end()); };
+  if (!hits.places.empty()) hits_.places.resize(before);
+  hits_.each_column(hits, append);
+  if (before == 0) hits_.places = hits.places;
+  if (!hits_.places.empty()) hits_.places.resize(after);
+  if (sorted_end_ == before && in_order(std::span(hits_.times).subspan(std::max<std::size_t>(before, 1) - 1)))
+    sorted_end_ = after;
 }
 
 void HitQueue::sort() {
-  const std::span all = std::span(hits_).subspan(ready_end_);
-  const auto unsorted = all.begin() + static_cast<std::ptrdiff_t>(sorted_end_ - ready_end_);
-  if (unsorted == all.end()) return;
-  if (!std::ranges::is_sorted(unsorted, all.end(), {}, &TimedHit::time))
-    std::ranges::stable_sort(unsorted, all.end(), {}, &TimedHit::time);
-  std::ranges::inplace_merge(std::ranges::upper_bound(all.begin(), unsorted, unsorted->time, {}, &TimedHit::time),
-                             unsorted, all.end(), {}, &TimedHit::time);
+  if (sorted_end_ == hits_.size()) return;
+  const std::span times(hits_.times);
+  const std::int64_t earliest = std::ranges::min(times.subspan(sorted_end_));
+  const auto first =
+      static_cast<std::size_t>(std::ranges::upper_bound(times.first(sorted_end_), earliest) - times.begin());
+  std::vector<std::size_t> order(times.size() - first);
+  std::iota(order.begin(), order.end(), first);
+  const auto unsorted = order.begin() + static_cast<std::ptrdiff_t>(sorted_end_ - first);
+  const auto time_of = [&](std::size_t i) { return times[i]; };
+  if (!in_order(times.subspan(sorted_end_))) std::ranges::stable_sort(unsorted, order.end(), {}, time_of);
+  std::ranges::inplace_merge(order, unsorted, {}, time_of);
+  hits_.select(first, order);
   sorted_end_ = hits_.size();
 }
 
@@ -27,14 +52,16 @@ void HitQueue::release_before(std::int64_t time, bool at_once) {
   if (time <= known_until_ || (!at_once && unsorted > 0 && 4 * unsorted < waiting())) return;
   sort();
   known_until_ = time;
-  const std::span rest = std::span(hits_).subspan(ready_end_);
-  ready_end_ += std::ranges::lower_bound(rest, time, {}, &TimedHit::time) - rest.begin();
+  const std::span rest = std::span(hits_.times).subspan(ready_end_);
+  ready_end_ += std::ranges::lower_bound(rest, time) - rest.begin();
 }
 
 void HitQueue::drop_ready(std::size_t count) {
   first_ += count;
-  if (2 * first_ < hits_.size()) return;
-  hits_.erase(hits_.begin(), hits_.begin() + static_cast<std::ptrdiff_t>(first_));
+  if (4 * first_ < 3 * hits_.size()) return;
+  hits_.each_column(hits_, [&](auto& column, const auto& /*same*/) {
+    column.erase(column.begin(), column.begin() + static_cast<std::ptrdiff_t>(first_));
+  });
   ready_end_ -= first_;
   sorted_end_ -= first_;
   first_ = 0;
@@ -42,12 +69,12 @@ void HitQueue::drop_ready(std::size_t count) {
 
 std::int64_t HitQueue::last_time() {
   sort();
-  return hits_.empty() ? known_until_ : hits_.back().time;
+  return hits_.times.empty() ? known_until_ : hits_.times.back();
 }
 
 void HitQueue::drop_latest(std::size_t count) {
   sort();
-  hits_.resize(hits_.size() - count);
+  hits_.select(hits_.size() - count, {});
   sorted_end_ = hits_.size();
 }
 

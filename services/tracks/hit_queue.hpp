@@ -7,27 +7,48 @@
 
 namespace wakeline {
 
-/// A hit that has been checked. Its time is less its tube's offset.
-struct TimedHit {
-  std::int64_t time;
-  std::int64_t row;
-  tracks::Point place;  ///< For a tube, `x_cm` is the isochrone.
-  std::uint16_t tube;   ///< Its place in the geometry, or `no_tube`.
-  std::uint16_t input;
+/// Hits that have been checked, as columns.
+struct CheckedHits {
+  std::vector<std::int64_t> times;  ///< Less their tubes' offsets.
+  std::vector<std::int64_t> rows;
+  std::vector<std::uint16_t> tubes;  ///< Places in the geometry, or `no_tube`.
+  std::vector<std::uint8_t> inputs;
+  /// For a tube, `x_cm` is the isochrone. It is empty while there are only tubes with times.
+  std::vector<tracks::Point> places;
+
+  std::size_t size() const { return times.size(); }
+
+  /// Calls `work` with each column that is in use, and that of `other`.
+  template <class Work>
+  void each_column(const CheckedHits& other, Work work) {
+    if (!places.empty()) work(places, other.places);
+    work(times, other.times);
+    work(rows, other.rows);
+    work(tubes, other.tubes);
+    work(inputs, other.inputs);
+  }
+
+  /// Puts the hits with these indices in the place of all from `first` on.
+  void select(std::size_t first, std::span<const std::size_t> indices);
 };
+
+/// Whether times never fall.
+bool in_order(std::span<const std::int64_t> times);
 
 /// Puts hits in the order of time, at a cost for each that does not grow with the stream.
 class HitQueue {
  public:
   /// No hit may be before `known_until()`.
-  void add(std::span<const TimedHit> hits);
+  void add(const CheckedHits& hits);
 
   /// No hit will come before `time`. Unless `at_once`, sorting waits until it is worth its while.
   void release_before(std::int64_t time, bool at_once);
 
-  /// All the hits before this time are in `ready`, in order.
+  /// All the hits before this time are ready: they are in order, and lie in `hits()` from `first()` on.
   std::int64_t known_until() const { return known_until_; }
-  std::span<const TimedHit> ready() const { return std::span(hits_).subspan(first_, ready_end_ - first_); }
+  const CheckedHits& hits() const { return hits_; }
+  std::size_t first() const { return first_; }
+  std::size_t ready() const { return ready_end_ - first_; }
   void drop_ready(std::size_t count);
 
   std::size_t waiting() const { return hits_.size() - ready_end_; }
@@ -38,7 +59,7 @@ class HitQueue {
  private:
   void sort();
 
-  std::vector<TimedHit> hits_;
+  CheckedHits hits_;
   std::size_t first_ = 0;
   std::size_t ready_end_ = 0;
   std::size_t sorted_end_ = 0;

@@ -41,7 +41,7 @@ void Merger::check_kind(const HitArrays& hits, const std::string& topic) {
 
 void Merger::add(const Bunch& bunch) {
   HitArrays hits(bunch);
-  if (!hits.times.empty()) check_kind(hits, bunch.topic);
+  if (!hits.times.empty() || hits.body.by_event()) check_kind(hits, bunch.topic);
   // When all were quiet, as between two spills, each gets its time again to come back.
   for (Link& link : links_) {
     if (quiet_s_ > silent_after_s_ / 2 && link.heard) std::tie(link.awaited, link.waited_s) = std::pair{true, 0.0};
@@ -72,7 +72,7 @@ void Merger::release(bool at_once) {
   if (went_back() || (behind == nullptr && std::ranges::all_of(links_, &Link::ended)))
     return queue_.release_before(end_of_time, true);
   if (behind != nullptr) return queue_.release_before(behind->input.complete_before(), at_once);
-  if (queue_.waiting() + queue_.ready().size() > 0)
+  if (queue_.waiting() + queue_.ready() > 0)
     queue_.release_before(queue_.last_time() + (by_event() ? 1 : 2 * tracks::most_drift_ns), true);
 }
 

@@ -22,8 +22,8 @@ void TrackResults::describe_hits(const tracks::TimedTrack& timed, v1::Track& int
   for (const tracks::Member member : members_of(*timed.track)) {
     const std::uint32_t hit = member.index();
     v1::TrackHits& list = is_point(hit) ? *into.mutable_points() : *into.mutable_tubes();
-    list.add_rows(window.rows[hit]);
-    list.add_inputs(window.inputs[hit]);
+    list.add_rows(window.row(hit));
+    list.add_inputs(window.input(hit));
     if (is_point(hit)) continue;
     list.add_ids(detector.geometry.tubes[window.hits.tubes[hit]].id);
     list.add_isochrones_cm(isochrone_cm(hit, timed.t0_ns));
@@ -114,9 +114,9 @@ void TrackResults::pack_arrays(Bunch& bunch, FramePool& pool) const {
                                                   static_cast<float>(track.freedom)};
       values = std::ranges::copy(row, values).out;
       *counts++ = track.hits;
-      for (const tracks::Member member : members_of(track)) *rows++ = window.rows[member.index()];
+      for (const tracks::Member member : members_of(track)) *rows++ = window.row(member.index());
       for (std::size_t i = 0; inputs != nullptr && i < track.hits; ++i)
-        *inputs++ = window.inputs[members_of(track)[i].index()];
+        *inputs++ = window.input(members_of(track)[i].index());
     }
   }
 }

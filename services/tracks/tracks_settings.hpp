@@ -14,7 +14,7 @@ struct TracksSettings {
   double event_slack = 5;
   double max_late = 10'000;
   double silent_after = 0.5;
-  int bunch_hits = 1 << 19;
+  int bunch_hits = 1 << 20;
 
   void declare(SettingList& list);
   void check() const { detector.check(); }

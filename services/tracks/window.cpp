@@ -5,27 +5,50 @@
 
 namespace wakeline {
 
-void WindowBuilder::add(std::span<const TimedHit> hits, int round, std::int64_t longest_pause, bool isochrones) {
-  const std::size_t first = times_.size();
+namespace {
+
+WAKELINE_VECTORISED bool is_one_run(std::span<const std::int64_t> rows, std::span<const std::uint8_t> inputs) {
+  std::uint64_t jumps = 0;
+  std::uint8_t changes = 0;
+  for (std::size_t i = 0; i < rows.size(); ++i) jumps |= (rows[i] - i) ^ rows[0];
+  for (const std::uint8_t input : inputs) changes |= input ^ inputs[0];
+  return jumps == 0 && changes == 0;
+}
+
+}  // namespace
+
+void WindowBuilder::add_runs(std::span<const std::int64_t> rows, std::span<const std::uint8_t> inputs) {
+  const std::int64_t count = is_one_run(rows, inputs) ? 1 : std::ssize(rows);
+  for (std::int64_t i = 0; i < count; ++i) {
+    const Run run{hits() + i, inputs[i], rows[i]};
+    if (runs_.empty() || run.input != runs_.back().input ||
+        run.row - (run.first - runs_.back().first) != runs_.back().row)
+      runs_.push_back(run);
+  }
+}
+
+WAKELINE_VECTORISED void WindowBuilder::add(const CheckedHits& hits, std::size_t first, const tracks::Slice& slice,
+                                            std::int64_t longest_pause, bool isochrones) {
+  const auto part = [&](const auto& column) { return std::span(column).subspan(first, slice.hits); };
+  const std::span times = part(hits.times);
+  const std::span tubes = part(hits.tubes);
+  const std::size_t before = times_.size();
   const std::int64_t shift =
-      first == 0 ? hits[0].time : std::max(slices_.back().shift, hits[0].time - times_.back() - longest_pause);
-  slices_.push_back({std::ssize(hits), round, shift});
-  times_.resize(first + hits.size());
-  tubes_.resize(times_.size());
+      before == 0 ? times[0] : std::max(slices_.back().shift, times[0] - times_.back() - longest_pause);
+  add_runs(part(hits.rows), part(hits.inputs));
+  slices_.push_back({slice.hits, slice.round, shift});
+  times_.resize(before + times.size());
+  std::ranges::transform(times, &times_[before],
+                         [shift](std::int64_t time) { return static_cast<std::int32_t>(time - shift); });
+  tubes_.insert(tubes_.end(), tubes.begin(), tubes.end());
   if (isochrones) isochrones_cm_.resize(times_.size());
-  Run run = runs_.empty() ? Run{0, -1, 0} : runs_.back();
-  for (auto i = static_cast<std::int64_t>(first); const TimedHit& hit : hits) {
-    times_[i] = static_cast<std::int32_t>(hit.time - shift);
-    tubes_[i] = hit.tube;
-    if (hit.input != run.input || hit.row - (i - run.first) != run.row)
-      run = runs_.emplace_back(Run{i, hit.input, hit.row});
-    if (hit.tube == tracks::no_tube) {
+  for (std::size_t i = 0; i < tubes.size() && !hits.places.empty(); ++i) {
+    if (tubes[i] == tracks::no_tube) {
       points_.resize(times_.size());
-      points_[i] = hit.place;
+      points_[before + i] = hits.places[first + i];
     } else if (isochrones) {
-      isochrones_cm_[i] = hit.place.x_cm;
+      isochrones_cm_[before + i] = hits.places[first + i].x_cm;
     }
-    ++i;
   }
 }
 
@@ -124,15 +147,17 @@ void Window::unpack(const Bunch& bunch, Slot& slot) {
       std::size_t{body.slices_before()} + body.slices_after() >= std::max<std::size_t>(slices.size(), 1))
     throw BadMessage("it has too many hits, or no slice of its own");
 
-  rows.resize(count);
-  inputs.resize(count);
-  one_input = true;
   const std::vector runs = table("runs");
-  for (std::size_t i = 0; i < runs.size(); i += 3) {
-    const std::int64_t end = i + 3 < runs.size() ? runs[i + 3] : std::ssize(rows);
-    if (runs[i] < 0 || runs[i] > end || end > std::ssize(rows)) throw BadMessage("its runs do not fit its hits");
-    std::iota(rows.begin() + runs[i], rows.begin() + end, static_cast<std::uint64_t>(runs[i + 2]));
-    std::fill(inputs.begin() + runs[i], inputs.begin() + end, runs[i + 1]);
+  const bool consecutive = runs.size() == 3 && runs[1] == 0;
+  first_row_ = consecutive ? runs[2] : 0;
+  rows_.resize(consecutive ? 0 : count);
+  inputs_.resize(rows_.size());
+  one_input = true;
+  for (std::size_t i = 0; i < runs.size() && !consecutive; i += 3) {
+    const std::int64_t end = i + 3 < runs.size() ? runs[i + 3] : std::ssize(rows_);
+    if (runs[i] < 0 || runs[i] > end || end > std::ssize(rows_)) throw BadMessage("its runs do not fit its hits");
+    std::iota(rows_.begin() + runs[i], rows_.begin() + end, static_cast<std::uint64_t>(runs[i + 2]));
+    std::fill(inputs_.begin() + runs[i], inputs_.begin() + end, runs[i + 1]);
     one_input = one_input && runs[i + 1] == 0;
   }
 }

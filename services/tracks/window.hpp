@@ -15,8 +15,9 @@ class WindowBuilder {
   /// The slices on either side of a cut that the windows on both sides search, so that they agree at the cut.
   static constexpr int context_slices = 3;
 
-  /// A slice. No pause in the window is left longer than `longest_pause`.
-  void add(std::span<const TimedHit> hits, int round, std::int64_t longest_pause, bool isochrones);
+  /// The slice that starts at `first`. No pause in the window is left longer than `longest_pause`.
+  void add(const CheckedHits& hits, std::size_t first, const tracks::Slice& slice, std::int64_t longest_pause,
+           bool isochrones);
 
   std::int64_t hits() const { return std::ssize(times_); }
   bool is_long() const { return !times_.empty() && times_.back() > 1 << 29; }
@@ -40,6 +41,7 @@ class WindowBuilder {
 
   std::int64_t first_hit(std::size_t slice) const;
   std::int64_t time_of(std::size_t slice) const { return times_[first_hit(slice)] + slices_[slice].shift; }
+  void add_runs(std::span<const std::int64_t> rows, std::span<const std::uint8_t> inputs);
   void keep_from(std::size_t slice);
 
   std::vector<std::int32_t> times_;
@@ -64,9 +66,17 @@ struct Window {
   std::vector<tracks::Slice> slices;
   std::vector<std::int64_t> shifts;  ///< What to add to each slice's times.
   std::vector<std::int32_t> starts;  ///< Each slice's first hit.
-  std::vector<std::int64_t> rows;
-  std::vector<std::uint8_t> inputs;
   bool one_input = true;
+
+  std::int64_t row(std::size_t hit) const {
+    return rows_.empty() ? first_row_ + static_cast<std::int64_t>(hit) : rows_[hit];
+  }
+  std::uint8_t input(std::size_t hit) const { return rows_.empty() ? 0 : inputs_[hit]; }
+
+ private:
+  std::int64_t first_row_ = 0;
+  std::vector<std::int64_t> rows_;  ///< Empty if they count on from the first, in the first input.
+  std::vector<std::uint8_t> inputs_;
 };
 
 }  // namespace wakeline

@@ -23,6 +23,7 @@ int main(int count, char** words) {
   benchmark::AddCustomContext("gpu", wakeline::gpu::probe().description);
   wakeline::bench::add_fir_cases();
   wakeline::bench::add_radar_cases();
+  wakeline::bench::add_tracks_cases();
   wakeline::bench::add_pipeline_cases();
   benchmark::RunSpecifiedBenchmarks();
   benchmark::Shutdown();

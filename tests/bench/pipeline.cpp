@@ -1,39 +1,19 @@
-#include <fcntl.h>
-#include <spawn.h>
-#include <sys/mman.h>
-#include <sys/wait.h>
-
-#include <filesystem>
-
-#include "common/link/subscriber.hpp"
-#include "common/text/descriptor.hpp"
+#include "common/link/array_view.hpp"
+#include "kernels/tracks/score.hpp"
 #include "tests/bench/cases.hpp"
+#include "tests/bench/daemons.hpp"
 #include "tests/reference/signals.hpp"
+#include "tests/reference/streams.hpp"
 #include "wakeline/v1/radar.pb.h"
 
 namespace wakeline::bench {
 namespace {
 
 using namespace reference;
-using Clock = std::chrono::steady_clock;
 
 constexpr int samples = 1 << 22;
 constexpr Echo target{300, 77, -25};
 constexpr int offset = 1000;
-
-/// A file in memory that child processes inherit.
-class MemoryFile {
- public:
-  explicit MemoryFile(std::span<const std::byte> bytes) : file_(::memfd_create("wakeline-bench", 0)) {
-    if (::write(file_.get(), bytes.data(), bytes.size()) != std::ssize(bytes))
-      throw Failure("cannot write: {}", system_cause());
-  }
-
-  std::string path() const { return fmt::format("/proc/self/fd/{}", file_.get()); }
-
- private:
-  Descriptor file_;
-};
 
 MemoryFile as_ci16(const Signal& signal, float scale) {
   std::vector<std::int16_t> parts;
@@ -41,22 +21,6 @@ MemoryFile as_ci16(const Signal& signal, float scale) {
     for (const float part : {value.re, value.im}) parts.push_back(static_cast<std::int16_t>(std::lrint(part * scale)));
   }
   return MemoryFile(std::as_bytes(std::span(parts)));
-}
-
-pid_t start_run(const std::string& topology) {
-  std::string program = std::filesystem::read_symlink("/proc/self/exe").replace_filename("wakeline");
-  std::string run = "run";
-  std::string quiet = "--log-level=off";
-  std::string file = topology;
-  const std::array words{program.data(), run.data(), file.data(), quiet.data(), static_cast<char*>(nullptr)};
-  posix_spawn_file_actions_t actions;
-  ::posix_spawn_file_actions_init(&actions);
-  ::posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
-  pid_t child = 0;
-  const int error = ::posix_spawn(&child, words[0], &actions, nullptr, words.data(), environ);
-  ::posix_spawn_file_actions_destroy(&actions);
-  if (error != 0) throw Failure("{} cannot be started", program);
-  return child;
 }
 
 bool has_target(const v1::Detections& message) {
@@ -70,34 +34,24 @@ bool has_target(const v1::Detections& message) {
 void radar_pipeline(benchmark::State& state, Backend backend) {
   const int timed = backend == Backend::cuda ? 256 : 8;
   const int untimed = backend == Backend::cuda ? 16 : 4;
-  Signal reference = noise(samples, 1);
+  const Signal reference = noise(samples, 1);
   Signal surveillance = noise(samples, 2);
   for (const Echo& echo : {Echo{0, 0, 30}, target}) add_echo(surveillance, reference, 0, echo);
   std::ranges::rotate(surveillance, surveillance.end() - offset);
   const MemoryFile first = as_ci16(reference, 4000);
   const MemoryFile second = as_ci16(surveillance, 100);
-  const std::string feed =
-      fmt::format("ipc://{}/wakeline-bench-{}", std::filesystem::temp_directory_path().string(), ::getpid());
-  const std::string topology = fmt::format(R"([devices]
+  const std::string devices =
+      fmt::format(R"(
 source = {{ type = "iq-file", path = ["{}", "{}"], format = "ci16_le", rate = {}, repeat = {} }}
-radar = {{ type = "radar", input = "source", cpi_samples = {}, delays = 2048, max_doppler = 512, backend = "{}" }}
-feed = {{ type = "publish", input = "radar.detections", bind = "{}", wait_for_subscribers = 1 }}
-)",
-                                           first.path(), second.path(), samples, timed + 2 * untimed, samples,
-                                           backend == Backend::cuda ? "cuda" : "cpu", feed);
-  const MemoryFile file(std::as_bytes(std::span(topology)));
+radar = {{ type = "radar", input = "source", cpi_samples = {}, delays = 2048, max_doppler = 512, backend = "{}" }})",
+                  first.path(), second.path(), samples, timed + 2 * untimed, samples, name_of(backend));
 
   for ([[maybe_unused]] const auto iteration : state) {
-    const pid_t launcher = start_run(file.path());
-    Subscriber subscriber(feed, "");
     std::vector<Clock::time_point> arrivals;
-    int status = 0;
-    for (bool more = true; more;) {
-      const auto bunch = subscriber.receive(std::chrono::milliseconds(100));
-      more = bunch || ::waitpid(launcher, &status, WNOHANG) == 0;
-      if (bunch && !bunch->header.end() && has_target(bunch->body<v1::Detections>())) arrivals.push_back(Clock::now());
-    }
-    if (status != 0 || std::ssize(arrivals) != timed + 2 * untimed) {
+    const bool whole = run_daemons(devices, "radar.detections", [&](const Bunch& bunch) {
+      if (has_target(bunch.body<v1::Detections>())) arrivals.push_back(Clock::now());
+    });
+    if (!whole || std::ssize(arrivals) != timed + 2 * untimed) {
       state.SkipWithError("the run failed, or missed the target");
       return;
     }
@@ -106,8 +60,67 @@ feed = {{ type = "publish", input = "radar.detections", bind = "{}", wait_for_su
   state.SetItemsProcessed(std::int64_t{timed} * samples);
 }
 
+/// Scores the tracks that lie in one lap of the stream.
+tracks::Score score_lap(const HitStream& stream, const std::vector<Bunch>& bunches, std::size_t lap) {
+  tracks::Scorer scorer;
+  for (const tracks::TrueHit& hit : stream.hits) scorer.add(hit);
+  for (const Bunch& bunch : bunches) {
+    const ArrayView counts(bunch, "hit_counts");
+    const ArrayView all_rows(bunch, "rows");
+    for (std::size_t first = 0; const std::size_t count : counts.values<std::size_t>(counts.size())) {
+      std::vector<std::int64_t> rows(count);
+      all_rows.read(std::exchange(first, first + count), std::span(rows));
+      if (rows[0] / stream.hits.size() != lap) continue;
+      std::vector<std::uint32_t> tubes;
+      for (std::int64_t& row : rows) tubes.push_back(stream.hits[row %= std::ssize(stream.hits)].tube);
+      scorer.add(rows, tubes.data(), {});
+    }
+  }
+  return scorer.finish();
+}
+
+/// The source repeats one lap of events. As for the radar, the clock runs at the subscriber in mid-stream.
+void tracks_pipeline(benchmark::State& state, Backend backend) {
+  const int lap_events = backend == Backend::cuda ? 50'000 : 5'000;
+  const int timed = backend == Backend::cuda ? 20 : 8;
+  const int untimed = backend == Backend::cuda ? 10 : 2;
+  const HitStream stream(backend, lap_events, 2e6);
+  std::vector<std::uint32_t> records;
+  for (const tracks::TrueHit& hit : stream.hits)
+    records.insert(records.end(), {static_cast<std::uint32_t>(hit.time_ns), 0, hit.tube});
+  const MemoryFile hits(std::as_bytes(std::span(records)));
+  const std::string devices = fmt::format(R"(
+source = {{ type = "hit-file", path = "{}", format = "packed", repeat = {} }}
+tracks = {{ type = "tracks", input = "source", method = "triplet", backend = "{}" }})",
+                                          hits.path(), timed + 2 * untimed, name_of(backend));
+  const std::int64_t lap_hits = std::ssize(stream.hits);
+
+  for ([[maybe_unused]] const auto iteration : state) {
+    std::map<std::int64_t, Clock::time_point> arrivals;
+    std::vector<Bunch> kept;
+    const bool whole = run_daemons(devices, "tracks.arrays", [&](const Bunch& bunch) {
+      const std::int64_t position = bunch.header.position();
+      if (bunch.header.sequence() == arrivals.size()) arrivals[position] = Clock::now();
+      if (position < 2 * lap_hits) kept.push_back(bunch);
+    });
+    const tracks::Score score = score_lap(stream, kept, 1);
+    const auto first = arrivals.lower_bound(untimed * lap_hits);
+    const auto last = arrivals.lower_bound((untimed + timed) * lap_hits);
+    if (!whole || last == arrivals.end() || !(score.found > 0.85))
+      return state.SkipWithError("the run failed, missed a bunch, or found too few particles");
+    const double laps = static_cast<double>(last->first - first->first) / static_cast<double>(lap_hits);
+    state.SetIterationTime(std::chrono::duration<double>(last->second - first->second).count() * timed / laps);
+    state.counters["found"] = score.found;
+    state.counters["ghosts"] = score.ghosts;
+  }
+  state.SetItemsProcessed(std::int64_t{timed} * lap_events);
+}
+
 }  // namespace
 
-void add_pipeline_cases() { add("pipeline/radar", radar_pipeline, true); }
+void add_pipeline_cases() {
+  add("pipeline/radar", radar_pipeline, true);
+  add("pipeline/tracks", tracks_pipeline, true);
+}
 
 }  // namespace wakeline::bench

@@ -36,7 +36,7 @@ class RadarChain : public OnBothBackends {
 
 BOTH_BACKENDS_FOR(RadarChain);
 
-MATCHER_P3(IsNear, delay, line, within, "") {
+MATCHER_P3(is_near, delay, line, within, "") {
   *result_listener << "at delay " << arg.delay << ", line " << arg.line;
   return std::abs(arg.delay - delay) < within && std::abs(arg.line - line) < within;
 }
@@ -49,7 +49,7 @@ TEST_P(RadarChain, FindsEachTargetOnceBetweenCellsUnderClutter) {
         reference,
         with_echoes(reference, {{0, 0, 40}, {17, 0, 25}, {40.3, 20.4, -10}, {120.5, -33.5, -10}, {199, 60, -10}}));
     EXPECT_THAT(found.targets,
-                testing::ElementsAre(IsNear(40.3, 20.4, 0.08), IsNear(120.5, -33.5, 0.08), IsNear(199, 60, 0.08)));
+                testing::ElementsAre(is_near(40.3, 20.4, 0.08), is_near(120.5, -33.5, 0.08), is_near(199, 60, 0.08)));
     EXPECT_NEAR(found.received.reference / samples, 1, 0.02);
     EXPECT_NEAR(found.residual_energy / samples, 1.3, 0.04);
   }
@@ -60,7 +60,7 @@ TEST_P(RadarChain, ReportsNoSideLobesOfAStrongTarget) {
     settings.detection.window = window;
     for (const Signal& reference : {noise(reference_length(), 1), narrow_noise(reference_length(), 0.3, 1)}) {
       EXPECT_THAT(found_in(reference, with_echoes(reference, {{80.4, 25.5, 10}})).targets,
-                  testing::ElementsAre(IsNear(80.4, 25.5, 0.1)));
+                  testing::ElementsAre(is_near(80.4, 25.5, 0.1)));
     }
   }
 }
@@ -76,7 +76,7 @@ TEST_P(RadarChain, ReportsHumOnTheDirectSignalOnlyIfAsked) {
   const Signal surveillance = with_echoes(reference, {{0, 0, 20}, {0, 30, -10}});
   EXPECT_THAT(found_in(reference, surveillance).targets, IsEmpty());
   settings.nearest_delay = 0;
-  EXPECT_THAT(found_in(reference, surveillance).targets, testing::ElementsAre(IsNear(0, 30, 0.1)));
+  EXPECT_THAT(found_in(reference, surveillance).targets, testing::ElementsAre(is_near(0, 30, 0.1)));
 }
 
 TEST_P(RadarChain, StatesUncertaintiesThatMatchItsErrors) {
@@ -134,7 +134,7 @@ TEST_P(RadarChain, DoesNotCareForTheScaleOfItsInput) {
     Signal surveillance = with_echoes(reference, {{0, 0, 20}, {40, 20, -15}});
     for (Signal* signal : {&reference, &surveillance})
       std::ranges::transform(*signal, signal->begin(), [&](Complex value) { return value * scale; });
-    EXPECT_THAT(found_in(reference, surveillance).targets, testing::ElementsAre(IsNear(40, 20, 0.1)));
+    EXPECT_THAT(found_in(reference, surveillance).targets, testing::ElementsAre(is_near(40, 20, 0.1)));
   }
 }
 

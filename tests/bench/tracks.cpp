@@ -1,0 +1,129 @@
+#include <deque>
+#include <map>
+
+#include "kernels/tracks/score.hpp"
+#include "tests/bench/cases.hpp"
+#include "tests/reference/streams.hpp"
+
+namespace wakeline::bench {
+namespace {
+
+using namespace tracks;
+
+/// The device's defaults.
+constexpr std::size_t bunch_hits = 1 << 20;
+constexpr std::size_t gpu_lanes = 4;
+
+/// The stream as the buncher leaves it.
+struct Sliced {
+  struct Part {
+    std::size_t first;
+    std::size_t count;
+    std::vector<Slice> slices;
+  };
+
+  Sliced(Backend backend, int events, double rate_hz)
+      : stream(backend, events, rate_hz),
+        times(staging_memory(backend), stream.hits.size()),
+        tubes(staging_memory(backend), stream.hits.size()) {
+    const std::vector<TrueHit>& hits = stream.hits;
+    for (std::size_t i = 0; i < hits.size(); ++i) {
+      times.data()[i] = static_cast<std::int32_t>(hits[i].time_ns);
+      tubes.data()[i] = hits[i].tube;
+    }
+    Slicer slicer(reach_ns(stream.drift));
+    std::size_t first = 0;
+    while (const auto slice = slicer.next(
+               static_cast<int>(hits.size() - first), [&](int i) { return hits[first + i].time_ns; },
+               std::int64_t{1} << 62)) {
+      parts.back().slices.push_back(*slice);
+      parts.back().count += slice->hits;
+      first += slice->hits;
+      if (parts.back().count >= bunch_hits && slicer.at_pause() && first < hits.size()) parts.push_back({first});
+    }
+  }
+
+  reference::HitStream stream;
+  Buffer<std::int32_t> times;
+  Buffer<std::uint16_t> tubes;
+  std::vector<Part> parts{{}};
+};
+
+struct FinderLane {
+  FinderLane(Backend backend, const Sliced& input, Method method)
+      : stream(backend), finder(backend, input.stream.geometry, input.stream.drift, {method}) {}
+
+  void start(const Sliced& input, const Sliced::Part& part) {
+    const Memory memory = working_memory(stream.backend());
+    const auto host_times = input.times.span().subspan(part.first, part.count);
+    stream.copy(times.at_least(memory, part.count), host_times.data(), host_times.size_bytes());
+    stream.copy(tubes.at_least(memory, part.count), input.tubes.data() + part.first,
+                part.count * sizeof(std::uint16_t));
+    finder.start({times.span().first(part.count), tubes.span().first(part.count)}, part.slices, host_times, stream);
+  }
+
+  Stream stream;
+  Finder finder;
+  Buffer<std::int32_t> times;
+  Buffer<std::uint16_t> tubes;
+};
+
+void add_to_score(const Sliced& input, const Sliced::Part& part, const Found& found, Scorer& scorer) {
+  const std::span hits = std::span(input.stream.hits).subspan(part.first, part.count);
+  for (const TrueHit& hit : hits) scorer.add(hit);
+  for (const Track& track : found.tracks) {
+    std::vector<std::int64_t> rows;
+    std::vector<std::uint32_t> tubes;
+    for (const Member member : found.members.subspan(track.first_hit, track.hits)) {
+      rows.push_back(hits[member.index()].row);
+      tubes.push_back(hits[member.index()].tube);
+    }
+    scorer.add(rows, tubes.data(), momentum_of(track, 2));
+  }
+  scorer.close_before(hits.back().time_ns + 1);
+}
+
+void find_tracks(benchmark::State& state, Backend backend, Method method) {
+  static std::map<Backend, Sliced> inputs;
+  const int events = backend == Backend::cuda ? 100'000 : 5'000;
+  const Sliced& input = inputs.try_emplace(backend, backend, events, 2e6).first->second;
+  std::deque<FinderLane> lanes;
+  while (lanes.size() < (backend == Backend::cuda ? gpu_lanes : 1)) lanes.emplace_back(backend, input, method);
+  const auto run = [&](const auto& use) {
+    for (std::size_t i = 0; i < input.parts.size() + lanes.size(); ++i) {
+      FinderLane& lane = lanes[i % lanes.size()];
+      if (i >= lanes.size()) use(input.parts[i - lanes.size()], lane.finder.finish(lane.stream));
+      if (i < input.parts.size()) lane.start(input, input.parts[i]);
+    }
+  };
+
+  static std::map<std::pair<Backend, Method>, Score> scores;
+  const auto [score, is_new] = scores.try_emplace({backend, method});
+  Scorer scorer;
+  run([&, scoring = is_new](const Sliced::Part& part, const Found& found) {
+    if (scoring) add_to_score(input, part, found, scorer);
+  });
+  if (is_new) score->second = scorer.finish();
+  if (!(score->second.found > 0.85 && score->second.ghosts < 0.05))
+    return state.SkipWithError("too few particles were found");
+
+  for ([[maybe_unused]] const auto iteration : state)
+    run([](const Sliced::Part& /*part*/, Found found) { benchmark::DoNotOptimize(found); });
+  state.SetItemsProcessed(state.iterations() * events);
+  state.counters["found"] = score->second.found;
+  state.counters["ghosts"] = score->second.ghosts;
+  state.counters["hits_per_event"] = static_cast<double>(input.stream.hits.size()) / events;
+}
+
+}  // namespace
+
+void add_tracks_cases() {
+  for (const auto& [name, method] : {std::pair{"triplet", Method::triplet},
+                                     {"line-hough", Method::line_hough},
+                                     {"circle-hough", Method::circle_hough},
+                                     {"default", Method::combined}})
+    add(std::string("tracks/") + name,
+        [chosen = method](benchmark::State& state, Backend backend) { find_tracks(state, backend, chosen); });
+}
+
+}  // namespace wakeline::bench

@@ -31,7 +31,7 @@ def write_tubes(**more):
 
 
 def events(count, rate_hz=2e6, seed=1):
-    """Three tracks in each. Returns the hits in the order of time, each event's time, and the tracks' phi and curvature."""
+    """Three tracks each. Returns the hits in order of time, the events' times, and each track's phi and curvature."""
     random, places, hits, tracks = np.random.default_rng(seed), wires(), [], {}
     starts = 10**6 + np.cumsum(random.exponential(1e9 / rate_hz, count)).astype(int)
     for event in range(count):

@@ -34,6 +34,9 @@ class Context {
   /// Whether a source is live or paced, so that latency matters more than throughput.
   virtual bool real_time() const = 0;
 
+  /// The multiple of real time that a source is held to, or 0.
+  virtual double pace() const = 0;
+
   /// The topics that the device takes, in the order in which they were given.
   virtual std::vector<std::string> inputs() const = 0;
 

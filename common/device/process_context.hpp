@@ -19,6 +19,7 @@ class ProcessContext final : public Context {
   Backend backend() override;
   int in_flight() override { return backend() == Backend::cuda ? process_.runtime.in_flight : 1; }
   bool draining() const override { return links_.draining(); }
+  double pace() const override { return process_.runtime.pace; }
   bool real_time() const override { return process_.runtime.live || process_.runtime.pace > 0; }
   std::vector<std::string> inputs() const override;
   const std::filesystem::path& run_folder() const override { return process_.wiring.run_folder; }

@@ -12,6 +12,8 @@ DriftTable::DriftTable(std::span<const DriftPoint> points, double tube_radius_cm
   if (knots.empty()) knots.push_back({1, 0.002});
   if (knots[0].time_ns > 0 && knots[0].isochrone_cm > 0) knots.insert(knots.begin(), {0, 0});
   if (knots.size() < 2) throw std::invalid_argument("needs at least two rows");
+  const DriftPoint last = knots.back();
+  knots.push_back({2 * last.time_ns - knots[0].time_ns, 2 * last.isochrone_cm - knots[0].isochrone_cm});
   std::size_t next = 1;
   for (int time = 0; time < 2 || isochrones_cm_.back() < tube_radius_cm * (1 - 1e-4); ++time) {
     if (time > most_drift_ns)

@@ -32,7 +32,8 @@ struct Drift {
 
 class DriftTable {
  public:
-  /// Joins the points, whose times and isochrones both rise, by straight lines as far as the tube's wall.
+  /// Joins the points, whose times and isochrones both rise, by straight lines, and goes on to the tube's wall at their
+  /// mean speed.
   /// With none, the isochrone grows by 0.002 cm a nanosecond. Throws std::invalid_argument past `most_drift_ns`.
   DriftTable(std::span<const DriftPoint> points, double tube_radius_cm);
 

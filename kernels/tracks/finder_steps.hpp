@@ -99,7 +99,9 @@ struct ReportStep {
     const auto& v = arc.covariance;
     const float phi_variance =
         a * a * v[0] + b * b * v[2] + c * c * v[5] + 2 * (a * b * v[1] + a * c * v[3] + b * c * v[4]);
-    const float unknown = arc.dip.hits > 0 ? 0 : NAN;
+    // A few crossings fit some line by chance, which shows when a primary's misses the interaction point.
+    const bool doubtful = arc.primary && std::fabs(arc.dip.at(start_cm)) > 8 * field.layout.pitch_cm;
+    const float unknown = arc.dip.hits > (doubtful ? 5 : 0) ? 0 : NAN;
     return {.time_ns = field.reach_ns > 0 ? arc.time_ns : times_ns[window.own_first],
             .t0_ns = arc.t0_ns,
             .t0_sigma_ns = arc.t0_sigma_ns,

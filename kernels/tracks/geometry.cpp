@@ -16,7 +16,7 @@ Wire wire_of(const Tube& tube) {
           .slope = slope,
           .z_cm = single(tube.z_cm),
           .half_z_cm = single(tube.half_length_cm * along_z),
-          .skewed = length(slope) > 1e-3F};
+          .skewed = length(slope) > 0.01F};
 }
 
 /// The median distance from an axial wire to the nearest other one.

@@ -19,6 +19,20 @@ std::string letters_of(std::string_view name) {
 
 std::string_view first_name(std::string_view names) { return names.substr(0, names.find(' ')); }
 
+/// A spreadsheet's errors start with # too.
+bool is_remark(std::string_view record) {
+  return record.starts_with('#') &&
+         std::ranges::none_of(std::array{"#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"},
+                              [&](const char* error) { return record.starts_with(error); });
+}
+
+bool may_be_thousands(std::string_view cell, char mark) {
+  const std::size_t place = cell.find(mark);
+  const std::string_view whole = trimmed(cell.substr(0, place), "+-");
+  return place != std::string_view::npos && cell.size() == place + 4 && !whole.empty() && whole.size() <= 3 &&
+         whole[0] != '0';
+}
+
 }  // namespace
 
 CsvReader::CsvReader(ByteSource source, std::vector<std::string> known)
@@ -58,7 +72,7 @@ bool CsvReader::is_header(std::string_view record) {
 bool CsvReader::read_header() {
   while (names_.empty()) {
     const auto record = records_.next();
-    if (!record && !ended()) return false;
+    if (!record && (!ended() || (line() == 0 && source().is_pipe()))) return false;
     if (record && is_header(*record)) break;
     if (record && line() <= most_title_lines) continue;
     std::vector<std::string_view> names;
@@ -84,7 +98,7 @@ int CsvReader::require(std::string_view name) const {
 bool CsvReader::next_row() {
   while (const auto record = records_.next()) {
     // Files that were joined have their header again.
-    if (record->starts_with('#') || *record == header_) continue;
+    if (is_remark(*record) || *record == header_) continue;
     split_cells(*record, separator_, cells_);
     while (!cells_.empty() && cells_.back().empty()) cells_.pop_back();
     if (!cells_.empty()) return true;
@@ -111,9 +125,7 @@ std::string CsvReader::decimal(int column) const {
   std::string cell = replaced(std::string(text(column)), "\u2212", "-");
   const std::size_t comma = cell.find(',');
   if (comma == std::string::npos) return cell;
-  const std::string_view whole = trimmed(std::string_view(cell).substr(0, comma), "+-");
-  const bool may_be_thousands = cell.size() == comma + 4 && !whole.empty() && whole.size() <= 3 && whole[0] != '0';
-  if (may_be_thousands && separator_ != ';' && !decimal_commas_)
+  if (may_be_thousands(cell, ',') && separator_ != ';' && !decimal_commas_)
     refuse(column, "may have a decimal comma or a separator of thousands; write it with a point, or with neither");
   decimal_commas_ = true;
   cell[comma] = '.';
@@ -139,6 +151,8 @@ std::int64_t CsvReader::rounded(int column, std::int64_t least, std::int64_t mos
   const auto [end, error] = std::from_chars(cell.data(), cell.data() + cell.size(), whole);
   if (error != std::errc{} || end != cell.data() + cell.size()) {
     number(column, static_cast<double>(least), static_cast<double>(most));
+    if (separator_ == ';' && may_be_thousands(cell, '.'))
+      refuse(column, "may have a decimal point or a separator of thousands; write it with a comma, or with neither");
     const std::string plain = decimal(column);
     const long double exact = std::strtold(plain.c_str(), nullptr);
     const std::size_t exponent = plain.find_first_of("eE");

@@ -29,6 +29,10 @@ std::optional<std::pair<std::size_t, int>> CsvRecords::find_end() const {
 bool CsvRecords::take_in() {
   constexpr std::size_t block = 1 << 16;
   text_.erase(0, std::exchange(next_, 0));
+  if (text_.size() > most_record_bytes && source_.is_pipe()) {
+    text_.clear();
+    overlong_ = true;
+  }
   const std::size_t kept = text_.size();
   if (kept > most_record_bytes)
     throw InputError("{}:{}: is over the limit of 1 MiB for a row; is a quote left open?", source_.name(), lines_ + 1);
@@ -52,7 +56,7 @@ std::optional<std::string_view> CsvRecords::next() {
       line_ = lines_ + 1;
       lines_ += inner + 1;
       if (record.starts_with("\xEF\xBB\xBF")) record.remove_prefix(3);
-      return record;
+      return std::exchange(overlong_, false) ? "(over_1_MiB)" : record;
     }
   } while (!source_.ended() && take_in());
   return std::nullopt;

@@ -23,6 +23,7 @@ class CsvRecords {
   std::int64_t line() const { return line_; }
 
   /// Valid until the next call. There is none at the end, or while a pipe has no whole one.
+  /// A file's overlong record is an InputError. A pipe's becomes a remark that no table takes as a row.
   std::optional<std::string_view> next();
 
  private:
@@ -36,6 +37,7 @@ class CsvRecords {
   std::int64_t line_ = 0;
   std::int64_t lines_ = 0;
   bool after_return_ = false;
+  bool overlong_ = false;
 };
 
 /// The cells of a record, without their quotes and padding. A space stands for any run of blanks.

@@ -52,11 +52,11 @@ void Buncher::run() {
 }
 
 bool Buncher::is_flood(std::span<const std::uint16_t> hits) const {
-  const std::size_t tubes = detector_.geometry.tubes.size();
-  if (hits.size() < std::max<std::size_t>(1024, tubes / 2)) return false;
+  if (hits.size() < 1024) return false;
   std::vector<bool> fired(tracks::no_tube + 1);
   for (const std::uint16_t tube : hits) fired[tube] = true;
-  return 2 * std::ranges::count(fired, true) > static_cast<std::ptrdiff_t>(tubes);
+  return 4 * std::ranges::count(fired, true) >
+         3 * std::ranges::count(detector_.geometry.tubes, false, &tracks::Tube::masked);
 }
 
 void Buncher::cut_slices() {
@@ -92,8 +92,6 @@ void Buncher::emit(bool with_hits) {
   body.set_by_event(merger_.by_event());
   v1::LostHits& lost = *body.mutable_lost() = merger_.take_lost();
   lost.set_flooded(std::exchange(flooded_, 0));
-  if (lost.late() > 0 && lost_.late() == 0)
-    spdlog::warn("hits come too late to be put in order, and are dropped; see `max_late` and `silent_after`");
   lost_.set_late(lost_.late() + lost.late());
   lost_.set_invalid(lost_.invalid() + lost.invalid());
   lost_.set_masked(lost_.masked() + lost.masked());

@@ -17,7 +17,7 @@ class CsvHits : public HitReader {
   bool by_event() const override { return by_event_; }
 
   bool read(HitBatch& into, std::size_t most) override {
-    if (!csv_.read_header()) return true;
+    if (!csv_.read_header()) return !csv_.ended();
     if (time_ < 0) find_columns();
     const auto until = std::chrono::steady_clock::now() + std::chrono::milliseconds(50);
     for (std::size_t i = 0; i < most && (!is_live() || std::chrono::steady_clock::now() < until) && csv_.next_row();

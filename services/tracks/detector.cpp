@@ -14,7 +14,7 @@ constexpr double panda_tesla = 2;
 
 std::vector<tracks::Tube> read_tubes(const std::string& path) {
   auto csv = CsvReader::of_file(path, {"tube_id tube id", "x_cm", "y_cm", "z_cm", "wire_x", "wire_y", "wire_z",
-                                       "half_length_cm", "time_offset_ns offset_ns t0_ns", "mask masked"});
+                                       "half_length_cm", "time_offset_ns time_offset offset_ns t0_ns", "mask masked"});
   std::vector<int> columns;
   for (const char* name : {"tube_id", "x_cm", "y_cm", "z_cm", "wire_x", "wire_y", "wire_z", "half_length_cm"})
     columns.push_back(csv.require(name));
@@ -59,6 +59,7 @@ std::vector<tracks::DriftPoint> read_drift(const std::string& path) {
       csv.refuse(isochrone, "is below that of the row before");
     // Measured tables are flat at their ends.
     if (points.empty() || point.isochrone_cm > points.back().isochrone_cm) points.push_back(point);
+    if (points.size() == 1) points[0] = point;
   }
   if (points.empty()) throw InputError("{}: has no rows", path);
   return points;

@@ -84,8 +84,9 @@ class EventSource : public Device {
     if (noise_hz * std::max(1 / settings.beam.rate_hz, settings.beam.gap_ns * 1e-9) > 1e6)
       throw InputError("the limit is a million noise hits between two events; lower `noise` or `gap`, or raise `rate`");
     const double hits_per_event = 25 * settings.collisions.particles + noise_hz / settings.beam.rate_hz;
-    batch_ = static_cast<int>(
-        std::max(1.0, std::min(2e5 / hits_per_event, context.real_time() ? settings.beam.rate_hz / 20 : 1e9)));
+    const double events_per_s = settings.beam.rate_hz * (context.pace() > 0 ? context.pace() : 1);
+    batch_ =
+        static_cast<int>(std::max(1.0, std::min(2e5 / hits_per_event, context.real_time() ? events_per_s / 20 : 1e9)));
     body_.set_recorded(true);
     body_.set_prompt(context.real_time());
     body_.set_origin(recorded_ ? printable(settings.recorded) : "the generated events");

@@ -1,5 +1,7 @@
 #include "services/tracks/hit_input.hpp"
 
+#include <spdlog/spdlog.h>
+
 #include <algorithm>
 #include <cmath>
 #include <numeric>
@@ -41,6 +43,14 @@ void HitInput::forget_time() {
   complete_before_ = HitQueue().known_until();
   block_hits_ = 0;
   late_in_a_row_ = 0;
+}
+
+std::int64_t HitInput::position() const {
+  if (!bunch_ || bunch_->times.empty() || bunch_->body.recorded()) return complete_before_;
+  std::int64_t time = 0;
+  bunch_->times.read(next_, std::span(&time, 1));
+  return __builtin_add_overflow(time, bunch_->body.time_base(), &time) ? complete_before_
+                                                                       : std::min(complete_before_, time);
 }
 
 void HitInput::hold(HitArrays bunch) {
@@ -142,6 +152,9 @@ void HitInput::drop_late(std::int64_t bound, std::int64_t earliest, v1::LostHits
   const std::size_t skipped = in_time ? (times.size() / clock_block - 2) * clock_block : 0;
   kept_.clear();
   for (std::size_t i = skipped; i < times.size(); ++i) {
+    // A run of hits that are late for this link but not for the queue shows that wild times have set the clock.
+    if (late_in_a_row_ >= std::int64_t{clock_block} && times[i] >= earliest)
+      complete_before_ = std::min(complete_before_, times[i] - bound);
     late_in_a_row_ = times[i] < complete_before_ ? late_in_a_row_ + 1 : 0;
     if (times[i] >= std::max(complete_before_, earliest)) kept_.push_back(i);
     block_time_ = block_hits_ == 0 ? times[i] : std::min(block_time_, times[i]);
@@ -150,7 +163,11 @@ void HitInput::drop_late(std::int64_t bound, std::int64_t earliest, v1::LostHits
   }
   const std::size_t late = times.size() - skipped - kept_.size();
   lost.set_late(lost.late() + late);
-  if (late > 0) hits_.select(skipped, kept_);
+  if (late == 0) return;
+  hits_.select(skipped, kept_);
+  if (!std::exchange(was_late_, true))
+    spdlog::warn("hits of {} come too late to be put in order, and are dropped; see `max_late` and `silent_after`",
+                 topic_);
 }
 
 const CheckedHits& HitInput::take(std::int64_t earliest, v1::LostHits& lost) {

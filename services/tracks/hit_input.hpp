@@ -26,6 +26,9 @@ class HitInput {
   /// None of its later hits is before this time, unless it is late.
   std::int64_t complete_before() const { return complete_before_; }
 
+  /// The same, or the time of its next hit if that is earlier: wild times do not put a link ahead for good.
+  std::int64_t position() const;
+
   /// Whether its clock seems to have been set back: a long run of its hits has been late.
   bool went_back() const { return late_in_a_row_ > 10'000; }
   void forget_time();
@@ -57,6 +60,7 @@ class HitInput {
   std::int64_t block_time_ = 0;
   std::size_t block_hits_ = 0;
   std::int64_t late_in_a_row_ = 0;
+  bool was_late_ = false;
   wire::BadMessageLog invalid_;
 };
 

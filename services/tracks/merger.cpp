@@ -3,12 +3,15 @@
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
+#include <functional>
 
 namespace wakeline {
 namespace {
 
 /// A process may take this long to start.
 constexpr double first_patience_s = 10;
+/// At the end of a spill, a link may have so many hits left when another has run dry.
+constexpr std::size_t spill_end_hits = 2048;
 constexpr std::size_t most_live_hits = std::size_t{1} << 24;
 constexpr std::int64_t end_of_time = latest_time + 1'000'000'000;
 
@@ -48,9 +51,12 @@ void Merger::add(const Bunch& bunch) {
   }
   quiet_s_ = 0;
   Link& link = links_[index_of(bunch.topic)];
-  if (std::exchange(link.silent, false)) spdlog::warn("{} is back", bunch.topic);
-  if (!std::exchange(link.heard, true)) link.waited_s = 0;
-  link.awaited = true;
+  if (!hits.times.empty() || hits.body.has_complete_before()) {
+    if (std::exchange(link.silent, false)) spdlog::warn("{} is back", bunch.topic);
+    if (!std::exchange(link.heard, true)) link.waited_s = 0;
+    link.awaited = true;
+    link.passed_by = 0;
+  }
   link.recorded = hits.body.recorded();
   prompt_ = prompt_ || hits.body.prompt();
   link.input.hold(std::move(hits));
@@ -59,9 +65,7 @@ void Merger::add(const Bunch& bunch) {
 Merger::Link* Merger::furthest_behind() {
   Link* behind = nullptr;
   for (Link& link : links_) {
-    const auto rank = [](const Link& other) {
-      return std::pair{other.input.complete_before(), !other.input.has_hits()};
-    };
+    const auto rank = [](const Link& other) { return std::pair{other.input.position(), !other.input.has_hits()}; };
     if (link.is_open() && (behind == nullptr || rank(link) < rank(*behind))) behind = &link;
   }
   return behind;
@@ -71,7 +75,7 @@ void Merger::release(bool at_once) {
   const Link* const behind = furthest_behind();
   if (went_back() || (behind == nullptr && std::ranges::all_of(links_, &Link::ended)))
     return queue_.release_before(end_of_time, true);
-  if (behind != nullptr) return queue_.release_before(behind->input.complete_before(), at_once);
+  if (behind != nullptr) return queue_.release_before(behind->input.position(), at_once);
   if (queue_.waiting() + queue_.ready() > 0)
     queue_.release_before(queue_.last_time() + (by_event() ? 1 : 2 * tracks::most_drift_ns), true);
 }
@@ -80,7 +84,13 @@ bool Merger::advance() {
   Link* const link = furthest_behind();
   const bool moves = link != nullptr && link->input.has_hits();
   if (moves) {
-    queue_.add(link->input.take(queue_.known_until(), lost_));
+    const CheckedHits& hits = link->input.take(queue_.known_until(), lost_);
+    queue_.add(hits);
+    for (Link& other : links_) {
+      if (other.awaited || other.ended || link->recorded) continue;
+      other.passed_by += hits.size();
+      if (other.passed_by > spill_end_hits * links_.size()) other.flag_silent();
+    }
     quiet_s_ = 0;
     if (furthest_behind() != link || links_.size() == 1) link->waited_s = 0;
     if (!link->recorded && queue_.waiting() > most_live_hits) {
@@ -92,31 +102,42 @@ bool Merger::advance() {
   return moves;
 }
 
+void Merger::Link::flag_silent() {
+  if (!std::exchange(silent, true)) spdlog::warn("{} is silent; the other inputs go on without it", input.topic());
+}
+
 void Merger::wait(std::chrono::duration<double> time) {
-  if (std::ranges::none_of(links_, [](const Link& link) { return link.input.has_hits(); })) quiet_s_ += time.count();
-  const Link* const behind = furthest_behind();
-  const std::int64_t stuck_at = behind == nullptr ? end_of_time : behind->input.complete_before();
-  const bool holds_up = std::ranges::any_of(
-      links_, [&](const Link& other) { return other.input.complete_before() > stuck_at || other.input.has_hits(); });
+  // A recording can wait for ever, so only live links are held up.
+  const auto any_live = [&](auto condition) {
+    return std::ranges::any_of(links_, [&](const Link& link) { return !link.recorded && condition(link.input); });
+  };
+  const auto holds_up = [&](const Link& link) {
+    return any_live([&](const HitInput& other) {
+      return other.complete_before() > link.input.complete_before() || other.has_hits();
+    });
+  };
+  if (!any_live(std::mem_fn(&HitInput::has_hits))) quiet_s_ += time.count();
   for (Link& link : links_) {
     // All that are behind the leader are timed at once, so that ten dead links cost no more than one.
-    const bool lags = std::ranges::any_of(links_, [&](const Link& other) {
-      return other.input.complete_before() > link.input.complete_before() || other.input.has_hits();
-    });
-    if (!holds_up || !lags || !link.is_open() || link.input.has_hits() || link.recorded) continue;
+    if (!link.is_open() || link.input.has_hits() || link.recorded || !holds_up(link)) continue;
     link.waited_s += time.count();
     if (link.waited_s < (link.heard ? silent_after_s_ : std::max(silent_after_s_, first_patience_s))) continue;
     link.awaited = false;
     link.waited_s = 0;
-    if (!std::exchange(link.silent, true))
-      spdlog::warn("{} is silent; the other inputs go on without it", link.input.topic());
+    if (!link.heard || link.passed_by > 0) link.flag_silent();
   }
   release(true);
 }
 
+bool Merger::went_back() const {
+  const auto back = [](const Link& link) { return link.input.went_back(); };
+  return std::ranges::any_of(links_, back) &&
+         std::ranges::all_of(links_, [&](const Link& link) { return back(link) || !link.is_open(); });
+}
+
 void Merger::start_again() {
-  spdlog::warn("the time of {} has gone back; the stream starts again from there", links_[0].input.topic());
-  links_[0].input.forget_time();
+  spdlog::warn("the time has gone back; the stream starts again from there");
+  for (Link& link : links_) link.input.forget_time();
   queue_ = {};
 }
 

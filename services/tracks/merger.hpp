@@ -25,8 +25,8 @@ class Merger {
   /// Notes that nothing has come for a while, and gives up on a link that holds up the others.
   void wait(std::chrono::duration<double> time);
 
-  /// Whether the only link has started again from an earlier time. The queue has then released all that it had.
-  bool went_back() const { return links_.size() == 1 && links_[0].input.went_back(); }
+  /// Whether all links have started again from an earlier time. The queue has then released all that it had.
+  bool went_back() const;
   void start_again();
 
   HitQueue& queue() { return queue_; }
@@ -46,7 +46,9 @@ class Merger {
     bool silent = false;  ///< It has been flagged, and has not sent anything since.
     bool awaited = true;
     double waited_s = 0;
+    std::size_t passed_by = 0;  ///< The other live links' hits, since this one was last awaited.
 
+    void flag_silent();
     bool is_open() const { return input.has_hits() || (awaited && !ended); }
   };
 

@@ -57,7 +57,10 @@ class SocketHits : public PackedHits {
   SocketHits(const std::string& endpoint, bool subscribe)
       : endpoint_(endpoint),
         socket_(wire::open_socket(context_, subscribe ? zmq::socket_type::sub : zmq::socket_type::pull,
-                                  most_message_bytes)) {
+                                  most_message_bytes)),
+        events_(wire::open_socket(context_, zmq::socket_type::pair, 0)) {
+    zmq_socket_monitor(socket_.handle(), "inproc://events", ZMQ_EVENT_DISCONNECTED | ZMQ_EVENT_CONNECT_RETRIED);
+    events_.connect("inproc://events");
     if (subscribe) socket_.set(zmq::sockopt::subscribe, "");
     connect(socket_, endpoint);
   }
@@ -67,7 +70,7 @@ class SocketHits : public PackedHits {
 
   bool read(HitBatch& into, std::size_t most) override {
     zmq::pollitem_t waiting{socket_.handle(), 0, ZMQ_POLLIN, 0};
-    zmq_poll(&waiting, 1, 50);
+    if (zmq_poll(&waiting, 1, 50) == 0) mend_connection();
     for (std::size_t i = 0; i < most && into.times.size() < most; ++i) {
       const auto message = wire::try_receive(socket_);
       if (!message) break;
@@ -84,9 +87,22 @@ class SocketHits : public PackedHits {
   }
 
  private:
+  /// ZeroMQ hangs up on an oversized frame, and then alone it does not retry.
+  void mend_connection() {
+    bool settled = true;
+    for (; const auto event = wire::try_receive(events_); settled = false)
+      hung_up_ = *event->front().data<std::uint16_t>() == ZMQ_EVENT_DISCONNECTED;
+    if (!settled || !std::exchange(hung_up_, false)) return;
+    reject("it is far over the limit of 64 MiB, and what was sent just after it may be lost too");
+    zmq_disconnect(socket_.handle(), endpoint_.c_str());
+    connect(socket_, endpoint_);
+  }
+
   std::string endpoint_;
   zmq::context_t context_;
   zmq::socket_t socket_;
+  zmq::socket_t events_;
+  bool hung_up_ = false;
 };
 
 }  // namespace

@@ -52,10 +52,12 @@ Topology sources(const JobRequest& request) {
 Topology tracks_topology(const JobRequest& request) {
   const auto flags = read_settings<TracksFlags>(request.flags);
   Topology topology = sources(request);
+  if (request.flags.contains("repeat") && (topology[0].type->name != "hit-file" || !flags.points.empty()))
+    throw InputError("--repeat does not go with --points, --rate or generated events");
   if (!flags.points.empty()) {
     if (topology[0].type->name != "hit-file") throw InputError("--points does not go with --rate or generated events");
     DeviceEntry& points = topology.emplace_back(request.device("points", "hit-file", {{"path", {flags.points}}}));
-    for (const char* key : {"truth", "format", "repeat"}) points.table.erase(key);
+    for (const char* key : {"truth", "format"}) points.table.erase(key);
   }
   std::vector<std::string> names;
   std::ranges::transform(topology, std::back_inserter(names), &DeviceEntry::name);

@@ -3,6 +3,7 @@
 import os
 import re
 import signal
+import time
 from pathlib import Path
 
 import numpy as np
@@ -78,6 +79,96 @@ def test_a_silent_link_is_flagged_and_stalls_nothing(wakeline, proto, kind):
         context.destroy()
     assert "source1.hits is silent" in done.stderr and "not whole records" in done.stderr
     assert share_found(*parts) > 0.95
+
+
+def through_fifos(wakeline, count, *arguments):
+    write_tubes()
+    names = [f"link{index}" for index in range(count)]
+    for name in names:
+        os.mkfifo(name)
+    running = wakeline.start("tracks", *names, *DETECTOR, *arguments)
+    return running, [Path(name).open("wb", buffering=0) for name in names]
+
+
+def send_and_close(links, contents):
+    for link, content in zip(links, contents, strict=True):
+        link.write(content)
+        link.close()
+
+
+def halves(hits):
+    return [hits[hits["tube"] % 20 == rest] for rest in (0, 10)]
+
+
+def test_a_burst_of_wild_times_costs_a_link_only_a_few_hits(wakeline):
+    parts = halves(events(300)[0])
+    parts[1]["time"][1000:1024] += 10**15
+    running, links = through_fifos(wakeline, 2, "--format", "packed")
+    send_and_close(links, map(packed, parts))
+    done = wakeline.finish(running)
+    assert 0 < dropped(done, "that came too late") < 20 and "hits of source1.hits come too late" in done.stderr
+    assert share_found(*parts) > 0.97
+
+
+def test_all_links_start_again_when_their_clocks_are_set_back(wakeline):
+    parts = halves(events(1000)[0])
+    earlier = [part.copy() for part in parts]
+    for part in earlier:
+        part["time"] -= 10**9
+    running, links = through_fifos(wakeline, 2, "--format", "packed", "--silent-after", 30)
+    send_and_close(links, [packed(a) + packed(b) for a, b in zip(parts, earlier, strict=True)])
+    assert "gone back" in wakeline.finish(running).stderr
+
+
+def test_links_that_start_late_or_pause_together_are_not_silent(wakeline):
+    hits = events(200)[0]
+    running, links = through_fifos(wakeline, 2, "--format", "packed", "--silent-after", 0.5)
+    first, second = halves(hits[: len(hits) // 2])
+    links[0].write(packed(first))
+    time.sleep(1.5)
+    links[1].write(packed(second))
+    time.sleep(1.5)
+    send_and_close(links, [b"", b""])
+    done = wakeline.finish(running)
+    assert "silent" not in done.stderr and dropped(done, "that came too late") == 0
+
+
+def test_recorded_points_wait_for_a_live_link(wakeline):
+    hits = events(50)[0]
+    Path("points.csv").write_text(f"time_ns,x_cm,y_cm,z_cm\n{hits['time'][-1]},1,1,1\n")
+    running, (link,) = through_fifos(wakeline, 1, "--format", "packed", "--points", "points.csv", "--silent-after", 0.1)
+    link.write(packed(hits[:100]))
+    time.sleep(1.5)
+    send_and_close([link], [packed(hits[100:])])
+    assert dropped(wakeline.finish(running), "that came too late") == 0
+    assert share_found(hits) > 0.98
+
+
+def test_an_overlong_row_and_an_empty_link_end_nothing(wakeline):
+    hits = events(50)[0]
+    lines = Path(write_stream(hits)).read_bytes().splitlines()
+    lines[300] = b"7" * 3_000_000
+    running, links = through_fifos(wakeline, 2)
+    send_and_close(links, [b"\n".join(lines), b""])
+    assert dropped(wakeline.finish(running), "that could not be read") == 1
+    assert share_found(hits) > 0.98
+
+
+def test_a_socket_is_connected_again_after_a_huge_message(wakeline, proto):
+    import zmq
+
+    write_tubes()
+    hits = events(50)[0]
+    with zmq.Context() as context, context.socket(zmq.XPUB) as socket:
+        socket.rcvtimeo = 60_000
+        running = wakeline.start("tracks", f"zmq:{socket.bind(free_endpoint()).addr}", "--socket", "sub", *DETECTOR)
+        socket.recv()
+        socket.send(bytes(144_000_000))
+        assert [socket.recv(), socket.recv()] == [b"\0", b"\1"]
+        socket.send(packed(hits))
+        socket.send(b"")
+        assert "far over the limit" in wakeline.finish(running).stderr
+    assert share_found(hits) > 0.98
 
 
 def test_published_tracks_carry_their_hits_in_both_forms(wakeline, proto):

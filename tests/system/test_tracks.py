@@ -114,12 +114,14 @@ def test_offsets_and_masks_in_the_table_are_applied(tracks):
 
 def test_a_drift_table_gives_the_isochrones(tracks, backend):
     hits, starts, _ = events(40)
-    hits["time"] = starts[hits["event"]] + np.round(200 * hits["isochrone"] + 500 * hits["isochrone"] ** 2)
-    radii = np.linspace(0, 0.5, 21)
+    hits["time"] = starts[hits["event"]] + np.round(20 + 200 * hits["isochrone"] + 500 * hits["isochrone"] ** 2)
+    radii = np.linspace(0, 0.49, 21)
+    # As a measured table, it is flat at both ends.
+    times, radii = np.r_[0, 10, 20 + 200 * radii + 500 * radii**2, 245], np.r_[0, 0, radii, 0.490001]
     tracks(
         write_stream(hits),
         "--drift",
-        write_csv("drift.csv", "time_ns,isochrone_cm", 200 * radii + 500 * radii**2, radii),
+        write_csv("drift.csv", "time_ns,isochrone_cm", times, radii),
         *backend,
     )
     found = read_csv("out/track_hits.csv")

@@ -50,6 +50,8 @@ TEST(Csv, NamesTheCauseAndTheLine) {
            {"tube_id,x_cm\n1.5,1", "not a whole number"},
            {"tube_id\tx_cm\n1\t1,250", "separator of thousands"},
            {"tube_id;x_cm\n1,000;1", "no comma"},
+           {"tube_id;x_cm\n1.000;1", "separator of thousands"},
+           {"tube_id,x_cm\n#N/A,1", "is not a number"},
            {"tube_id,x_cm\n1.76723E+18,1", "lost its last digits"},
            {"tube_id,x_cm\n1,\"2\n3,4\n", ":2: has a quote that is never closed"},
            {"tube_id,x_cm\n" + std::string(2 << 20, '1'), "limit of 1 MiB"},

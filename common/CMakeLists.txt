@@ -8,4 +8,4 @@ endif()
 wakeline_layer(wakeline_runtime common/text common/link common/device common/launch)
 target_link_libraries(wakeline_runtime
   PUBLIC wakeline_compute wakeline_proto fmt::fmt spdlog::spdlog PkgConfig::zmq Threads::Threads
-  PRIVATE tomlplusplus::tomlplusplus)
+         tomlplusplus::tomlplusplus)

@@ -5,10 +5,14 @@
 #include "services/fir/fir_job.hpp"
 #include "services/iq/iq_file.hpp"
 #include "services/iq/sigmf_sink.hpp"
-#include "services/radar/broadcast.hpp"
 #include "services/radar/radar_device.hpp"
 #include "services/radar/radar_files.hpp"
 #include "services/radar/radar_job.hpp"
+#include "services/simulate/detector_device.hpp"
+#include "services/simulate/passive_device.hpp"
+#include "services/simulate/simulate_device.hpp"
+#include "services/simulate/simulate_job.hpp"
+#include "services/simulate/truth_files.hpp"
 #include "services/tracks/event_source.hpp"
 #include "services/tracks/hit_file.hpp"
 #include "services/tracks/track_files.hpp"
@@ -20,14 +24,15 @@ namespace wakeline {
 
 Catalogue device_types() {
   static const std::vector types{
-      iq_file_type(),  broadcast_type(),    fir_type(),    radar_type(),       radar_files_type(), sigmf_sink_type(),
-      hit_file_type(), event_source_type(), tracks_type(), track_files_type(), track_score_type(), publish_type(),
+      iq_file_type(),  fir_type(),          radar_type(),      radar_files_type(), sigmf_sink_type(),
+      hit_file_type(), event_source_type(), tracks_type(),     track_files_type(), track_score_type(),
+      simulate_type(), detector_type(),     passive_iq_type(), truth_files_type(), publish_type(),
   };
   return types;
 }
 
 std::span<const Job> jobs() {
-  static const std::vector all{radar_job(), fir_job(), tracks_job()};
+  static const std::vector all{radar_job(), fir_job(), tracks_job(), simulate_job()};
   return all;
 }
 

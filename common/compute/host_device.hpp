@@ -7,6 +7,9 @@
 #define WAKELINE_HOST_DEVICE [[gnu::always_inline]] inline
 #endif
 
+/// For a lambda in such mathematics, so that it gets its caller's vector instructions.
+#define WAKELINE_INLINED __attribute__((always_inline))
+
 /// Compiles a CPU loop once for each vector width. The loader picks the widest that the processor has.
 #if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__)
 #define WAKELINE_VECTORISED [[gnu::target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")]]
@@ -26,6 +29,13 @@
 #define WAKELINE_ROLLED _Pragma("unroll 1")
 #else
 #define WAKELINE_ROLLED
+#endif
+
+/// Unrolls the next loop, of up to 16 rounds, so that the CPU vectorises the one around it.
+#ifdef __CUDACC__
+#define WAKELINE_UNROLLED
+#else
+#define WAKELINE_UNROLLED _Pragma("GCC unroll 16")
 #endif
 
 /// Lets the CPU add up the terms of the next loop in vector lanes.

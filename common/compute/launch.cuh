@@ -5,6 +5,7 @@
 #include <stdexcept>
 #include <string>
 
+#include "common/compute/each.hpp"
 #include "common/compute/team.hpp"
 
 namespace wakeline::gpu {
@@ -33,7 +34,7 @@ void launch(void (*kernel)(Parameters...), const Shape& shape, Stream& stream, c
 constexpr unsigned blocks_for(std::size_t count, std::size_t per_block) { return (count + per_block - 1) / per_block; }
 
 template <class Element>
-__global__ void each(const Element element, int count) {
+__global__ void each(const __grid_constant__ Element element, int count) {
   const int index = blockIdx.x * blockDim.x + threadIdx.x;
   if (index < count) element(index);
 }
@@ -62,4 +63,9 @@ __global__ void each_team(const __grid_constant__ Teams<Work> step) {
 template <class Work>
 void wakeline::run_on_gpu(const Teams<Work>& step, Stream& stream) {
   gpu::launch(gpu::each_team<Work>, {gpu::blocks_for(step.count, 4), 4 * warp_threads}, stream, step);
+}
+
+template <class Work>
+void wakeline::run_on_gpu(const Each<Work>& step, Stream& stream) {
+  gpu::for_each(step.count, step.work, stream);
 }

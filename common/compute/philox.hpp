@@ -7,10 +7,12 @@
 #endif
 
 #include <array>
+#include <bit>
 #include <cmath>
 #include <cstdint>
+#include <numbers>
 
-#include "common/compute/host_device.hpp"
+#include "common/compute/complex.hpp"
 
 namespace wakeline {
 
@@ -34,11 +36,26 @@ WAKELINE_HOST_DEVICE RandomBits philox(std::uint64_t seed, const RandomBits& cou
 /// Between 0 and 1, and never either.
 WAKELINE_HOST_DEVICE float uniform(std::uint32_t bits) { return (static_cast<float>(bits >> 9) + 0.5F) * 0x1p-23F; }
 
+/// The natural logarithm of a normal, positive number, good to 2e-7 of itself. On the CPU it has no branch and no call,
+/// so loops around it vectorise.
+WAKELINE_HOST_DEVICE float logarithm(float value) {
+#ifdef __CUDACC__
+  return std::log(value);
+#else
+  // value = 2^exponent · m with m between 1/√2 and √2, and log m = 2 artanh((m - 1) / (m + 1)).
+  const std::int32_t exponent = (std::bit_cast<std::int32_t>(value) - 0x3F3504F3) >> 23;
+  const auto m = std::bit_cast<float>(std::bit_cast<std::int32_t>(value) - exponent * (1 << 23));
+  const float x = (m - 1) / (m + 1);
+  const float x2 = x * x;
+  return static_cast<float>(exponent) * std::numbers::ln2_v<float> +
+         x * (2 + x2 * (2.F / 3 + x2 * (2.F / 5 + x2 * (2.F / 7 + x2 * (2.F / 9)))));
+#endif
+}
+
 /// Two independent standard normal numbers, by Box and Muller's method.
 WAKELINE_HOST_DEVICE std::array<float, 2> gaussians(std::uint32_t first, std::uint32_t second) {
-  const float radius = std::sqrt(-2 * std::log(uniform(first)));
-  const float angle = 6.2831853F * uniform(second);
-  return {radius * std::cos(angle), radius * std::sin(angle)};
+  const Complex point = phasor(second) * std::sqrt(-2 * logarithm(uniform(first)));
+  return {point.re, point.im};
 }
 
 }  // namespace wakeline

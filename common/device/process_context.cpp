@@ -36,7 +36,7 @@ Backend ProcessContext::backend() {
   }
   const std::string choice = fmt::format("back end {} ({})", gpu.found ? "cuda" : "cpu", gpu.description);
   spdlog::info("{}", choice);
-  if (process_.stateless && process_.wiring.share.worker == 0) summarise(choice);
+  if (process_.wiring.share.worker == 0 && !topics_.contains(front_topic)) summarise(choice);
   return backend_.emplace(gpu.found ? Backend::cuda : Backend::cpu);
 }
 
@@ -52,17 +52,17 @@ void ProcessContext::address(Bunch& bunch, const Topic& topic) const {
   if (!process_.stateless) bunch.header.set_sequence(topic.next);
 }
 
-void ProcessContext::keep_pace(const Bunch& bunch) {
+void ProcessContext::keep_pace(const Bunch& bunch, Topic& topic) {
   if (process_.runtime.pace == 0 || links_.acknowledged(bunch.topic, bunch.header.sequence())) return;
   const double wait_ns = std::min(static_cast<double>(bunch.header.duration_ns()) / process_.runtime.pace, 1e17);
-  due_ = due_.value_or(Clock::now()) + std::chrono::nanoseconds(static_cast<std::int64_t>(wait_ns));
-  links_.sleep_until(*due_);
+  topic.due = topic.due.value_or(Clock::now()) + std::chrono::nanoseconds(static_cast<std::int64_t>(wait_ns));
+  links_.sleep_until(*topic.due);
 }
 
 void ProcessContext::emit(std::string_view topic_name, Bunch bunch) {
   Topic& topic = topics_.at(std::string(topic_name));
   address(bunch, topic);
-  keep_pace(bunch);
+  keep_pace(bunch, topic);
   if (topic.after_drop) bunch.header.set_gap(true);
   const std::int64_t start_ns = bunch.header.start_ns();
   if (!process_.runtime.live) {

@@ -39,17 +39,17 @@ class ProcessContext final : public Context {
     bool wanted = false;
     std::uint64_t next = 0;
     bool after_drop = false;
+    std::optional<Clock::time_point> due;
   };
 
   void address(Bunch& bunch, const Topic& topic) const;
-  void keep_pace(const Bunch& bunch);
+  void keep_pace(const Bunch& bunch, Topic& topic);
 
   const Process& process_;
   Links& links_;
   const Reporter& reporter_;
   std::map<std::string, Topic, std::less<>> topics_;
   std::optional<Backend> backend_;
-  std::optional<Clock::time_point> due_;
   Clock::time_point progress_shown_;
   std::int64_t dropped_ = 0;
 };

@@ -144,8 +144,12 @@ std::vector<std::string> Launch::summary() const {
   std::size_t width = 0;
   for (const Child& child : children_) width = std::max(width, child.summary.empty() ? 0 : child.name.size());
   std::vector<std::string> lines;
+  std::string back_end;
   for (const Child& child : children_) {
-    for (const std::string& line : child.summary) lines.push_back(fmt::format("{:{}}  {}", child.name, width, line));
+    for (const std::string& line : child.summary) {
+      if (line.starts_with("back end ") && std::exchange(back_end, line) == line) continue;
+      lines.push_back(fmt::format("{:{}}  {}", child.name, width, line));
+    }
   }
   return lines;
 }

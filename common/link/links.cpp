@@ -27,6 +27,7 @@ struct Links::State {
   std::mutex mutex;
   std::condition_variable changed;
   v1::State phase = v1::STARTING;
+  std::chrono::steady_clock::time_point draining_since;
   std::exception_ptr failure;
   std::size_t turn = 0;
   std::jthread thread;
@@ -37,6 +38,7 @@ struct Links::State {
     if (phase >= v1::DRAINING) return;
     spdlog::info("draining");
     phase = v1::DRAINING;
+    draining_since = std::chrono::steady_clock::now();
     ring();
   }
 
@@ -46,6 +48,8 @@ struct Links::State {
     const auto silent = std::ranges::find_if(peers, &Peer::silent);
     if (silent == peers.end()) return;
     if (std::ranges::none_of(peers, &Peer::ever_heard)) throw NeverStarted{};
+    // A peer that has just come back gets the time to say so.
+    if (std::chrono::steady_clock::now() - draining_since < 4 * heartbeat) return;
     throw Failure("cannot drain, because {} does not answer", (*silent)->name());
   }
 

@@ -77,8 +77,8 @@ std::string suggestion(std::string_view word, std::span<const std::string> known
   const std::string lower = lower_case(word);
   // A word that is the start of a known one, or the other way round, is nearer than its length would make it.
   const auto nearest = std::ranges::min_element(known, {}, [&](const std::string& candidate) {
-    const std::size_t distance = edit_distance(lower, candidate);
-    return candidate.starts_with(lower) || lower.starts_with(candidate) ? std::min<std::size_t>(distance, 2) : distance;
+    const std::size_t distance = 2 * edit_distance(lower, candidate);
+    return candidate.starts_with(lower) || lower.starts_with(candidate) ? std::min<std::size_t>(distance, 3) : distance;
   });
   return fmt::format("did you mean '{}'?", *nearest);
 }

@@ -1,94 +1,102 @@
-#include "kernels/radar/scene.hpp"
-
 #include <algorithm>
 #include <cmath>
 
-#include "common/compute/random.hpp"
-#include "kernels/radar/unpack.hpp"
+#include "common/compute/each.hpp"
+#include "kernels/radar/scene_steps.hpp"
 
 namespace wakeline::radar {
 namespace {
 
-/// Over this many samples a path's delay is held, and its phase turns evenly.
-constexpr int held_samples = 512;
+/// The direct signal's root mean square, which leaves its peaks and the clutter room below 1.
+constexpr double direct_amplitude = 0.1;
 
-/// The direct signal's amplitude, which leaves its peaks and the clutter room below full scale.
-constexpr float direct_amplitude = 4000;
+/// The reference antenna faces the transmitter, and hears it so much further above its noise.
+constexpr double reference_advantage_db = 20;
 
-float amplitude(double level_db) { return static_cast<float>(std::pow(10, level_db / 20)); }
+std::vector<Complex> programme_shape(const SceneSettings& settings) {
+  const double bandwidth = settings.bandwidth_hz / settings.rate_hz;
+  return design_low_pass(0.45 * bandwidth, 0.1 * bandwidth);
+}
 
-/// Interpolates between samples by a cubic, at `fraction` of the way from from[i] to from[i + 1].
-WAKELINE_VECTORISED void add_delayed(const Complex* from, float fraction, float gain, Oscillator tone, int count,
-                                     Complex* __restrict to) {
-  const float x = fraction;
-  const float w0 = -x * (x - 1) * (x - 2) / 6;
-  const float w1 = (x + 1) * (x - 1) * (x - 2) / 2;
-  const float w2 = -(x + 1) * x * (x - 2) / 2;
-  const float w3 = (x + 1) * x * (x - 1) / 6;
-  for (int i = 0; i < count; ++i) {
-    const Complex value = (from[i - 1] * w0 + from[i] * w1 + from[i + 1] * w2 + from[i + 2] * w3) * gain;
-    to[i] = multiply_add(value, phasor(static_cast<std::uint32_t>((tone.phase + tone.step * i) >> 32)), to[i]);
+WAKELINE_VECTORISED void add_path(const Path path, const Complex* programme, int count, Complex* __restrict to) {
+  for (int i = 0; i < count; ++i) to[i] = to[i] + path.heard(programme, i);
+}
+
+WAKELINE_VECTORISED void hear_block(const Hear& step, int start) {
+  const int count = std::min(Scene::block, step.count - start);
+  for (int i = start; i < start + count; ++i) {
+    const auto noise = white_noise(step.seed, 1, step.first + i);
+    step.reference[i] = noise[0] * step.reference_noise;
+    step.surveillance[i] = noise[1] * step.surveillance_noise;
+  }
+  const Path* const paths = step.paths + std::ptrdiff_t{start / Scene::block} * step.per_block;
+  for (int way = 0; way < step.per_block; ++way) {
+    if (paths[way].place >= 0)
+      add_path(paths[way], step.programme, count, (way == 0 ? step.reference : step.surveillance) + start);
   }
 }
 
 }  // namespace
 
-Scene::Scene(SceneSettings settings)
-    : settings_(std::move(settings)),
-      shaping_(Backend::cpu, design_low_pass(0.45 * settings_.bandwidth, 0.1 * settings_.bandwidth), 1) {}
-
-/// Makes the programme for every delay that a path can have.
-void Scene::transmit(std::int64_t first, std::size_t count) {
-  double reach = 0;
-  for (const auto& path : settings_.paths)
-    reach = std::max(reach, path.delay + std::abs(path.rate) * settings_.turn_samples);
-  const auto margin = static_cast<std::int64_t>(reach) + 4;
-  programme_first_ = first - settings_.offset - margin;
-  programme_.resize(settings_.offset + count + 2 * margin);
-  noise_.resize(shaping_.blocks().history + programme_.size());
-  fill_gaussian(noise_, settings_.seed, 0, programme_first_ - shaping_.blocks().history);
-  Stream host(Backend::cpu);
-  shaping_.apply(noise_, 0, programme_, host);
+void run_on_cpu(const Hear& step) {
+#pragma omp parallel for
+  for (int start = 0; start < step.count; start += Scene::block) hear_block(step, start);
 }
 
-void Scene::add_path(const SceneSettings::Path& path, std::int64_t first) {
-  const float gain = amplitude(path.level_db) / static_cast<float>(std::sqrt(0.875 * settings_.bandwidth));
-  for (int done = 0; done < std::ssize(heard_); done += held_samples) {
-    const double angle = static_cast<double>(first + done) / settings_.turn_samples;
-    const double delay = path.delay + path.rate * settings_.turn_samples * std::sin(angle);
-    const Oscillator tone{
-        Oscillator::at(first + done, settings_.station).phase + Oscillator::at(1, -settings_.carrier * delay).phase,
-        Oscillator::at(0, settings_.station - settings_.carrier * path.rate * std::cos(angle)).step};
-    const double place = static_cast<double>(first + done - programme_first_) - delay;
-    add_delayed(&programme_[static_cast<std::size_t>(place)], static_cast<float>(place - std::floor(place)), gain, tone,
-                std::min<int>(held_samples, static_cast<int>(heard_.size()) - done), &heard_[done]);
-  }
+Scene::Scene(Backend backend, SceneSettings settings)
+    : settings_(std::move(settings)), shaping_(backend, programme_shape(settings_), 1) {
+  double power = 0;
+  for (const Complex tap : programme_shape(settings_)) power += 2 * norm(tap);
+  programme_gain_ = static_cast<float>(direct_amplitude / std::sqrt(power));
+  settings_.clutter.insert(settings_.clutter.begin(), {0, 0});
+  clutter_ = upload(backend, settings_.clutter);
 }
 
-void Scene::digitise(std::uint32_t channel, std::int64_t first, double noise_db, std::span<std::int16_t> parts) {
-  const float noise_gain = amplitude(noise_db) / static_cast<float>(std::sqrt(settings_.bandwidth));
-  noise_.resize(heard_.size());
-  fill_gaussian(noise_, settings_.seed, 1 + channel, first);
-  const auto code = [](float part) {
-    return static_cast<std::int16_t>(std::lrint(std::clamp(part, -32768.F, 32767.F)));
+void Scene::record(std::int64_t first, const Flights& flights, std::span<Complex> reference,
+                   std::span<Complex> surveillance, Stream& stream) {
+  const SceneSettings& scene = settings_;
+  const Memory memory = working_memory(stream.backend());
+  const int count = static_cast<int>(reference.size());
+
+  // The programme starts and ends on the filter's own grid, so that its samples are the same in every call.
+  const int granule = shaping_.blocks().granule();
+  const int history = shaping_.blocks().history;
+  const int reach = static_cast<int>(scene.max_range_m / light_speed_mps * scene.rate_hz) + Path::taps;
+  const int lead = reach + static_cast<int>(((first - reach) % granule + granule) % granule);
+  const int length = ((lead + count + scene.offset + Path::taps) / granule + 1) * granule;
+  const std::span noise(noise_.at_least(memory, history + length), history + length);
+  const std::span programme(programme_.at_least(memory, length), length);
+  stream.run(
+      Each<MakeProgramme>{{scene.seed, first - lead - history, programme_gain_, noise.data()}, history + length});
+  shaping_.apply(noise, 0, programme, stream);
+
+  TracePath trace{.transmitter = scene.transmitter,
+                  .receiver = scene.receiver,
+                  .flights = flights,
+                  .clutter = clutter_.data(),
+                  .clutters = static_cast<int>(clutter_.size()),
+                  .first = first,
+                  .programme_lead = lead,
+                  .offset = scene.offset,
+                  .rate_hz = scene.rate_hz,
+                  .carrier_hz = scene.frequency_hz + scene.station_hz,
+                  .max_range_m = scene.max_range_m,
+                  .echo_gain = motion::length(scene.transmitter - scene.receiver) *
+                               std::sqrt(scene.cross_section_m2 / (4 * motion::pi)) *
+                               std::pow(10, scene.rejection_db / 20),
+                  .window_shape = static_cast<float>(std::min(14.0, 24 * (1 - scene.bandwidth_hz / scene.rate_hz))),
+                  .station = Oscillator::at(first, scene.station_hz / scene.rate_hz)};
+  const int paths = (count + block - 1) / block * trace.per_block();
+  trace.paths = paths_.at_least(memory, paths);
+  stream.run(Each<TracePath>{trace, paths});
+
+  const auto noise_gain = [&](double level_db) {
+    return static_cast<float>(direct_amplitude *
+                              std::sqrt(std::pow(10, level_db / 10) * scene.rate_hz / scene.bandwidth_hz / 2));
   };
-  for (std::size_t i = 0; i < heard_.size(); ++i) {
-    const Complex sample = (heard_[i] + noise_[i] * noise_gain) * direct_amplitude;
-    parts[2 * i] = code(sample.re);
-    parts[2 * i + 1] = code(sample.im);
-  }
-}
-
-void Scene::record(std::int64_t first, std::span<std::int16_t> reference, std::span<std::int16_t> surveillance) {
-  const std::size_t count = reference.size() / 2;
-  transmit(first, count);
-  heard_.assign(count, {});
-  add_path({0, 0, 0}, first);
-  // The reference antenna faces the transmitter, and hears it 20 dB further above its noise.
-  digitise(0, first, settings_.noise_db - 20, reference);
-  heard_.assign(count, {});
-  for (const auto& path : settings_.paths) add_path(path, first - settings_.offset);
-  digitise(1, first, settings_.noise_db, surveillance);
+  stream.run(Hear{trace.paths, trace.per_block(), programme.data(), scene.seed, first, count,
+                  noise_gain(scene.noise_db - reference_advantage_db), noise_gain(scene.noise_db), reference.data(),
+                  surveillance.data()});
 }
 
 }  // namespace wakeline::radar

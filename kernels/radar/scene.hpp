@@ -4,48 +4,68 @@
 #include <span>
 #include <vector>
 
+#include "kernels/motion/vec3.hpp"
 #include "kernels/radar/fir.hpp"
+#include "kernels/radar/light.hpp"
 
 namespace wakeline::radar {
 
-/// Times are in samples, and frequencies in cycles a sample.
+/// Levels are relative to the direct signal in the surveillance channel. Ranges are bistatic: what a path is longer
+/// than the direct one.
 struct SceneSettings {
-  /// Its delay at sample n is delay + rate · turn_samples · sin(n / turn_samples), as for a target that circles.
-  struct Path {
-    double delay;
-    double rate;
+  struct Clutter {
+    double range_m;
     double level_db;
   };
 
   std::uint64_t seed;
-  double station;  ///< From the centre of the band.
-  double bandwidth;
-  double carrier;
-  int offset;       ///< How late the surveillance channel is.
-  double noise_db;  ///< Within the station's band.
-  double turn_samples;
-  std::vector<Path> paths;  ///< To the surveillance antenna.
+  motion::Vec3 transmitter;
+  motion::Vec3 receiver;
+  double rate_hz;
+  double frequency_hz;  ///< Of the band's centre.
+  double station_hz;    ///< From the centre.
+  double bandwidth_hz;
+  int offset;           ///< By how many samples the surveillance channel lags the reference.
+  double noise_db;      ///< Within the station's band.
+  double rejection_db;  ///< How much better the surveillance antenna hears targets than the transmitter.
+  double cross_section_m2;
+  double max_range_m;
+  std::vector<Clutter> clutter;
 };
 
-/// Two antennas that hear a noise-like broadcast, such as DAB. It runs on the host.
+/// Targets at two or more even steps, as [step, target], in the back end's memory. One that is not there has NaN.
+struct Flights {
+  const motion::Vec3* position;
+  const motion::Vec3* velocity;
+  int first_step;
+  int steps;
+  int targets;
+  double step_samples;
+};
+
+struct Path;
+
+/// Two antennas that hear a noise-like broadcast, such as DAB, and its echoes. Each sample follows from its index and
+/// the flights alone, so the signal does not depend on how it is cut.
 class Scene {
  public:
-  explicit Scene(SceneSettings settings);
+  /// Over so many samples a path's delay is held, and its phase turns evenly between its exact values at both ends.
+  static constexpr int block = 256;
 
-  /// Writes both channels from sample `first` on, as pairs of 16-bit parts.
-  void record(std::int64_t first, std::span<std::int16_t> reference, std::span<std::int16_t> surveillance);
+  Scene(Backend backend, SceneSettings settings);
+
+  /// Writes both channels from sample `first` on, which is a multiple of `block`.
+  void record(std::int64_t first, const Flights& flights, std::span<Complex> reference, std::span<Complex> surveillance,
+              Stream& stream);
 
  private:
-  void transmit(std::int64_t first, std::size_t count);
-  void add_path(const SceneSettings::Path& path, std::int64_t first);
-  void digitise(std::uint32_t channel, std::int64_t first, double noise_db, std::span<std::int16_t> parts);
-
   SceneSettings settings_;
   FirFilter shaping_;
-  std::int64_t programme_first_ = 0;
-  std::vector<Complex> programme_;
-  std::vector<Complex> heard_;
-  std::vector<Complex> noise_;
+  float programme_gain_;
+  Buffer<SceneSettings::Clutter> clutter_;
+  Buffer<Complex> noise_;
+  Buffer<Complex> programme_;
+  Buffer<Path> paths_;
 };
 
 }  // namespace wakeline::radar

@@ -107,7 +107,7 @@ void add_job(CLI::App& app, const Job& job, Given& given) {
   command.add_flag("--print-topology", given.only_print, "Print the topology for `run`, without running it");
   for (const Setting& setting : job.own_flags) add_setting(command, setting, "Options", given.request.flags);
 
-  std::set<std::string> taken{"path", "recorded", "input", "listen", "insecure"};
+  std::set<std::string> taken{"path", "recorded", "input", "listen", "insecure", "out"};
   for (const std::string& name : job.types) {
     for (const Setting& setting : all_settings(find_type(device_types(), name, job.name))) {
       if (taken.insert(setting.key).second) add_setting(command, setting, "Settings of " + name, given.request.flags);
@@ -130,11 +130,11 @@ void add_demo(CLI::App& app, Given& given) {
       ->check(CLI::Range(0.0, 1e9).description(""));
   command.add_option("--out", given.request.out, "Also write the results and a picture into this folder")
       ->type_name("DIR");
-  const std::set<std::string> offered{"backend", "workers", "pace"};
-  for (const char* type : {"radar", "broadcast"}) {
+  std::set<std::string> offered{"backend", "workers", "pace"};
+  for (const char* type : {"radar", "simulate"}) {
     for (Setting setting : all_settings(find_type(device_types(), type, "demo"))) {
       if (setting.key == "pace") setting.fallback = "1";
-      if (offered.contains(setting.key)) add_setting(command, setting, "Options", given.request.flags);
+      if (offered.erase(setting.key) > 0) add_setting(command, setting, "Options", given.request.flags);
     }
   }
 }

@@ -24,6 +24,10 @@ void OutputFile::write(std::span<const std::byte> bytes) {
   }
 }
 
+void OutputFile::rewind() {
+  if (::lseek(file_.get(), 0, SEEK_SET) != 0) fail();
+}
+
 void OutputFile::commit() {
   if (::fdatasync(file_.get()) != 0 || ::rename(partial_.c_str(), path_.c_str()) != 0) fail();
 }

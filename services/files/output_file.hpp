@@ -18,6 +18,8 @@ class OutputFile {
   void write(std::span<const std::byte> bytes);
   void write(std::string_view text) { write(std::as_bytes(std::span(text))); }
 
+  /// The next write goes over the start.
+  void rewind();
   void commit();
 
   const std::filesystem::path& path() const { return path_; }

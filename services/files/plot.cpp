@@ -12,8 +12,8 @@ using Anchor = Canvas::Anchor;
 
 constexpr int left = 100;
 constexpr int top = 90;
-constexpr int width = 1000;
 constexpr int height = 640;
+constexpr int width = static_cast<int>(height * Plot::aspect);
 constexpr Colour paper = Canvas::paper;
 constexpr Colour ink = Canvas::ink;
 constexpr Colour faint{48, 54, 70};
@@ -92,6 +92,16 @@ void Plot::curve(std::span<const double> values, int index, const std::string& n
                  row_at(y_.share(values[i])), pen);
   }
   canvas_.text(left + width + 10, top + 12 + 26 * index, Anchor::left, name, pen);
+}
+
+void Plot::line(double x0, double y0, double x1, double y1, int index) {
+  canvas_.line(column_at(x_.share(x0)), row_at(y_.share(y0)), column_at(x_.share(x1)), row_at(y_.share(y1)),
+               pens[index % pens.size()]);
+}
+
+void Plot::dot(double x, double y, int radius, int index) {
+  canvas_.fill(static_cast<int>(column_at(x_.share(x))) - radius, static_cast<int>(row_at(y_.share(y))) - radius,
+               2 * radius + 1, 2 * radius + 1, pens[index % pens.size()]);
 }
 
 void Plot::mark(double x, double y) {

@@ -18,6 +18,9 @@ struct Axis {
 /// A picture with a title and two axes.
 class Plot {
  public:
+  /// The width of the axes over their height.
+  static constexpr double aspect = 1000.0 / 640;
+
   Plot(const std::string& title, Axis x, Axis y);
 
   /// Fills the axes with rows of values, the first row at the bottom, and adds a colour bar.
@@ -25,6 +28,9 @@ class Plot {
 
   /// Values at even steps over the whole of the x axis. Each `index` has its own colour.
   void curve(std::span<const double> values, int index, const std::string& name);
+
+  void line(double x0, double y0, double x1, double y1, int index);
+  void dot(double x, double y, int radius, int index);
 
   /// A ring, unless an earlier one is around that place already.
   void mark(double x, double y);

@@ -6,6 +6,7 @@
 
 #include "common/text/time.hpp"
 #include "services/iq/sigmf.hpp"
+#include "services/simulate/simulate_job.hpp"
 #include "wakeline/v1/radar.pb.h"
 
 namespace wakeline {
@@ -51,17 +52,18 @@ Topology radar_topology(const JobRequest& request) {
 }
 
 Topology demo_topology(const JobRequest& request, double duration_s, const std::string& endpoint) {
-  Topology topology{
-      request.device("antennas", "broadcast", {{"duration", {fmt::to_string(duration_s)}}, {"pace", {"1"}}}),
-      request.device("fir", "fir", {{"input", {"antennas"}}, {"shift", {"150k"}}, {"bandwidth", {"200k"}}}),
-      request.device("radar", "radar",
-                     {{"input", {"fir"}},
-                      {"cpi_samples", {"100000"}},
-                      {"delays", {"160"}},
-                      {"max_doppler", {"150"}},
-                      {"pfa", {"1e-7"}}}),
-      request.device("feed", "publish",
-                     {{"input", {"radar.detections"}}, {"bind", {endpoint}}, {"wait_for_subscribers", {"1"}}})};
+  Topology topology = demo_antennas(request, duration_s);
+  topology.insert(
+      topology.end(),
+      {request.device("fir", "fir", {{"input", {"antennas"}}, {"shift", {"150k"}}, {"bandwidth", {"200k"}}}),
+       request.device("radar", "radar",
+                      {{"input", {"fir"}},
+                       {"cpi_samples", {"100000"}},
+                       {"delays", {"160"}},
+                       {"max_doppler", {"150"}},
+                       {"pfa", {"1e-7"}}}),
+       request.device("feed", "publish",
+                      {{"input", {"radar.detections"}}, {"bind", {endpoint}}, {"wait_for_subscribers", {"1"}}})});
   if (!request.out.empty()) topology.push_back(files(request, false));
   return topology;
 }

@@ -7,8 +7,6 @@
 
 namespace wakeline {
 
-inline constexpr double light_speed_mps = 299'792'458;
-
 struct RadarSettings {
   int cpi_samples = 131072;
   double overlap = 0;

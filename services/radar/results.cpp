@@ -5,6 +5,8 @@
 
 #include "services/radar/radar_settings.hpp"
 
+#include "kernels/radar/light.hpp"
+
 namespace wakeline {
 namespace {
 
@@ -12,7 +14,7 @@ double decibels(double ratio) { return 10 * std::log10(std::max(ratio, 1e-30)); 
 
 }  // namespace
 
-double IntervalResults::sample_m() const { return light_speed_mps / interval.samples().rate_hz(); }
+double IntervalResults::sample_m() const { return radar::light_speed_mps / interval.samples().rate_hz(); }
 double IntervalResults::line_hz() const { return interval.samples().rate_hz() / map.samples; }
 
 v1::Detections IntervalResults::detections(std::span<const radar::Target> targets) const {
@@ -29,7 +31,7 @@ v1::Detections IntervalResults::detections(std::span<const radar::Target> target
     detection.set_snr_db(target.snr_db);
     detection.set_snr_sigma_db(target.snr_sigma_db);
     if (interval.samples().frequency_hz() <= 0) continue;
-    const double wavelength_m = light_speed_mps / interval.samples().frequency_hz();
+    const double wavelength_m = radar::light_speed_mps / interval.samples().frequency_hz();
     detection.set_range_rate_mps(-detection.doppler_hz() * wavelength_m);
     detection.set_range_rate_sigma_mps(detection.doppler_sigma_hz() * wavelength_m);
   }

@@ -155,7 +155,7 @@ DeviceType event_source_type() {
   return define<EventSourceSettings, EventSource>(
       {.name = "event-source",
        .help = "Gives a triggerless stream of straw-tube hits with their truth, from generated or recorded events.",
-       .topics = {{"hits", "Hits", "Times and tubes"}, {"truth", "Truth", "The particle of each hit"}},
+       .topics = {{"hits", "Hits", "Times and tubes"}, {"truth", "TrackTruth", "The particle of each hit"}},
        .computes = true,
        .recovery = [](const Table&) { return Recovery::resumable; }});
 }

@@ -167,7 +167,7 @@ DeviceType hit_file_type() {
       {.name = "hit-file",
        .help = "Reads straw-tube hits or silicon points from a file, a pipe or a ZeroMQ socket.",
        .topics = {{"hits", "Hits", "The hits as they come"},
-                  {"truth", "Truth", "With `truth`: the particle of each hit"}},
+                  {"truth", "TrackTruth", "With `truth`: the particle of each hit"}},
        .recovery = [](const Table& table) {
          std::error_code missing;
          return std::filesystem::is_regular_file(read_settings<HitFileSettings>(table).path, missing)

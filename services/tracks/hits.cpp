@@ -67,7 +67,7 @@ HitArrays::HitArrays(const Bunch& bunch)
 
 Bunch pack_truth(std::span<const TrueHit> hits, bool facts, std::int64_t complete_before, FramePool& pool) {
   Bunch bunch;
-  v1::Truth body;
+  v1::TrackTruth body;
   body.set_complete_before(complete_before);
   bunch.set_body(body);
   add_column<std::int64_t>(bunch, "times", pool, hits, &TrueHit::time_ns);

@@ -31,8 +31,8 @@ class TrackScore : public Device {
 
   void process(const Bunch& input) override {
     if (!input.header.has_body() && input.header.gap()) return;
-    if (input.holds<v1::Truth>()) {
-      const std::int64_t complete = input.body<v1::Truth>().complete_before();
+    if (input.holds<v1::TrackTruth>()) {
+      const std::int64_t complete = input.body<v1::TrackTruth>().complete_before();
       for (const tracks::TrueHit& hit : unpack_truth(input)) scorer_.add(hit);
       truth_until_ = complete;
     } else {
@@ -106,7 +106,7 @@ DeviceType track_score_type() {
                                                  .help = "Scores a finder's tracks against the truth of its only input "
                                                          "of tubes: efficiency, ghosts, clones and resolution.",
                                                  .most_inputs = 2,
-                                                 .accepts = {"Tracks", "Truth"}});
+                                                 .accepts = {"Tracks", "TrackTruth"}});
 }
 
 }  // namespace wakeline

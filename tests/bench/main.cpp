@@ -24,6 +24,7 @@ int main(int count, char** words) {
   wakeline::bench::add_fir_cases();
   wakeline::bench::add_radar_cases();
   wakeline::bench::add_tracks_cases();
+  wakeline::bench::add_simulate_cases();
   wakeline::bench::add_pipeline_cases();
   benchmark::RunSpecifiedBenchmarks();
   benchmark::Shutdown();

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "common/compute/random.hpp"
+#include "common/compute/philox.hpp"
 
 namespace wakeline::reference {
 namespace {
@@ -19,7 +19,10 @@ double tapered_sinc(double x, double reach) {
 
 Signal noise(std::size_t count, unsigned seed) {
   Signal signal(count);
-  fill_gaussian(signal, seed, 0);
+  for (std::uint32_t i = 0; i < count; ++i) {
+    const RandomBits bits = philox(seed, {i, 0, 0, 0});
+    signal[i] = phasor(bits[1]) * std::sqrt(-std::log((static_cast<float>(bits[0]) + 0.5F) * 0x1p-32F));
+  }
   return signal;
 }
 

@@ -42,7 +42,9 @@ def proto(tmp_path_factory):
     folder = tmp_path_factory.mktemp("proto")
     subprocess.run(["protoc", f"-I{ROOT}/proto", f"--python_out={folder}", *ROOT.glob("proto/**/*.proto")], check=True)
     sys.path.insert(0, str(folder))
-    modules = [importlib.import_module(f"wakeline.v1.{name}_pb2") for name in ("bunch", "link", "radar", "tracks")]
+    modules = [
+        importlib.import_module(f"wakeline.v1.{name}_pb2") for name in ("bunch", "link", "radar", "tracks", "motion")
+    ]
     return types.SimpleNamespace(**{name: value for module in modules for name, value in vars(module).items()})
 
 

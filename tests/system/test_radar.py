@@ -191,14 +191,6 @@ def test_the_slip_in_real_recordings_is_found(wakeline, backend, shared_data):
         assert set(health["alignment"]) == {"locked"}
 
 
-def test_the_demo_finds_its_three_targets(wakeline, backend):
-    wakeline("demo", "--duration", 1, "--pace", 0, "--out", "out", *backend)
-    first = read_csv("out/detections.csv")
-    first = first[(first["interval"] == 0) & (first["snr_db"] > 15)]
-    assert first["bistatic_range_m"] == pytest.approx([42e3, 96e3, 171e3], abs=300)
-    assert first["range_rate_mps"] == pytest.approx([-310, 185, -95], abs=1.5)
-
-
 @pytest.mark.parametrize("share", [0.1, 0.5, 0.95])
 @pytest.mark.parametrize("offset", [-300, 450])
 def test_a_slip_inside_an_interval_costs_no_detection(wakeline, backend, share, offset):

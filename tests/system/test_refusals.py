@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from signals import INTERVAL, RADAR, RATE, scene, write_sigmf
 
-TOPOLOGY = '[devices.air]\ntype = "broadcast"\nduration = 1\n\n[devices.radar]\ntype = "radar"\ninput = "air"\n'
+TOPOLOGY = '[devices.air]\ntype = "iq-file"\npath = "a.sigmf-meta"\n\n[devices.radar]\ntype = "radar"\ninput = "air"\n'
 
 
 @pytest.mark.parametrize(
@@ -62,7 +62,7 @@ def test_a_bad_flag_is_refused(wakeline, flags, cause):
         ("[devices.x]\ntype = 'fir'\ncutoff = 1\ninput = 'x'", "lead back to itself"),
         ("[device.x]", "unknown key 'device'"),
         ("listen = 'tcp://0.0.0.0:7000'", "insecure = true"),
-        ("a." * 100_000 + "a = 1", "line of over 8192 bytes"),
+        ("a." * 100_000 + "a = 1", "line with over 4096 dots"),
     ],
     ids=lambda text: text[:20],
 )

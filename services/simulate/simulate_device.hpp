@@ -4,6 +4,6 @@
 
 namespace wakeline {
 
-DeviceType broadcast_type();
+DeviceType simulate_type();
 
 }  // namespace wakeline

@@ -1,0 +1,48 @@
+#include "common/device/toml_values.hpp"
+
+#include <algorithm>
+#include <sstream>
+
+#include "common/text/error.hpp"
+#include "common/text/words.hpp"
+
+namespace wakeline {
+
+/// toml++ recurses for each part of a dotted key, so this bounds its depth.
+constexpr std::ptrdiff_t most_dots = 4096;
+
+std::string normal_key(std::string_view key) { return replaced(lower_case(trimmed(key)), "-", "_"); }
+
+toml::table parse_toml(const std::string& text, const std::string& path) {
+  for (const std::string_view line : split(text, "\n")) {
+    if (std::ranges::count(line, '.') > most_dots)
+      throw InputError("{}: has a line with over {} dots; break it", path, most_dots);
+  }
+  try {
+    return toml::parse(text, path);
+  } catch (const toml::parse_error& error) {
+    throw InputError("{}:{}: is not valid TOML: {}", path, error.source().begin.line, error.description());
+  }
+}
+
+std::string word_of(const toml::node& node, const std::string& place) {
+  if (const auto* text = node.as_string()) return text->get();
+  if (const auto* number = node.as_floating_point()) return fmt::to_string(number->get());
+  if (const auto* number = node.as_integer()) return fmt::to_string(number->get());
+  if (!node.is_value()) throw InputError("{}: takes a value or a list of values, not a table or nested lists", place);
+  std::ostringstream text;
+  node.visit([&](const auto& value) { text << value; });
+  return text.str();
+}
+
+Value value_of(const toml::node& node, std::string place) {
+  Value value{{}, std::move(place)};
+  if (const auto* list = node.as_array()) {
+    for (const toml::node& item : *list) value.words.push_back(word_of(item, value.place));
+  } else {
+    value.words.push_back(word_of(node, value.place));
+  }
+  return value;
+}
+
+}  // namespace wakeline

@@ -1,0 +1,140 @@
+#include "kernels/motion/reports.hpp"
+
+#include <algorithm>
+
+namespace wakeline::motion {
+namespace {
+
+constexpr double ship_mps = 60;
+constexpr double aircraft_mps = 700;
+constexpr double steepest_climb_mps = 150;
+
+/// Reports are off by this much in place and in time without being wild.
+constexpr double jitter_m = 200;
+constexpr double jitter_s = 2;
+
+/// A chain may skip so many reports, or resume from the best one so far.
+constexpr int most_skipped = 32;
+
+double mean_speed(const Fix& from, const Fix& to) {
+  return length(to.position - from.position) / (to.time_s - from.time_s);
+}
+
+double top_speed(const std::vector<Report>& reports, const std::vector<Fix>& fixes) {
+  if (std::ranges::any_of(reports, [](const Report& report) { return report.place.height_m > 0; })) return aircraft_mps;
+  std::vector<double> speeds;
+  for (std::size_t i = 1; i < fixes.size(); ++i) speeds.push_back(mean_speed(fixes[i - 1], fixes[i]));
+  if (speeds.empty()) return ship_mps;
+  const auto middle = speeds.begin() + (std::ssize(speeds) - 1) / 2;
+  std::ranges::nth_element(speeds, middle);
+  return std::clamp(3 * *middle, ship_mps, aircraft_mps);
+}
+
+std::vector<bool> longest_chain(const std::vector<Report>& reports, const std::vector<Fix>& fixes,
+                                const Cleaning& cleaning) {
+  const double usual_mps = top_speed(reports, fixes);
+  const auto follows = [&](int from, int to) {
+    const double time_s = fixes[to].time_s - fixes[from].time_s;
+    const double claimed_mps = 1.5 * std::fmin(std::fmin(reports[from].speed_mps, reports[to].speed_mps), aircraft_mps);
+    const bool both_claim = reports[from].speed_mps + reports[to].speed_mps >= 0;
+    const double speed = cleaning.max_speed_mps.value_or(most(usual_mps, both_claim ? claimed_mps : 0));
+    const double rise_m = std::abs(reports[to].place.height_m - reports[from].place.height_m);
+    return time_s > cleaning.max_gap_s ||
+           (length(fixes[to].position - fixes[from].position) <= speed * (time_s + jitter_s) + jitter_m &&
+            !(rise_m > steepest_climb_mps * (time_s + jitter_s) + jitter_m));
+  };
+  const int count = static_cast<int>(fixes.size());
+  std::vector<int> lengths(count, 1);
+  std::vector<int> before(count, -1);
+  int best = 0;
+  for (int to = 1; to < count; ++to) {
+    const auto consider = [&](int from) {
+      if (lengths[from] >= lengths[to] && follows(from, to)) lengths[to] = lengths[from] + 1, before[to] = from;
+    };
+    consider(best);
+    for (int from = to - 1; from >= std::max(0, to - most_skipped); --from) consider(from);
+    if (lengths[to] > lengths[best]) best = to;
+  }
+  std::vector<bool> kept(count);
+  for (int i = best; i >= 0; i = before[i]) kept[i] = true;
+  return kept;
+}
+
+/// A height that was not reported lies on the line between its neighbours'.
+void fill_heights(std::vector<Fix>& fixes) {
+  const auto is_known = [](const Fix& fix) { return !std::isnan(fix.height_m); };
+  for (auto first = fixes.begin(); (first = std::find_if_not(first, fixes.end(), is_known)) != fixes.end();) {
+    const auto end = std::find_if(first, fixes.end(), is_known);
+    const Fix from = first != fixes.begin() ? first[-1] : (end != fixes.end() ? *end : Fix{});
+    const Fix to = end != fixes.end() ? *end : from;
+    for (; first != end; ++first) {
+      const double share = to.time_s > from.time_s ? (first->time_s - from.time_s) / (to.time_s - from.time_s) : 0;
+      first->height_m = std::lerp(from.height_m, to.height_m, share);
+    }
+  }
+}
+
+/// The reported velocity, or else that of a parabola through the neighbours. It is held to three times the slower
+/// neighbouring chord, beyond which a cubic overshoots.
+void set_velocity(Fix& fix, const Fix* before, const Fix* after) {
+  struct Chord {
+    Vec3 velocity;
+    double climb_mps;
+    double time_s;
+  };
+  const auto chord_to = [&](const Fix& other) {
+    const double time_s = other.time_s - fix.time_s;
+    return Chord{(other.position - fix.position) * (1 / time_s), (other.height_m - fix.height_m) / time_s,
+                 std::abs(time_s)};
+  };
+  const Chord in = chord_to(before != nullptr ? *before : *after);
+  const Chord out = chord_to(after != nullptr ? *after : *before);
+  const double share = in.time_s / (in.time_s + out.time_s);
+  if (std::isnan(fix.velocity.x))
+    fix.velocity = across(in.velocity * (1 - share) + out.velocity * share, place_of(fix.position).up);
+  const double limit = 3 * least(length(in.velocity), length(out.velocity));
+  if (length(fix.velocity) > limit) fix.velocity = fix.velocity * (limit / length(fix.velocity));
+  const double climb_limit =
+      in.climb_mps * out.climb_mps > 0 ? 3 * least(std::abs(in.climb_mps), std::abs(out.climb_mps)) : 0;
+  fix.climb_mps = within(std::lerp(in.climb_mps, out.climb_mps, share), climb_limit);
+}
+
+Fix fix_of(const Report& report) {
+  const Axes axes = axes_at(report.place);
+  const double course = report.speed_mps == 0 ? 0 : report.course_deg * degree;
+  return {report.time_s, to_ecef(Place{axes.up, 0}),
+          axes.outward({std::sin(course), std::cos(course), 0}) * report.speed_mps, report.place.height_m};
+}
+
+}  // namespace
+
+CleanTrack clean_track(std::vector<Report> reports, const Cleaning& cleaning) {
+  CleanTrack track;
+  std::ranges::stable_sort(reports, {}, &Report::time_s);
+  const auto repeats = std::ranges::unique(reports, {}, &Report::time_s);
+  track.repeats = static_cast<int>(repeats.size());
+  reports.erase(repeats.begin(), repeats.end());
+  if (reports.empty()) return track;
+
+  std::vector<Fix> fixes;
+  std::ranges::transform(reports, std::back_inserter(fixes), fix_of);
+  const std::vector<bool> kept = longest_chain(reports, fixes, cleaning);
+  std::vector<Fix> chain;
+  for (std::size_t i = 0; i < fixes.size(); ++i) kept[i] ? chain.push_back(fixes[i]) : track.wild.push_back(reports[i]);
+  fill_heights(chain);
+
+  for (std::size_t i = 0; i < chain.size(); ++i) {
+    Fix& fix = chain[i];
+    fix.gap_after = i + 1 == chain.size() || chain[i + 1].time_s - fix.time_s > cleaning.max_gap_s;
+    const bool gap_before = i == 0 || chain[i - 1].gap_after;
+    if (gap_before && fix.gap_after) {
+      ++track.lone;
+      continue;
+    }
+    set_velocity(fix, gap_before ? nullptr : &chain[i - 1], fix.gap_after ? nullptr : &chain[i + 1]);
+    track.fixes.push_back(fix);
+  }
+  return track;
+}
+
+}  // namespace wakeline::motion

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "kernels/motion/scenario.hpp"
+
+namespace wakeline::motion {
+
+/// Where a real target said it was. What it did not say is NaN.
+struct Report {
+  double time_s;
+  Geodetic place;
+  double speed_mps;
+  double course_deg;
+  std::int64_t line;
+};
+
+struct Cleaning {
+  double max_gap_s;                     ///< The target is absent between reports that are further apart.
+  std::optional<double> max_speed_mps;  ///< By default it follows from the reports.
+};
+
+struct CleanTrack {
+  std::vector<Fix> fixes;  ///< None, or at least two.
+  std::vector<Report> wild;
+  int repeats = 0;  ///< Reports with the time of an earlier one.
+  int lone = 0;     ///< Reports with a gap on both sides.
+};
+
+/// Sorts one target's reports, keeps the longest chain that it could have travelled, and gives each a velocity.
+CleanTrack clean_track(std::vector<Report> reports, const Cleaning& cleaning);
+
+}  // namespace wakeline::motion

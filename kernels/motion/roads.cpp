@@ -1,0 +1,226 @@
+#include "kernels/motion/roads.hpp"
+
+#include <GeographicLib/Geodesic.hpp>
+#include <GeographicLib/GeodesicLine.hpp>
+#include <algorithm>
+#include <queue>
+#include <stdexcept>
+
+namespace wakeline::motion {
+namespace {
+
+/// A chord of this length lies within a millimetre of its geodesic, seen from above.
+constexpr double longest_chord_m = 50e3;
+constexpr std::size_t most_chords = 16'000'000;
+constexpr std::size_t most_exits = 256;
+
+/// Room changes by no more than this along a way, so that a target draws in well before a narrow part.
+constexpr double room_slope = 0.002;
+
+struct Junction {
+  Vec3 position;
+  double room_m = unlimited;
+  double trim_m = unlimited;  ///< Where its arcs start and end.
+  std::vector<int> in;
+  std::vector<int> out;
+};
+
+struct Chord {
+  int from;
+  int to;
+  Vec3 direction;
+  double length_m;
+  Network::Rules rules;
+  std::vector<int> exits;
+  bool doomed = false;  ///< Every way on from it ends in a one-way dead end.
+};
+
+class Layout {
+ public:
+  Layout(const Network& network, double default_width_m) {
+    for (const Geodetic& node : network.nodes) junctions.push_back({to_ecef(node)});
+    for (Network::Edge edge : network.edges) {
+      if (edge.rules.width_m == 0) edge.rules.width_m = default_width_m;
+      add_edge(edge, network.nodes[edge.from], network.nodes[edge.to]);
+    }
+    find_doomed();
+    for (Chord& chord : chords) choose_exits(chord);
+    for (const Chord& chord : chords) trim(chord);
+    narrow_gradually();
+  }
+
+  /// Between 0 and π.
+  static double bend(const Chord& from, const Chord& onto) {
+    return std::atan2(length(cross(from.direction, onto.direction)), dot(from.direction, onto.direction));
+  }
+
+  double room_m(const Chord& chord, double along_m) const {
+    return std::lerp(junctions[chord.from].room_m, junctions[chord.to].room_m, along_m / chord.length_m);
+  }
+
+  std::vector<Junction> junctions;
+  std::vector<Chord> chords;
+
+ private:
+  void add_chord(int from, int to, const Network::Rules& rules) {
+    const Vec3 line = junctions[to].position - junctions[from].position;
+    if (chords.size() == most_chords) throw std::invalid_argument("is too large: it has over 8 million pieces");
+    junctions[from].out.push_back(static_cast<int>(chords.size()));
+    junctions[to].in.push_back(static_cast<int>(chords.size()));
+    if (junctions[from].out.size() > most_exits) throw std::invalid_argument("has a junction of over 256 ways");
+    chords.push_back({from, to, unit(line), length(line), rules});
+    for (const int end : {from, to}) {
+      junctions[end].room_m = least(junctions[end].room_m, rules.width_m / 4);
+      junctions[end].trim_m = least(junctions[end].trim_m, length(line) / 2);
+    }
+  }
+
+  void add_edge(const Network::Edge& edge, const Geodetic& from, const Geodetic& to) {
+    int last = edge.from;
+    const auto go_to = [&](int next) {
+      add_chord(last, next, edge.rules);
+      if (!edge.rules.one_way) add_chord(next, last, edge.rules);
+      last = next;
+    };
+    if (length(junctions[edge.to].position - junctions[edge.from].position) > longest_chord_m) {
+      const auto line = GeographicLib::Geodesic::WGS84().InverseLine(from.latitude_deg, from.longitude_deg,
+                                                                     to.latitude_deg, to.longitude_deg);
+      const int parts = static_cast<int>(std::ceil(line.Distance() / longest_chord_m));
+      for (int i = 1; i < parts; ++i) {
+        Geodetic point;
+        line.Position(line.Distance() * i / parts, point.latitude_deg, point.longitude_deg);
+        junctions.push_back({to_ecef(point)});
+        go_to(static_cast<int>(junctions.size()) - 1);
+      }
+    }
+    go_to(edge.to);
+  }
+
+  void find_doomed() {
+    std::vector<std::size_t> ways_on;
+    std::vector<std::size_t> closed;
+    for (const Junction& junction : junctions) {
+      if (junction.out.empty()) closed.push_back(ways_on.size());
+      ways_on.push_back(junction.out.size());
+    }
+    for (std::size_t i = 0; i < closed.size(); ++i) {
+      for (const int chord : junctions[closed[i]].in) {
+        chords[chord].doomed = true;
+        if (--ways_on[chords[chord].from] == 0) closed.push_back(chords[chord].from);
+      }
+    }
+  }
+
+  /// A target turns back only where it cannot go on, and takes a doomed way only where there is no other.
+  void choose_exits(Chord& chord) const {
+    const auto drawback = [&](int exit) {
+      return (chords[exit].doomed ? 2 : 0) + (chords[exit].to == chord.from ? 1 : 0);
+    };
+    const std::vector<int>& out = junctions[chord.to].out;
+    if (out.empty()) return;
+    const int best = drawback(std::ranges::min(out, {}, drawback));
+    std::ranges::copy_if(out, std::back_inserter(chord.exits), [&](int exit) { return drawback(exit) == best; });
+  }
+
+  /// An arc passes its corner at trim · tan(bend / 4).
+  void trim(const Chord& chord) {
+    Junction& junction = junctions[chord.to];
+    if (chord.exits.empty() || (junction.in.size() == 1 && chords[chord.exits[0]].to == chord.from))
+      junction.trim_m = 0;
+    if (junctions[chord.from].in.empty()) junctions[chord.from].trim_m = 0;
+    for (const int exit : chord.exits)
+      junction.trim_m = least(junction.trim_m, junction.room_m / std::tan(bend(chord, chords[exit]) / 4));
+  }
+
+  void narrow_gradually() {
+    std::priority_queue<std::pair<double, int>, std::vector<std::pair<double, int>>, std::greater<>> open;
+    for (int i = 0; i < std::ssize(junctions); ++i) open.emplace(junctions[i].room_m, i);
+    while (!open.empty()) {
+      const auto [room, index] = open.top();
+      open.pop();
+      if (room > junctions[index].room_m) continue;
+      for (const std::vector<int>* ways : {&junctions[index].in, &junctions[index].out}) {
+        for (const int way : *ways) {
+          const int other = chords[way].from + chords[way].to - index;
+          const double allowed = room + room_slope * chords[way].length_m;
+          if (allowed < junctions[other].room_m) open.emplace(junctions[other].room_m = allowed, other);
+        }
+      }
+    }
+  }
+};
+
+Span straight_span(const Layout& layout, const Chord& chord) {
+  const double first_m = layout.junctions[chord.from].trim_m;
+  const double last_m = chord.length_m - layout.junctions[chord.to].trim_m;
+  return {.start = layout.junctions[chord.from].position + chord.direction * first_m,
+          .tangent = chord.direction,
+          .length_m = most(0, last_m - first_m),
+          .speed_mps = static_cast<float>(chord.rules.speed_mps),
+          .accel_mps2 = static_cast<float>(chord.rules.accel_mps2),
+          .start_room_m = static_cast<float>(layout.room_m(chord, first_m)),
+          .end_room_m = static_cast<float>(layout.room_m(chord, last_m)),
+          .nexts = static_cast<int>(chord.exits.size())};
+}
+
+Span arc_span(const Span& from, const Span& onto, double bend, double trim_m) {
+  Span arc{.start = from.start + from.tangent * from.length_m,
+           .tangent = from.tangent,
+           .length_m = 2 * trim_m,
+           .speed_mps = std::min(from.speed_mps, onto.speed_mps),
+           .accel_mps2 = std::min(from.accel_mps2, onto.accel_mps2),
+           .start_room_m = from.end_room_m,
+           .end_room_m = onto.start_room_m,
+           .nexts = 1};
+  if (bend > pi - 1e-7 || trim_m == 0) {
+    arc.length_m = arc.speed_mps = 0;
+  } else if (bend > 1e-10) {
+    arc.inward = unit(across(onto.tangent, from.tangent));
+    arc.curvature = std::tan(bend / 2) / trim_m;
+    arc.length_m = bend / arc.curvature;
+  }
+  return arc;
+}
+
+}  // namespace
+
+Roads::Roads(const Network& network, double default_width_m) {
+  const Layout layout(network, default_width_m);
+  const bool all_doomed = std::ranges::all_of(layout.chords, &Chord::doomed);
+  double total_m = 0;
+  for (const Chord& chord : layout.chords) {
+    spans_.push_back(straight_span(layout, chord));
+    starts_m_.push_back(total_m += chord.doomed && !all_doomed ? 0 : chord.length_m);
+  }
+  for (std::size_t i = 0; i < layout.chords.size(); ++i) {
+    const Chord& chord = layout.chords[i];
+    spans_[i].first_next = static_cast<int>(spans_.size());
+    for (const int exit : chord.exits) {
+      spans_.push_back(arc_span(spans_[i], spans_[exit], Layout::bend(chord, layout.chords[exit]),
+                                layout.junctions[chord.to].trim_m));
+      spans_.back().first_next = exit;
+    }
+  }
+}
+
+Roads::Spot Roads::nearest(const Geodetic& place, std::optional<double> course_deg) const {
+  const Vec3 point = to_ecef(place);
+  const Axes axes = axes_at(place);
+  const Vec3 heading =
+      course_deg ? axes.outward({std::sin(*course_deg * degree), std::cos(*course_deg * degree), 0}) : Vec3{};
+  Spot best{};
+  double least_cost = unlimited;
+  for (int i = 0; i < std::ssize(spans_); ++i) {
+    const Span& span = spans_[i];
+    // Only an arc that is nearly straight is near its tangent, but a long edge may consist of such arcs alone.
+    if (span.curvature * span.length_m > 0.01) continue;
+    const double along_m = std::clamp(dot(point - span.start, span.tangent), 0.0, span.length_m);
+    const Vec3 miss = span.start + span.tangent * along_m - point;
+    const double cost =
+        length(across(miss, axes.up)) + most(0, std::abs(dot(miss, axes.up)) - 1e3) - dot(span.tangent, heading);
+    if (cost < least_cost - 1e-3) best = {i, along_m}, least_cost = cost;
+  }
+  return best;
+}
+
+}  // namespace wakeline::motion

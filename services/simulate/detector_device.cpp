@@ -1,0 +1,121 @@
+#include "services/simulate/detector_device.hpp"
+
+#include <algorithm>
+
+#include "common/device/workers.hpp"
+#include "services/simulate/detector_settings.hpp"
+
+namespace wakeline {
+namespace {
+
+class DetectorWorker : public Worker {
+ public:
+  DetectorWorker(SensorSettings settings, Context& context) : settings_(std::move(settings)), context_(context) {}
+
+  void start(const Bunch& input, Slot& slot) override {
+    const TruthView truth(input);
+    sensor_ = settings_.sensor(truth.frame);
+    sensor_.seed = truth.body.seed();
+    const auto carrier = std::ranges::find(truth.ids, settings_.on_target.value_or(-1));
+    if (carrier != truth.ids.end()) sensor_.carrier = static_cast<int>(carrier - truth.ids.begin());
+    const int period = settings_.period_steps(truth.body.step_s());
+    const int first_row = (period - truth.first_step % period) % period;
+    scans_ = {.space = truth.frame.space,
+              .coordinates = truth.frame.coordinates,
+              .runs = truth.runs,
+              .columns = static_cast<int>(truth.ids.size()),
+              .first_step = truth.first_step,
+              .first_row = first_row,
+              .period = period,
+              .count = first_row < truth.steps ? (truth.steps - 1 - first_row) / period + 1 : 0};
+    if (scans_.count > 0) {
+      scans_.position_m = slot.upload_staged(slot.stage<double>(truth.bytes(0))).data();
+      scans_.velocity_mps = slot.upload_staged(slot.stage<double>(truth.bytes(1))).data();
+      scans_.ids = slot.upload_staged(slot.stage<std::uint32_t>(std::as_bytes(std::span(truth.ids)))).data();
+    }
+    try {
+      const motion::Detector::Found found = detector_.scan(sensor_, scans_, most_bunch_detections, slot.stream());
+      poses_ = slot.download(found.poses);
+      detections_ = slot.download(found.detections);
+    } catch (const std::length_error&) {
+      throw Failure("one bunch of truth gives over {} detections; lower `bunch_steps`, the runs or the sensor's view",
+                    most_bunch_detections);
+    }
+    truth_ = truth.body;
+  }
+
+  void finish(const Bunch& input, Slot& /*slot*/) override {
+    const std::span poses(reinterpret_cast<const motion::Pose*>(poses_.bytes.data()),
+                          poses_.bytes.size() / sizeof(motion::Pose));
+    const std::span detections(reinterpret_cast<const motion::Detection*>(detections_.bytes.data()),
+                               detections_.bytes.size() / sizeof(motion::Detection));
+    const auto quantities = settings_.quantities(scans_.space);
+    v1::Scans message;
+    *message.mutable_frame() = truth_.frame();
+    message.set_sensor(settings_.id);
+    message.set_until_s(time_of_step(scans_.first_step + truth_.step_count() - 1, truth_.step_s()));
+    for (const auto& [name, place] : quantities) message.add_quantities(name);
+
+    for (int look = 0; look < std::ssize(poses); ++look) {
+      const motion::Pose& pose = poses[look];
+      if (std::isnan(pose.position.x)) continue;
+      v1::Scan& scan = *message.add_scans();
+      const int row = scans_.first_row + look / scans_.runs * scans_.period;
+      scan.set_time_s(time_of_step(scans_.first_step + row, truth_.step_s()));
+      scan.set_time_ns(input.header.start_ns() + std::llround(row * truth_.step_s() * 1e9));
+      scan.set_run(look % scans_.runs);
+      add_vector(*scan.mutable_sensor_position_m(), pose.position, scans_.space);
+      add_vector(*scan.mutable_sensor_velocity_mps(), pose.velocity, scans_.space);
+      for (const auto& first : quantities) {
+        for (const auto& second : quantities) scan.add_covariance(covariance(pose, first.second, second.second));
+      }
+      const std::int64_t end = look + 1 < std::ssize(poses) ? poses[look + 1].first_detection : std::ssize(detections);
+      for (std::int64_t i = pose.first_detection; i < end; ++i) {
+        scan.add_targets(detections[i].target);
+        for (const auto& [name, place] : quantities) scan.add_measurements(detections[i].values[place]);
+      }
+    }
+    Bunch bunch = input.successor();
+    bunch.set_body(message);
+    context_.emit("scans", std::move(bunch));
+  }
+
+ private:
+  double covariance(const motion::Pose& pose, int first, int second) const {
+    if (sensor_.polar) return first == second ? sensor_.polar_std[first] * sensor_.polar_std[first] : 0;
+    const motion::Vec3& deviation = sensor_.position_std_m;
+    if (deviation.x == deviation.y && deviation.y == deviation.z)
+      return first == second ? deviation.x * deviation.x : 0;
+    double sum = 0;
+    for (const motion::Vec3& axis :
+         {pose.axes.east * deviation.x, pose.axes.north * deviation.y, pose.axes.up * deviation.z}) {
+      const std::array parts{axis.x, axis.y, axis.z};
+      sum += parts[first] * parts[second];
+    }
+    return sum;
+  }
+
+  SensorSettings settings_;
+  Context& context_;
+  motion::Detector detector_;
+  motion::Sensor sensor_;
+  motion::Scans scans_{};
+  v1::Truth truth_;
+  Frame poses_;
+  Frame detections_;
+};
+
+}  // namespace
+
+DeviceType detector_type() {
+  return define<SensorSettings, Workers<DetectorWorker>>(
+      {.name = "detector",
+       .help = "Scans the truth from a site or from a target, with noise, missed detections and false alarms.",
+       .most_inputs = 1,
+       .accepts = {"Truth"},
+       .topics = {{"scans", "Scans", "Each scan's detections, with their covariance and their true targets"}},
+       .computes = true,
+       .recovery = [](const Table&) { return Recovery::stateless; }});
+}
+
+}  // namespace wakeline

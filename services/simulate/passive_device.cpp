@@ -1,0 +1,159 @@
+#include "services/simulate/passive_device.hpp"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "common/device/slot.hpp"
+#include "common/text/words.hpp"
+#include "services/iq/recording.hpp"
+#include "services/simulate/passive_settings.hpp"
+#include "wakeline/v1/radar.pb.h"
+
+namespace wakeline {
+namespace {
+
+constexpr int block = radar::Scene::block;
+constexpr std::size_t most_bunch_paths = 1 << 20;
+constexpr std::size_t most_bunch_blocks = 1024;
+
+/// The steps of one run that are still needed, as [step, target].
+struct Recent {
+  int first_step = 0;
+  int steps = 0;
+  std::vector<std::uint32_t> ids;
+  std::array<std::vector<motion::Vec3>, 2> arrays;  ///< Positions and velocities.
+
+  /// Forgets those before `kept`, and takes on the new bunch's targets.
+  void extend(const TruthView& truth, int run, int kept) {
+    std::unordered_map<std::uint32_t, std::size_t> columns;
+    for (const std::uint32_t id : ids) columns.emplace(id, columns.size());
+    for (int array = 0; array < 2; ++array) {
+      std::vector<motion::Vec3> values;
+      for (int row = kept - first_step; row < steps; ++row) {
+        for (const std::uint32_t id : truth.ids)
+          values.push_back(columns.contains(id) ? arrays[array][row * ids.size() + columns[id]]
+                                                : motion::Vec3{motion::absent});
+      }
+      for (int row = 0; row < truth.steps; ++row) {
+        for (std::size_t column = 0; column < truth.ids.size(); ++column)
+          values.push_back(truth.read(array, row, run, column));
+      }
+      arrays[array] = std::move(values);
+    }
+    steps += truth.steps - (kept - first_step);
+    first_step = kept;
+    ids = truth.ids;
+  }
+
+  int end_step() const { return first_step + steps; }
+};
+
+class PassiveIq : public Device {
+ public:
+  PassiveIq(PassiveSettings settings, Context& context)
+      : settings_(std::move(settings)), context_(context), slot_(context.backend()) {}
+
+  void process(const Bunch& input) override {
+    const TruthView truth(input);
+    if (!scene_) {
+      radar::SceneSettings scene = settings_.scene(truth.frame, truth.runs);
+      // Receivers that hear different transmitters or runs share no programme and no noise.
+      scene.seed =
+          truth.body.seed() ^
+          stable_hash(fmt::format("{} {} {} {}", settings_.run, settings_.frequency_hz + settings_.station_hz,
+                                  std::llround(length(scene.transmitter)), std::llround(length(scene.receiver))));
+      scene_ = std::make_unique<radar::Scene>(context_.backend(), scene);
+      step_s_ = truth.body.step_s();
+      start_ns_ = input.header.start_ns() - std::llround(truth.first_step * step_s_ * 1e9);
+    }
+    if (truth.body.step_s() != step_s_ || truth.runs <= settings_.run || truth.first_step < recent_.end_step())
+      throw BadMessage("it does not continue the truth so far");
+    if (truth.first_step > recent_.end_step()) {
+      recent_ = {truth.first_step};
+      position_ = static_cast<std::int64_t>(std::ceil(truth.first_step * step_samples() / block)) * block;
+      after_gap_ = true;
+    }
+    const int needed = std::min(step_at(position_), recent_.end_step() - 1);
+    recent_.extend(truth, settings_.run, std::max(needed, recent_.first_step));
+    record_until(last_sample() / block * block);
+  }
+
+  void finish(const std::vector<Bunch>& /*ends*/) override {
+    if (scene_) record_until(last_sample());
+    context_.summarise(fmt::format("synthesised {:.1f} s of signal{}",
+                                   static_cast<double>(position_) / settings_.rate_hz,
+                                   scene_ && position_ < last_sample() ? ", and stopped on request" : ""));
+  }
+
+ private:
+  double step_samples() const { return step_s_ * settings_.rate_hz; }
+  int step_at(std::int64_t sample) const { return static_cast<int>(static_cast<double>(sample) / step_samples()); }
+  std::int64_t last_sample() const { return std::llround((recent_.end_step() - 1) * step_samples()); }
+
+  /// A little truth makes a great deal of signal, so a request to drain ends it here, as it would at a source.
+  void record_until(std::int64_t end) {
+    const std::size_t paths = recent_.ids.size() + settings_.clutter_ranges_m.size() + 2;
+    const auto most =
+        static_cast<std::int64_t>(std::clamp<std::size_t>(most_bunch_paths / paths, 1, most_bunch_blocks)) * block;
+    while (position_ < end && recent_.steps > 1 && !context_.draining()) record(std::min(most, end - position_));
+  }
+
+  void record(std::size_t count) {
+    const std::int64_t end = position_ + static_cast<std::int64_t>(count);
+    const int first = std::clamp(step_at(position_), recent_.first_step, recent_.end_step() - 2);
+    const int steps = std::clamp(step_at(end + block) + 2, first + 2, recent_.end_step()) - first;
+    const std::size_t targets = recent_.ids.size();
+    slot_.reset();
+    const auto upload = [&](const std::vector<motion::Vec3>& values) {
+      const auto rows = std::span(values).subspan((first - recent_.first_step) * targets, steps * targets);
+      return slot_.upload_staged(slot_.stage<motion::Vec3>(std::as_bytes(rows))).data();
+    };
+    const radar::Flights flights{
+        upload(recent_.arrays[0]), upload(recent_.arrays[1]), first, steps, static_cast<int>(targets), step_samples()};
+    const auto reference = slot_.scratch<Complex>(count);
+    const auto surveillance = slot_.scratch<Complex>(count);
+    scene_->record(position_, flights, reference, surveillance, slot_.stream());
+
+    Bunch bunch;
+    bunch.add_array("0", complex_float, {count}, slot_.download(reference));
+    bunch.add_array("1", complex_float, {count}, slot_.download(surveillance));
+    v1::Samples samples;
+    samples.set_rate_hz(settings_.rate_hz);
+    samples.set_frequency_hz(settings_.frequency_hz);
+    samples.set_origin("the simulated antennas");
+    bunch.set_body(samples);
+    bunch.header.set_position(position_);
+    bunch.header.set_start_ns(start_ns_ + duration_ns(position_, settings_.rate_hz));
+    bunch.header.set_duration_ns(duration_ns(end - position_, settings_.rate_hz));
+    bunch.header.set_gap(std::exchange(after_gap_, false));
+    slot_.stream().wait();
+    context_.emit("samples", std::move(bunch));
+    position_ = end;
+    context_.show_progress(fmt::format("{:.1f} s of signal", static_cast<double>(position_) / settings_.rate_hz));
+  }
+
+  PassiveSettings settings_;
+  Context& context_;
+  Slot slot_;
+  std::unique_ptr<radar::Scene> scene_;
+  Recent recent_;
+  double step_s_ = 1;
+  std::int64_t start_ns_ = 0;
+  std::int64_t position_ = 0;
+  bool after_gap_ = false;
+};
+
+}  // namespace
+
+DeviceType passive_iq_type() {
+  return define<PassiveSettings, PassiveIq>(
+      {.name = "passive-iq",
+       .help = "Synthesises what a passive radar's two antennas hear of a digital broadcast: the direct path, clutter, "
+               "the targets' echoes and noise.",
+       .most_inputs = 1,
+       .accepts = {"Truth"},
+       .topics = {{"samples", "Samples", "The reference and the surveillance channel, as cf32"}},
+       .computes = true});
+}
+
+}  // namespace wakeline

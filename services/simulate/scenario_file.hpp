@@ -1,0 +1,39 @@
+#pragma once
+
+#include "kernels/motion/scenario.hpp"
+#include "services/network/way_rules.hpp"
+#include "services/simulate/section.hpp"
+#include "services/simulate/simulate_settings.hpp"
+#include "services/simulate/traffic_file.hpp"
+
+namespace wakeline {
+
+/// Runs times targets.
+inline constexpr int most_tracks = 1 << 24;
+inline constexpr double most_seed = 9e15;
+inline constexpr std::int64_t most_target_id = (std::int64_t{1} << 32) - 1;
+
+/// A scenario as it is written. The networks and the traffic that it names are not read yet.
+struct ScenarioFile {
+  struct NetworkUse {
+    std::size_t targets;  ///< Their index in the scenario.
+    std::string path;
+    Travel travel;
+    std::optional<motion::Geodetic> near;
+    std::optional<double> course_deg;
+  };
+
+  std::string name;
+  motion::Scenario scenario;
+  std::optional<motion::Geodetic> origin;
+  bool local = false;  ///< Results count from the origin.
+  std::optional<std::int64_t> start_ns;
+  std::vector<NetworkUse> networks;
+  std::vector<TrafficSettings> traffic;
+  std::vector<Section> sensors;
+};
+
+/// Throws InputError, with the line and the key.
+ScenarioFile read_scenario(const SimulateSettings& settings);
+
+}  // namespace wakeline

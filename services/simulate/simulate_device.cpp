@@ -1,0 +1,185 @@
+#include "services/simulate/simulate_device.hpp"
+
+#include <algorithm>
+
+#include "common/device/slot.hpp"
+#include "common/text/words.hpp"
+#include "kernels/motion/simulator.hpp"
+#include "services/simulate/truth.hpp"
+#include "services/simulate/world.hpp"
+
+namespace wakeline {
+namespace {
+
+constexpr std::int64_t states_in_a_bunch = 1 << 18;
+constexpr int most_bunch_steps = 1 << 16;
+constexpr double paced_bunch_s = 0.05;
+constexpr std::int64_t most_plain_tracks = 1 << 20;
+
+void set_point(v1::GeodeticPoint& point, const motion::Geodetic& place) {
+  point.set_latitude_deg(place.latitude_deg);
+  point.set_longitude_deg(place.longitude_deg);
+  point.set_height_m(place.height_m);
+}
+
+v1::TargetStates plain_states(const TruthView& truth) {
+  v1::TargetStates message;
+  *message.mutable_frame() = truth.body.frame();
+  truth.each_state([&](const TrueState& from) {
+    v1::TargetState& state = *message.add_states();
+    state.set_time_s(from.time_s);
+    state.set_run(from.run);
+    state.set_target(from.target);
+    add_vector(*state.mutable_position_m(), from.motion.position, truth.frame.space);
+    add_vector(*state.mutable_velocity_mps(), from.motion.velocity, truth.frame.space);
+    add_vector(*state.mutable_acceleration_mps2(), from.motion.acceleration, truth.frame.space);
+    if (truth.frame.space == motion::Space::globe) set_point(*state.mutable_geodetic(), from.geodetic);
+  });
+  return message;
+}
+
+class Simulate : public Device {
+ public:
+  Simulate(const SimulateSettings& settings, Context& context) : context_(context), slot_(context.backend()) {
+    const ScenarioFile file = read_scenario(settings);
+    World world = load_world(file);
+    const motion::Scenario& scenario = world.scenario;
+    using motion::Parallel;
+    try {
+      simulator_ = std::make_unique<motion::Simulator>(
+          context.backend(), scenario,
+          settings.parallel == "auto" ? Parallel::automatic
+                                      : (settings.parallel == "time" ? Parallel::time : Parallel::targets));
+    } catch (const std::invalid_argument& error) {
+      throw InputError("{}: {}", file.name, error.what());
+    }
+    for (const std::string& note : world.notes) context.summarise(note);
+    for (const motion::Targets& targets : scenario.targets) targets_ += targets.count;
+    if (context.wanted("states") && targets_ * scenario.runs > most_plain_tracks)
+      throw InputError("{}: the topic `states` holds up to {} runs times targets; take `truth`", file.name,
+                       most_plain_tracks);
+    start_ns_ = world.start_ns;
+    names_ = std::move(world.names);
+    describe(file, scenario);
+    if (time_of_step(simulator_->total_steps(), scenario.step_s) > 2e9)
+      throw InputError("{}: lasts for over 2e9 s", file.name);
+
+    std::int64_t steps = std::min<std::int64_t>(states_in_a_bunch / (targets_ * scenario.runs), most_bunch_steps);
+    if (context.pace() > 0)
+      steps = std::min<std::int64_t>(steps, std::llround(paced_bunch_s * context.pace() / scenario.step_s));
+    if (settings.bunch_steps > 0) steps = std::min<std::int64_t>(steps, settings.bunch_steps);
+    bunch_steps_ = static_cast<int>(std::max<std::int64_t>(1, steps));
+  }
+
+  bool produce() override {
+    const int first = simulator_->next_step();
+    if (first == simulator_->total_steps()) return false;
+    const motion::Simulator::Cast& cast = simulator_->cast(bunch_steps_);
+    Bunch truth = compute(cast);
+    body_.set_step_count(cast.steps);
+    body_.clear_names();
+    for (const std::uint32_t id : names_.empty() ? std::span<const std::uint32_t>{} : cast.ids) {
+      if (names_.contains(id)) (*body_.mutable_names())[id] = names_[id];
+    }
+    truth.set_body(body_);
+    truth.header.set_position(first);
+    truth.header.set_start_ns(time_ns(first));
+    truth.header.set_duration_ns(time_ns(first + cast.steps - 1) - time_ns(std::max(0, first - 1)));
+    if (context_.wanted("states")) {
+      Bunch plain = truth.successor();
+      plain.set_body(plain_states(TruthView(truth)));
+      context_.emit("states", std::move(plain));
+    }
+    context_.emit("truth", std::move(truth));
+    context_.show_progress(fmt::format("step {} of {}", simulator_->next_step(), simulator_->total_steps()));
+    return true;
+  }
+
+  void finish(const std::vector<Bunch>& /*ends*/) override {
+    context_.summarise(
+        fmt::format("{} of {} for {} s, in steps of {} s", counted(body_.runs(), "run"), counted(targets_, "target"),
+                    time_of_step(std::max(0, simulator_->next_step() - 1), body_.step_s()), body_.step_s()));
+  }
+
+ private:
+  std::int64_t time_ns(int step) const {
+    return start_ns_ + std::llround(static_cast<long double>(step) * body_.step_s() * 1e9L);
+  }
+
+  void describe(const ScenarioFile& file, const motion::Scenario& scenario) {
+    v1::CoordinateFrame& frame = *body_.mutable_frame();
+    frame.set_dimensions(dimensions(scenario.space));
+    if (scenario.space == motion::Space::globe)
+      frame.set_kind(file.local ? v1::CoordinateFrame::LOCAL : v1::CoordinateFrame::ECEF);
+    if (file.local && file.origin) set_point(*frame.mutable_origin(), *file.origin);
+    body_.set_step_s(scenario.step_s);
+    body_.set_runs(scenario.runs);
+    body_.set_seed(scenario.seed);
+    body_.set_total_steps(simulator_->total_steps());
+    body_.set_total_states(simulator_->expected_states());
+  }
+
+  Bunch compute(const motion::Simulator::Cast& cast) {
+    const std::size_t steps = cast.steps;
+    const std::size_t runs = body_.runs();
+    const std::size_t columns = cast.ids.size();
+    const std::size_t parts = body_.frame().dimensions();
+    const std::size_t row = runs * columns * parts;
+    const bool with_ends = cast.may_end_between_steps;
+
+    slot_.reset();
+    std::array<std::span<double>, state_arrays.size()> arrays;
+    const std::size_t array_count = body_.frame().kind() == v1::CoordinateFrame::PLANE ? 3 : 4;
+    for (std::size_t i = 0; i < array_count; ++i)
+      arrays[i] = slot_.scratch<double>((steps + (with_ends ? 1 : 0)) * row);
+    const std::span<double> ends = with_ends ? slot_.scratch<double>(runs * columns) : std::span<double>{};
+    if (with_ends)
+      std::ranges::for_each(arrays, [&](std::span<double> array) {
+        if (!array.empty()) slot_.stream().zero(array.last(row).data(), row * sizeof(double));
+      });
+    simulator_->advance({arrays[0].data(), arrays[1].data(), arrays[2].data(), arrays[3].data(), ends.data()},
+                        slot_.stream());
+
+    constexpr Element doubles{Scalar::f64};
+    Bunch bunch;
+    add_column<std::uint32_t>(bunch, "targets", frames_, cast.ids);
+    for (std::size_t i = 0; i < array_count; ++i) {
+      bunch.add_array(state_arrays[i], doubles, {steps, runs, columns, parts},
+                      slot_.download(arrays[i].first(steps * row)));
+      if (with_ends)
+        bunch.add_array(std::string("end_") + state_arrays[i], doubles, {runs, columns, parts},
+                        slot_.download(arrays[i].last(row)));
+    }
+    if (with_ends) bunch.add_array("end_time_s", doubles, {runs, columns}, slot_.download(ends));
+    slot_.stream().wait();
+    return bunch;
+  }
+
+  Context& context_;
+  Slot slot_;
+  FramePool frames_;
+  std::unique_ptr<motion::Simulator> simulator_;
+  v1::Truth body_;
+  std::map<std::uint32_t, std::string> names_;
+  std::int64_t start_ns_ = 0;
+  std::int64_t targets_ = 0;
+  int bunch_steps_ = 1;
+};
+
+}  // namespace
+
+DeviceType simulate_type() {
+  return define<SimulateSettings, Simulate>(
+      {.name = "simulate",
+       .help = "Moves the targets of a scenario, or replays real traffic, and gives their states in time order.",
+       .topics = {{"truth", "Truth", "Position, velocity and acceleration, as arrays"},
+                  {"states", "TargetStates", "The same as plain messages, for small scenarios"}},
+       .computes = true,
+       .recovery = [](const Table& table) {
+         const bool moving_start =
+             table.contains("start_time") && lower_case(table.at("start_time").words.at(0)) == "now";
+         return moving_start ? Recovery::none : Recovery::resumable;
+       }});
+}
+
+}  // namespace wakeline

@@ -1,0 +1,88 @@
+#include "services/simulate/simulate_job.hpp"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "services/simulate/detector_settings.hpp"
+#include "services/simulate/sensors.hpp"
+
+namespace wakeline {
+namespace {
+
+/// A bunch of truth is kept so short that no detector adds more false alarms to it than this.
+constexpr double bunch_false_alarms = 500'000;
+
+struct SimulateFlags {
+  int workers = 1;
+  std::string publish;
+
+  void declare(SettingList& list) {
+    list.add(workers, {"workers", "Processes for each detector; the result does not depend on it", "", 1, 64});
+    list.add(publish, {"publish", "Also offer the states and the scans to subscribers at this endpoint"});
+  }
+};
+
+Topology simulate_topology(const JobRequest& request) {
+  if (request.inputs.size() != 1 || request.inputs[0].empty()) throw InputError("simulate takes one scenario");
+  Topology topology{request.device("simulate", "simulate", {{"path", request.inputs}})};
+  const ScenarioFile file = read_scenario(read_settings<SimulateSettings>(topology[0].table));
+  std::vector<std::string> scans;
+  double false_alarms = 0;
+  for (const DeviceEntry& sensor : sensor_devices(file, request, "simulate")) {
+    topology.push_back(sensor);
+    if (sensor.type->name == "detector") {
+      scans.push_back(sensor.name);
+      false_alarms =
+          std::max(false_alarms, read_settings<SensorSettings>(sensor.table).false_alarms * file.scenario.runs);
+    } else {
+      const std::string stem = std::filesystem::path(request.out) / sensor.name;
+      topology.push_back(
+          request.device(sensor.name + "-file", "sigmf-sink", {{"input", {sensor.name}}, {"path", {stem}}}));
+    }
+  }
+  if (false_alarms >= 1)
+    topology[0].table.try_emplace("bunch_steps",
+                                  Value{{fmt::to_string(std::ceil(bunch_false_alarms / false_alarms))}, "bunch_steps"});
+  std::int64_t tracks = 0;
+  for (const motion::Targets& targets : file.scenario.targets)
+    tracks += std::int64_t{targets.count} * file.scenario.runs;
+
+  const auto with = [&](const char* topic) {
+    std::vector<std::string> inputs{topic};
+    inputs.insert(inputs.end(), scans.begin(), scans.end());
+    return inputs;
+  };
+  topology.push_back(request.device("files", "truth-files", {{"input", with("simulate")}, {"out", {request.out}}}));
+  if (const std::string endpoint = read_settings<SimulateFlags>(request.flags).publish; !endpoint.empty()) {
+    topology.push_back(request.device(
+        "feed", "publish",
+        {{"input", with(tracks > 10'000 ? "simulate.truth" : "simulate.states")}, {"bind", {endpoint}}}));
+  }
+  return topology;
+}
+
+}  // namespace
+
+Topology demo_antennas(const JobRequest& request, double duration_s) {
+  const std::string duration = fmt::to_string(duration_s > 0 ? duration_s : 1e8);
+  DeviceEntry aircraft =
+      request.device("aircraft", "simulate", {{"duration", {duration}}, {"pace", {"1"}}, {"start_time", {"now"}}});
+  const Topology sensors = sensor_devices(read_scenario({}), request, aircraft.name);
+  DeviceEntry antennas =
+      *std::ranges::find(sensors, "passive-iq", [](const DeviceEntry& sensor) { return sensor.type->name; });
+  antennas.name = "antennas";
+  return {aircraft, antennas};
+}
+
+Job simulate_job() {
+  SettingList own;
+  SimulateFlags().declare(own);
+  return {.name = "simulate",
+          .help = "Simulate targets and their sensors, into truth.csv, detections.csv and a map",
+          .inputs_help = "A scenario as TOML, or AIS or ADS-B reports as CSV",
+          .types = {"simulate", "truth-files"},
+          .own_flags = own.settings(),
+          .topology = simulate_topology};
+}
+
+}  // namespace wakeline

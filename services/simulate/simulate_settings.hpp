@@ -1,0 +1,24 @@
+#pragma once
+
+#include "common/device/settings.hpp"
+
+namespace wakeline {
+
+struct SimulateSettings {
+  std::string path;
+  std::string network;
+  std::optional<double> seed;
+  std::optional<double> runs;
+  std::optional<double> step;
+  std::optional<double> duration;
+  std::string start_time;
+  std::string dates = "auto";
+  std::string altitude_unit = "auto";
+  std::string parallel = "auto";
+  int bunch_steps = 0;
+
+  void declare(SettingList& list);
+  void check() const;
+};
+
+}  // namespace wakeline

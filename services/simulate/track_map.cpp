@@ -1,0 +1,99 @@
+#include "services/simulate/track_map.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "common/text/words.hpp"
+#include "services/files/plot.hpp"
+
+namespace wakeline {
+namespace {
+
+constexpr std::size_t most_drawn = 2000;
+constexpr std::size_t most_points = 1 << 21;
+
+struct Extent {
+  double low = motion::unlimited;
+  double high = -motion::unlimited;
+
+  void add(double value) { low = std::min(low, value), high = std::max(high, value); }
+  double span() const { return high - low; }
+  double middle() const { return (low + high) / 2; }
+};
+
+}  // namespace
+
+void TrackMap::add(const TruthView& truth) {
+  globe_ = truth.frame.space == motion::Space::globe;
+  end_s_ = time_of_step(truth.first_step + truth.steps - 1, truth.body.step_s());
+  const std::size_t columns = truth.ids.size();
+  most_columns_ = std::max(most_columns_, columns * truth.runs);
+  // Where there are too many, they are taken evenly from all. The stride has no factor in common with a round count.
+  std::size_t skip = std::max<std::size_t>(1, columns * truth.runs / most_drawn);
+  while (skip > 1 && std::gcd(skip, columns) > 1) ++skip;
+  for (std::size_t track = 0; track < columns * truth.runs; track += skip) {
+    const auto run = static_cast<int>(track / columns);
+    const std::uint64_t key = std::uint64_t{truth.ids[track % columns]} << 32 | run;
+    if (!places_.contains(key) && places_.size() >= 2 * most_drawn) continue;
+    const auto [place, is_new] = places_.try_emplace(key, tracks_.size());
+    if (is_new) tracks_.emplace_back();
+    for (int row = (stride_ - truth.first_step % stride_) % stride_; row < truth.steps; row += stride_) {
+      const motion::Vec3 point = truth.read(globe_ ? 3 : 0, row, run, track % columns);
+      if (!std::isfinite(point.x + point.y)) continue;
+      tracks_[place->second].push_back(
+          {truth.first_step + row, globe_ ? point.y : point.x, globe_ ? point.x : point.y});
+      ++points_;
+    }
+  }
+  while (points_ > most_points) thin();
+}
+
+void TrackMap::thin() {
+  stride_ *= 2;
+  for (auto& track : tracks_)
+    points_ -= std::erase_if(track, [&](const Point& point) { return point.step % stride_ != 0; });
+}
+
+void TrackMap::save(const std::filesystem::path& path) const {
+  Extent east;
+  Extent east_from_greenwich;
+  Extent north;
+  for (const auto& track : tracks_) {
+    for (const Point& point : track)
+      east.add(point.east), east_from_greenwich.add(motion::compass_deg(point.east)), north.add(point.north);
+  }
+  if (points_ == 0) east = east_from_greenwich = north = {0, 0};
+  const bool pacific = globe_ && east_from_greenwich.span() < 0.9 * east.span();
+  if (pacific) east = east_from_greenwich;
+
+  // Both axes get the same scale on the ground.
+  const double squeeze = globe_ ? std::max(0.1, std::cos(north.middle() * motion::degree)) : 1;
+  const double unit = !globe_ && std::max(east.span(), north.span()) > 5000 ? 1000 : 1;
+  const double half = 0.53 * std::max({north.span(), east.span() * squeeze / Plot::aspect, globe_ ? 1e-4 : 1.0,
+                                       1e-6 * std::abs(north.middle()), 1e-6 * std::abs(east.middle())});
+  const auto axis = [&](const char* degrees, const char* name, const Extent& extent, double reach, double whole) {
+    reach = globe_ ? std::min(reach, std::max(whole, extent.span()) / 2) : reach;
+    const double middle = globe_ && whole == 180 ? motion::within(extent.middle(), 90 - reach) : extent.middle();
+    return Axis{globe_ ? degrees : fmt::format("{} ({})", name, unit == 1 ? "m" : "km"), (middle - reach) / unit,
+                (middle + reach) / unit};
+  };
+  const std::string shown = counted(std::ssize(tracks_), "track");
+  Plot plot(fmt::format("{}{} in {} s; a dot marks each end", shown,
+                        most_columns_ > tracks_.size() ? fmt::format(" of {}", most_columns_) : "", end_s_),
+            axis("longitude (deg)", "x", east, half * Plot::aspect / squeeze, 360),
+            axis("latitude (deg)", "y", north, half, 180));
+  const auto x_of = [&](const Point& point) { return (pacific ? motion::compass_deg(point.east) : point.east) / unit; };
+  for (int index = 0; index < std::ssize(tracks_); ++index) {
+    const std::vector<Point>& track = tracks_[index];
+    for (std::size_t i = 1; i < track.size(); ++i) {
+      const Point& from = track[i - 1];
+      const bool wraps = globe_ && std::abs(x_of(track[i]) - x_of(from)) > 180;
+      if (track[i].step - from.step == stride_ && !wraps)
+        plot.line(x_of(from), from.north / unit, x_of(track[i]), track[i].north / unit, index);
+    }
+    if (!track.empty()) plot.dot(x_of(track.back()), track.back().north / unit, tracks_.size() > 200 ? 1 : 3, index);
+  }
+  plot.save(path);
+}
+
+}  // namespace wakeline

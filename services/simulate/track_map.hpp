@@ -1,0 +1,34 @@
+#pragma once
+
+#include <filesystem>
+#include <unordered_map>
+
+#include "services/simulate/truth.hpp"
+
+namespace wakeline {
+
+/// Gathers a bounded sample of the tracks, and draws it from above.
+class TrackMap {
+ public:
+  void add(const TruthView& truth);
+  void save(const std::filesystem::path& path) const;
+
+ private:
+  struct Point {
+    int step;
+    double east;  ///< Metres in the plane, and degrees on the globe.
+    double north;
+  };
+
+  void thin();
+
+  std::unordered_map<std::uint64_t, std::size_t> places_;
+  std::vector<std::vector<Point>> tracks_;
+  std::size_t points_ = 0;
+  std::size_t most_columns_ = 0;
+  int stride_ = 1;
+  bool globe_ = false;
+  double end_s_ = 0;
+};
+
+}  // namespace wakeline

@@ -1,0 +1,135 @@
+#include "services/simulate/truth_files.hpp"
+
+#include <regex>
+
+#include "common/text/words.hpp"
+#include "services/files/result_folder.hpp"
+#include "services/simulate/scan_tables.hpp"
+#include "services/simulate/track_map.hpp"
+
+namespace wakeline {
+namespace {
+
+constexpr double most_states_as_text = 20e6;
+
+struct TruthFilesSettings {
+  ResultFolder::Settings folder;
+  std::string format = "auto";
+
+  void declare(SettingList& list) {
+    folder.declare(list);
+    list.add(format, {.key = "format",
+                      .help = "Of the tables; auto writes the truth as NPY above 20 million states",
+                      .choices = {"auto", "csv", "npy"}});
+  }
+
+  void check() const { folder.check(); }
+};
+
+bool is_simulation_result(const std::string& name) {
+  static const std::regex names(R"((truth|detections|scans)\.(csv|npy)|targets\.csv|map\.png)");
+  return std::regex_match(name, names);
+}
+
+std::vector<RowTable::Column> truth_columns(motion::Space space) {
+  std::vector<RowTable::Column> columns{{"time_s"}, {"run", true}, {"target", true}};
+  for (const char* form : {"{}_m", "v{}_mps", "a{}_mps2"}) {
+    for (const char axis : std::string_view("xyz", dimensions(space)))
+      columns.push_back({fmt::format(fmt::runtime(form), axis)});
+  }
+  if (space == motion::Space::globe)
+    columns.insert(columns.end(),
+                   {{"latitude_deg"}, {"longitude_deg"}, {"height_m"}, {"speed_mps"}, {"course_deg"}, {"climb_mps"}});
+  return columns;
+}
+
+class TruthFiles : public Device {
+ public:
+  TruthFiles(const TruthFilesSettings& settings, Context& context)
+      : context_(context),
+        format_(settings.format),
+        folder_(settings.folder, is_simulation_result),
+        scans_(context.inputs(),
+               [this](const std::string& name) { return folder_.path(name + (format_ == "npy" ? ".npy" : ".csv")); }) {}
+
+  void process(const Bunch& input) override {
+    if (!input.header.has_body() && input.header.gap()) return;
+    folder_.start();
+    if (input.holds<v1::Scans>()) return scans_.add(input.topic, input.body<v1::Scans>());
+    const TruthView truth(input);
+    if (!table_) open(input.topic, truth);
+    if (input.topic != truth_topic_) throw InputError("takes one truth, and has {} and {}", truth_topic_, input.topic);
+    if (truth.frame.space != space_) throw BadMessage("its frame is not that of the truth so far");
+    write(truth);
+    map_.add(truth);
+    names_.insert(truth.body.names().begin(), truth.body.names().end());
+  }
+
+  bool wants(const std::string& topic) const override { return scans_.wants(topic); }
+  void input_ended(const std::string& topic) override { scans_.end(topic); }
+
+  void finish(const std::vector<Bunch>& /*ends*/) override {
+    for (const auto& [id, name] : names_)
+      folder_.table("targets.csv", "target,name\n").write(fmt::format("{},{}\n", id, text_cell(name)));
+    if (table_) map_.save(folder_.path("map.png"));
+    folder_.commit();
+    const std::string detections = scans_.commit();
+    if (table_) {
+      table_->commit();
+      context_.summarise(fmt::format("{} in {}", counted(table_->rows(), "state"), table_->path().string()));
+    }
+    if (!detections.empty()) context_.summarise(detections);
+    if (table_) context_.summarise("the picture is " + folder_.path("map.png").string());
+  }
+
+ private:
+  void open(const std::string& topic, const TruthView& truth) {
+    truth_topic_ = topic;
+    space_ = truth.frame.space;
+    const bool binary = format_ == "auto" ? truth.body.total_states() > most_states_as_text : format_ == "npy";
+    table_ = std::make_unique<RowTable>(folder_.path(binary ? "truth.npy" : "truth.csv"), truth_columns(space_));
+    scans_.end(topic);
+  }
+
+  void write(const TruthView& truth) {
+    std::vector<double> row;
+    truth.each_state([&](const TrueState& state) {
+      row = {state.time_s, 1.0 * state.run, 1.0 * state.target};
+      for (const motion::Vec3& part : {state.motion.position, state.motion.velocity, state.motion.acceleration}) {
+        row.push_back(part.x);
+        row.push_back(part.y);
+        if (space_ != motion::Space::plane) row.push_back(part.z);
+      }
+      if (space_ == motion::Space::globe) {
+        const motion::Geodetic& place = state.geodetic;
+        const motion::Vec3 own = truth.frame.coordinates.axes_of(place).inward(state.motion.velocity);
+        row.insert(row.end(), {place.latitude_deg, place.longitude_deg, place.height_m, std::hypot(own.x, own.y),
+                               course_deg(own), own.z});
+      }
+      table_->add(row);
+    });
+    table_->flush();
+  }
+
+  Context& context_;
+  std::string format_;
+  ResultFolder folder_;
+  ScanTables scans_;
+  std::string truth_topic_;
+  motion::Space space_{};
+  std::unique_ptr<RowTable> table_;
+  TrackMap map_;
+  std::map<std::uint32_t, std::string> names_;
+};
+
+}  // namespace
+
+DeviceType truth_files_type() {
+  return define<TruthFilesSettings, TruthFiles>({.name = "truth-files",
+                                                 .help = "Writes a simulation into a folder: truth.csv and map.png "
+                                                         "and, from its detectors, detections.csv and scans.csv.",
+                                                 .most_inputs = 200,
+                                                 .accepts = {"Truth", "Scans"}});
+}
+
+}  // namespace wakeline

@@ -1,0 +1,110 @@
+#include "services/simulate/world.hpp"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "common/text/time.hpp"
+#include "common/text/words.hpp"
+#include "services/network/network_file.hpp"
+
+namespace wakeline {
+namespace {
+
+std::string short_name(const std::string& path) { return printable(std::filesystem::path(path).filename().string()); }
+
+void lay_roads(const ScenarioFile& file, World& world) {
+  std::map<std::tuple<std::string, Travel, double>, std::shared_ptr<const motion::Roads>> laid;
+  for (const ScenarioFile::NetworkUse& use : file.networks) {
+    auto& driving = std::get<motion::Driving>(world.scenario.targets[use.targets].conduct);
+    auto& roads = laid[{use.path, use.travel, driving.limits.width_m}];
+    if (!roads) {
+      const motion::Network network = read_network(use.path, use.travel);
+      try {
+        roads = std::make_shared<const motion::Roads>(network, driving.limits.width_m);
+      } catch (const std::invalid_argument& error) {
+        throw InputError("{}: {}", use.path, error.what());
+      }
+      constexpr std::array modes{"by car", "on foot", "by ship"};
+      world.notes.push_back(fmt::format("{} {}: {}, {}", short_name(use.path), modes[static_cast<int>(use.travel)],
+                                        counted(std::ssize(network.nodes), "node"),
+                                        counted(std::ssize(network.edges), "edge")));
+    }
+    driving.roads = roads;
+    if (use.near) driving.spot = roads->nearest(*use.near, use.course_deg);
+  }
+}
+
+std::optional<std::uint32_t> own_number(const std::string& name) {
+  if (name.find_first_not_of("0123456789") != std::string::npos) return std::nullopt;
+  const double number = parse_number(name).value_or(motion::unlimited);
+  return number <= most_target_id ? std::optional(static_cast<std::uint32_t>(number)) : std::nullopt;
+}
+
+/// A file's targets keep their ids if all are numbers that are free. Else they follow the highest so far.
+class Numbering {
+ public:
+  explicit Numbering(const motion::Scenario& scenario) {
+    for (const motion::Targets& targets : scenario.targets)
+      taken_[std::int64_t{targets.first_id} + targets.count] = targets.first_id;
+  }
+
+  bool is_free(const Traffic::Track& track) const {
+    const auto number = own_number(track.name);
+    if (!number) return false;
+    const auto other = taken_.upper_bound(*number);
+    return other == taken_.end() || other->second > *number;
+  }
+
+  std::uint32_t take(std::optional<std::uint32_t> own) {
+    const std::int64_t id = own ? *own : (taken_.empty() ? 0 : taken_.rbegin()->first);
+    if (id > most_target_id) throw InputError("no ids are left for real traffic above {}", most_target_id);
+    return static_cast<std::uint32_t>(taken_[id + 1] = id);
+  }
+
+ private:
+  std::map<std::int64_t, std::int64_t> taken_;  ///< From the end of each span of ids to its start.
+};
+
+void add_traffic(const ScenarioFile& file, World& world) {
+  std::vector<Traffic> all;
+  std::int64_t earliest_ns = std::numeric_limits<std::int64_t>::max();
+  for (const TrafficSettings& settings : file.traffic) {
+    const Traffic& traffic = all.emplace_back(read_traffic(settings));
+    world.notes.push_back(fmt::format("{}: {}", short_name(settings.path), traffic.summary));
+    for (const Traffic::Track& track : traffic.tracks)
+      earliest_ns =
+          std::min<std::int64_t>(earliest_ns, traffic.start_ns + std::llround(track.fixes[0].time_s * 1e6) * 1000);
+  }
+  world.start_ns = file.start_ns.value_or(earliest_ns);
+  if (earliest_ns > 0) world.notes.push_back("time 0 is the first report's, " + format_time(earliest_ns));
+
+  Numbering numbering(world.scenario);
+  for (Traffic& traffic : all) {
+    const bool numbered =
+        std::ranges::all_of(traffic.tracks, [&](const auto& track) { return numbering.is_free(track); });
+    for (auto& [name, fixes] : traffic.tracks) {
+      for (motion::Fix& fix : fixes) fix.time_s += static_cast<double>(traffic.start_ns - earliest_ns) / 1e9;
+      const double start_s = std::max(0.0, fixes.front().time_s);
+      const double duration_s = fixes.back().time_s - start_s;
+      const std::uint32_t id = numbering.take(numbered ? own_number(name) : std::nullopt);
+      if (!numbered) world.names[id] = name;
+      world.scenario.targets.push_back({id, 1, {start_s, start_s}, {duration_s, duration_s}, {}, std::move(fixes)});
+    }
+  }
+  std::int64_t tracks = 0;
+  for (const motion::Targets& targets : world.scenario.targets)
+    tracks += std::int64_t{targets.count} * world.scenario.runs;
+  if (tracks > most_tracks)
+    throw InputError("{}: runs times targets come to {}, and the limit is {}", file.name, tracks, most_tracks);
+}
+
+}  // namespace
+
+World load_world(const ScenarioFile& file) {
+  World world{file.scenario, file.start_ns.value_or(0)};
+  lay_roads(file, world);
+  if (!file.traffic.empty()) add_traffic(file, world);
+  return world;
+}
+
+}  // namespace wakeline

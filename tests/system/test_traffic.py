@@ -1,0 +1,92 @@
+"""Real reports as a source of truth."""
+
+import csv
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scenarios import ecef, table, vectors
+
+
+def reports(spelling="%Y-%m-%d %H:%M:%S", day=13):
+    """A ship that goes north at 0.001° in 20 s, across noon."""
+    start = datetime(2026, 1, day, 11, 59, 30, tzinfo=UTC)
+    return [f"{(start + timedelta(seconds=20 * i)).strftime(spelling)};235000001;{50 + i / 1000};-1" for i in range(6)]
+
+
+def replay(wakeline, rows, *flags, header="time;mmsi;lat;lon"):
+    Path("a.csv").write_text("\n".join([header, *rows]))
+    done = wakeline("simulate", "a.csv", *flags)
+    return table("out/truth.csv"), done
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    [
+        "%Y-%m-%dT%H:%M:%SZ",
+        "%d/%m/%Y %H:%M:%S",
+        "%m/%d/%y %I:%M:%S %p",
+        "%d.%m.%Y %H:%M:%S",
+        "%d-%b-%Y %H:%M:%S",
+        "%B %d, %Y %H:%M:%S",
+        "%s",
+        "%s000",
+        "%Y%m%d%H%M%S",
+    ],
+)
+def test_every_spelling_of_a_time_gives_the_same_track(wakeline, spelling):
+    rows, done = replay(wakeline, reports(spelling)[::-1])
+    assert rows["latitude_deg"] == pytest.approx(50 + np.arange(101) / 20_000, abs=1e-8)
+    assert set(rows["target"]) == {235000001} and ("%s" in spelling or "2026-01-13T11:59:30" in done.stdout)
+
+
+def test_an_ambiguous_date_or_altitude_is_refused_until_it_is_settled(wakeline):
+    rows = [row + ";1000" for row in reports("%d/%m/%Y %H:%M:%S", day=2)]
+    _, done = replay(wakeline, rows, "--dates", "day-first", "--altitude-unit", "ft", header="time;id;lat;lon;altitude")
+    assert "2026-01-02T" in done.stdout and table("out/truth.csv")["height_m"] == pytest.approx(304.8)
+    assert "metres or in feet" in wakeline.refusal("simulate", "a.csv", "--dates", "day-first")
+    assert "the day or the month first" in wakeline.refusal("simulate", "a.csv", "--altitude-unit", "m")
+
+
+@pytest.mark.parametrize("wild", [0, 2, 5])
+def test_a_wild_fix_is_reported_and_left_out(wakeline, backend, wild):
+    lines = reports()
+    lines[wild] = lines[wild].replace(";-1", ";54.8")
+    rows, done = replay(wakeline, [*lines, lines[1], "2026-01-13 12:00:00;235000001;91;181"], *backend)
+    assert f"a.csv:{wild + 2}: a wild fix" in done.stderr and "1 wild fix, 1 repeat, 1 with no position" in done.stdout
+    assert rows["longitude_deg"] == pytest.approx(-1) and len(rows) == (101 if wild == 2 else 81)
+
+
+def test_a_target_is_absent_during_a_gap_and_crosses_the_antimeridian(wakeline, backend):
+    lines = [
+        f"{time};=cmd;0;{lon};{height}"
+        for time, lon, height in [(0, 179.99, 0), (10, -179.99, 100), (1000, -178, 100), (1002, -177.996, "")]
+    ]
+    rows, _ = replay(wakeline, lines, *backend, header="time;callsign;lat;lon;altitude_m")
+    assert rows["time_s"].tolist() == [*range(11), 1000, 1001, 1002]
+    assert vectors(rows[5:6])[0] == pytest.approx(ecef(0.0, 180.0, 50), abs=1e-3)
+    assert Path("out/targets.csv").read_text() == 'target,name\n0,"\'=cmd"\n'
+
+
+def test_a_bad_row_is_refused_with_its_line(wakeline):
+    Path("a.csv").write_text("time,mmsi,lat,lon\n0,1,50,1\nsoon,1,50,1\n")
+    assert "a.csv:3: time 'soon' is not a date" in wakeline.refusal("simulate", "a.csv")
+
+
+def test_the_ships_of_the_solent_pass_through_their_reports(wakeline, backend, shared_data):
+    path = shared_data / "traffic/solent-ais.csv"
+    done = wakeline("simulate", path, "--format", "npy", *backend)
+    assert "1 wild fix, 3 repeats" in done.stdout and "longitude 54.8" in done.stderr
+    rows = np.load("out/truth.npy")
+    fixes = list(csv.reader(path.read_text().splitlines()))[1:]
+    times = np.array(
+        [(datetime.fromisoformat(fix[0]) - datetime.fromisoformat(fixes[0][0])).total_seconds() for fix in fixes]
+    )
+    ships, places = np.array([int(fix[1]) for fix in fixes]), ecef(*np.array([fix[2:4] for fix in fixes], float).T)
+    misses = []
+    for ship in np.unique(rows["target"]):
+        track, own = rows[rows["target"] == ship], ships == ship
+        between = np.stack([np.interp(times[own], track["time_s"], axis) for axis in vectors(track).T], axis=1)
+        misses += list(np.linalg.norm(between - places[own], axis=1))
+    assert len(misses) > 18_600 and np.quantile(misses, 0.99) < 2

@@ -42,6 +42,9 @@ class Context {
 
   virtual const std::filesystem::path& run_folder() const = 0;
 
+  /// When the launcher began the run, by the clock that stamps files; without one, now.
+  virtual std::filesystem::file_time_type began() const = 0;
+
   /// A line for the summary at the end of the run.
   virtual void summarise(const std::string& line) = 0;
   virtual void show_progress(const std::string& line) = 0;

@@ -26,6 +26,12 @@ std::vector<std::string> ProcessContext::inputs() const {
   return topics;
 }
 
+std::filesystem::file_time_type ProcessContext::began() const {
+  std::error_code no_launcher;
+  const auto written = std::filesystem::last_write_time(run_folder() / "topology.toml", no_launcher);
+  return no_launcher ? std::filesystem::file_time_type::clock::now() : written;
+}
+
 Backend ProcessContext::backend() {
   if (backend_) return *backend_;
   const std::string& asked = process_.runtime.backend;

@@ -23,6 +23,7 @@ class ProcessContext final : public Context {
   bool real_time() const override { return process_.runtime.live || process_.runtime.pace > 0; }
   std::vector<std::string> inputs() const override;
   const std::filesystem::path& run_folder() const override { return process_.wiring.run_folder; }
+  std::filesystem::file_time_type began() const override;
   void summarise(const std::string& line) override { reporter_.report(ReportKind::summary, line); }
   void show_progress(const std::string& line) override;
 

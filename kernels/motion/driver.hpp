@@ -4,17 +4,6 @@
 
 namespace wakeline::motion {
 
-/// Of the limit of acceleration, this much is for braking and as much for turning. What is left is for the sway.
-inline constexpr double manoeuvre_share = 0.65;
-
-/// Sway is a cubic B-spline through random points on a sphere of this radius. It has a deviation of 0.4 radii on each
-/// axis, a speed of at most 2 radii in `wander_s`, and an acceleration of at most 4 in its square.
-inline double greatest_sway_m(const Limits& limits, double slowest_mps, double gentlest_mps2) {
-  const double spare_mps2 = (1 - std::numbers::sqrt2 * manoeuvre_share) * least(limits.accel_mps2, gentlest_mps2);
-  return least(limits.across_std_m / 0.4, least(spare_mps2 * limits.wander_s * limits.wander_s / 4,
-                                                least(slowest_mps, limits.speed_mps.high) * limits.wander_s / 8));
-}
-
 /// Follows a network, and takes a random exit at each junction. It goes in phases of constant acceleration that end at
 /// their own times, so its path does not depend on the step.
 class Driver {
@@ -104,9 +93,11 @@ class Driver {
 
   /// It leaves room for the sway's own speed, and for that of drawing in.
   WAKELINE_HOST_DEVICE double top_speed(const Span& span) const {
+    const double sway_m = least(role_.group.sway_m, most(span.start_room_m, span.end_room_m));
     const double allowed =
-        0.997 * least(span.speed_mps, limits_.speed_mps.high) - 2 * role_.group.sway_m / limits_.wander_s;
-    return most(0, span.curvature > 0 ? least(allowed, std::sqrt(braking(span) / span.curvature)) : allowed);
+        most(0, 0.997 * least(span.speed_mps, limits_.speed_mps.high) - 2 * sway_m / limits_.wander_s);
+    if (span.curvature == 0) return allowed;
+    return least(allowed, least(std::sqrt(braking(span) / span.curvature), limits_.turn_rate_radps / span.curvature));
   }
 
   WAKELINE_HOST_DEVICE double wish(const State& state, const Span& span) const {

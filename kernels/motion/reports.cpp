@@ -16,14 +16,16 @@ constexpr double jitter_s = 2;
 /// A chain may skip so many reports, or resume from the best one so far.
 constexpr int most_skipped = 32;
 
-double mean_speed(const Fix& from, const Fix& to) {
-  return length(to.position - from.position) / (to.time_s - from.time_s);
+Vec3 mean_velocity(const Fix& from, const Fix& to) {
+  return (to.position - from.position) * (1 / (to.time_s - from.time_s));
 }
 
 double top_speed(const std::vector<Report>& reports, const std::vector<Fix>& fixes) {
   if (std::ranges::any_of(reports, [](const Report& report) { return report.place.height_m > 0; })) return aircraft_mps;
   std::vector<double> speeds;
-  for (std::size_t i = 1; i < fixes.size(); ++i) speeds.push_back(mean_speed(fixes[i - 1], fixes[i]));
+  for (std::size_t i = 1; i < fixes.size(); ++i) {
+    if (fixes[i].time_s > fixes[i - 1].time_s) speeds.push_back(length(mean_velocity(fixes[i - 1], fixes[i])));
+  }
   if (speeds.empty()) return ship_mps;
   const auto middle = speeds.begin() + (std::ssize(speeds) - 1) / 2;
   std::ranges::nth_element(speeds, middle);
@@ -31,16 +33,14 @@ double top_speed(const std::vector<Report>& reports, const std::vector<Fix>& fix
 }
 
 std::vector<bool> longest_chain(const std::vector<Report>& reports, const std::vector<Fix>& fixes,
-                                const Cleaning& cleaning) {
-  const double usual_mps = top_speed(reports, fixes);
+                                const Cleaning& cleaning, double usual_mps) {
   const auto follows = [&](int from, int to) {
     const double time_s = fixes[to].time_s - fixes[from].time_s;
     const double claimed_mps = 1.5 * std::fmin(std::fmin(reports[from].speed_mps, reports[to].speed_mps), aircraft_mps);
     const bool both_claim = reports[from].speed_mps + reports[to].speed_mps >= 0;
     const double speed = cleaning.max_speed_mps.value_or(most(usual_mps, both_claim ? claimed_mps : 0));
     const double rise_m = std::abs(reports[to].place.height_m - reports[from].place.height_m);
-    return time_s > cleaning.max_gap_s ||
-           (length(fixes[to].position - fixes[from].position) <= speed * (time_s + jitter_s) + jitter_m &&
+    return (length(fixes[to].position - fixes[from].position) <= speed * (time_s + jitter_s) + jitter_m &&
             !(rise_m > steepest_climb_mps * (time_s + jitter_s) + jitter_m));
   };
   const int count = static_cast<int>(fixes.size());
@@ -74,9 +74,9 @@ void fill_heights(std::vector<Fix>& fixes) {
   }
 }
 
-/// The reported velocity, or else that of a parabola through the neighbours. It is held to three times the slower
-/// neighbouring chord, beyond which a cubic overshoots.
-void set_velocity(Fix& fix, const Fix* before, const Fix* after) {
+/// The velocity of a parabola through the neighbours, moved to the reported one as far as the acceleration allows. It
+/// is held to three times the slower neighbouring chord, beyond which a cubic overshoots.
+void set_velocity(Fix& fix, const Fix* before, const Fix* after, double accel_mps2) {
   struct Chord {
     Vec3 velocity;
     double climb_mps;
@@ -90,13 +90,23 @@ void set_velocity(Fix& fix, const Fix* before, const Fix* after) {
   const Chord in = chord_to(before != nullptr ? *before : *after);
   const Chord out = chord_to(after != nullptr ? *after : *before);
   const double share = in.time_s / (in.time_s + out.time_s);
-  if (std::isnan(fix.velocity.x))
-    fix.velocity = across(in.velocity * (1 - share) + out.velocity * share, place_of(fix.position).up);
+  const Vec3 even = across(in.velocity * (1 - share) + out.velocity * share, place_of(fix.position).up);
+  const double surprise = length(fix.velocity - even);
+  const double allowed = accel_mps2 * least(in.time_s, out.time_s) / 6;
+  if (!(surprise <= allowed))
+    fix.velocity = std::isnan(surprise) ? even : even + (fix.velocity - even) * (allowed / surprise);
   const double limit = 3 * least(length(in.velocity), length(out.velocity));
   if (length(fix.velocity) > limit) fix.velocity = fix.velocity * (limit / length(fix.velocity));
   const double climb_limit =
       in.climb_mps * out.climb_mps > 0 ? 3 * least(std::abs(in.climb_mps), std::abs(out.climb_mps)) : 0;
   fix.climb_mps = within(std::lerp(in.climb_mps, out.climb_mps, share), climb_limit);
+}
+
+/// Times of reception jitter, so three reports that are close in time can imply any acceleration. One of them goes.
+bool is_jerk(const Fix& first, const Fix& second, const Fix& third, double accel_mps2) {
+  return least(second.time_s - first.time_s, third.time_s - second.time_s) < 3 * jitter_s &&
+         2 * length(mean_velocity(second, third) - mean_velocity(first, second)) >
+             accel_mps2 * (third.time_s - first.time_s);
 }
 
 Fix fix_of(const Report& report) {
@@ -111,16 +121,29 @@ Fix fix_of(const Report& report) {
 CleanTrack clean_track(std::vector<Report> reports, const Cleaning& cleaning) {
   CleanTrack track;
   std::ranges::stable_sort(reports, {}, &Report::time_s);
-  const auto repeats = std::ranges::unique(reports, {}, &Report::time_s);
-  track.repeats = static_cast<int>(repeats.size());
-  reports.erase(repeats.begin(), repeats.end());
   if (reports.empty()) return track;
 
   std::vector<Fix> fixes;
   std::ranges::transform(reports, std::back_inserter(fixes), fix_of);
-  const std::vector<bool> kept = longest_chain(reports, fixes, cleaning);
+  const double usual_mps = top_speed(reports, fixes);
+  const double accel_mps2 = usual_mps > 2 * ship_mps ? 30 : 3;
+  const std::vector<bool> kept = longest_chain(reports, fixes, cleaning, usual_mps);
   std::vector<Fix> chain;
-  for (std::size_t i = 0; i < fixes.size(); ++i) kept[i] ? chain.push_back(fixes[i]) : track.wild.push_back(reports[i]);
+  for (std::size_t i = 0; i < fixes.size(); ++i) {
+    if (!kept[i]) {
+      track.wild.push_back(reports[i]);
+    } else if (!chain.empty() && chain.back().time_s == fixes[i].time_s) {
+      ++track.repeats;
+    } else {
+      bool fits = true;
+      for (; fits && chain.size() > 1 && is_jerk(chain.end()[-2], chain.back(), fixes[i], accel_mps2);
+           ++track.crowded) {
+        fits = fixes[i].time_s - chain.back().time_s >= chain.back().time_s - chain.end()[-2].time_s;
+        if (fits) chain.pop_back();
+      }
+      if (fits) chain.push_back(fixes[i]);
+    }
+  }
   fill_heights(chain);
 
   for (std::size_t i = 0; i < chain.size(); ++i) {
@@ -131,7 +154,7 @@ CleanTrack clean_track(std::vector<Report> reports, const Cleaning& cleaning) {
       ++track.lone;
       continue;
     }
-    set_velocity(fix, gap_before ? nullptr : &chain[i - 1], fix.gap_after ? nullptr : &chain[i + 1]);
+    set_velocity(fix, gap_before ? nullptr : &chain[i - 1], fix.gap_after ? nullptr : &chain[i + 1], accel_mps2);
     track.fixes.push_back(fix);
   }
   return track;

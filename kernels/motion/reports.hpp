@@ -25,6 +25,7 @@ struct CleanTrack {
   std::vector<Fix> fixes;  ///< None, or at least two.
   std::vector<Report> wild;
   int repeats = 0;  ///< Reports with the time of an earlier one.
+  int crowded = 0;  ///< Reports so close to another in time that they imply an impossible acceleration.
   int lone = 0;     ///< Reports with a gap on both sides.
 };
 

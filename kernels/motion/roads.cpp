@@ -37,10 +37,10 @@ struct Chord {
 
 class Layout {
  public:
-  Layout(const Network& network, double default_width_m) {
+  Layout(const Network& network, const Lane& lane) : lane_(lane) {
     for (const Geodetic& node : network.nodes) junctions.push_back({to_ecef(node)});
     for (Network::Edge edge : network.edges) {
-      if (edge.rules.width_m == 0) edge.rules.width_m = default_width_m;
+      if (edge.rules.width_m == 0) edge.rules.width_m = lane.width_m;
       add_edge(edge, network.nodes[edge.from], network.nodes[edge.to]);
     }
     find_doomed();
@@ -70,8 +70,10 @@ class Layout {
     if (junctions[from].out.size() > most_exits) throw std::invalid_argument("has a junction of over 256 ways");
     chords.push_back({from, to, unit(line), length(line), rules});
     for (const int end : {from, to}) {
-      junctions[end].room_m = least(junctions[end].room_m, rules.width_m / 4);
-      junctions[end].trim_m = least(junctions[end].trim_m, length(line) / 2);
+      junctions[end].room_m =
+          least(junctions[end].room_m,
+                least(rules.width_m / 4, greatest_sway_m(rules.speed_mps, rules.accel_mps2, lane_.wander_s)));
+      junctions[end].trim_m = least(junctions[end].trim_m, 0.49 * length(line));  // Every round has some length.
     }
   }
 
@@ -125,7 +127,9 @@ class Layout {
   /// An arc passes its corner at trim · tan(bend / 4).
   void trim(const Chord& chord) {
     Junction& junction = junctions[chord.to];
-    if (chord.exits.empty() || (junction.in.size() == 1 && chords[chord.exits[0]].to == chord.from))
+    const auto is_neighbour = [&](int way) { return chords[way].from == chord.from; };
+    if (chord.exits.empty() ||
+        (std::ranges::all_of(junction.in, is_neighbour) && chords[chord.exits[0]].to == chord.from))
       junction.trim_m = 0;
     if (junctions[chord.from].in.empty()) junctions[chord.from].trim_m = 0;
     for (const int exit : chord.exits)
@@ -148,6 +152,8 @@ class Layout {
       }
     }
   }
+
+  Lane lane_;
 };
 
 Span straight_span(const Layout& layout, const Chord& chord) {
@@ -184,8 +190,8 @@ Span arc_span(const Span& from, const Span& onto, double bend, double trim_m) {
 
 }  // namespace
 
-Roads::Roads(const Network& network, double default_width_m) {
-  const Layout layout(network, default_width_m);
+Roads::Roads(const Network& network, const Lane& lane) {
+  const Layout layout(network, lane);
   const bool all_doomed = std::ranges::all_of(layout.chords, &Chord::doomed);
   double total_m = 0;
   for (const Chord& chord : layout.chords) {
@@ -218,7 +224,7 @@ Roads::Spot Roads::nearest(const Geodetic& place, std::optional<double> course_d
     const Vec3 miss = span.start + span.tangent * along_m - point;
     const double cost =
         length(across(miss, axes.up)) + most(0, std::abs(dot(miss, axes.up)) - 1e3) - dot(span.tangent, heading);
-    if (cost < least_cost - 1e-3) best = {i, along_m}, least_cost = cost;
+    if (cost < least_cost - 1e-3) best = {i, along_m, length(miss)}, least_cost = cost;
   }
   return best;
 }

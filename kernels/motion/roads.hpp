@@ -23,15 +23,32 @@ struct Span {
   int nexts;
 };
 
+/// Of the limit of acceleration, this much is for braking and as much for turning. What is left is for the sway.
+inline constexpr double manoeuvre_share = 0.65;
+
+/// Sway is a cubic B-spline through random points on a sphere. It has a deviation of 0.4 radii on each axis, a speed of
+/// at most 2 radii in `wander_s`, and an acceleration of at most 4 in its square. This radius keeps it within limits.
+inline double greatest_sway_m(double speed_mps, double accel_mps2, double wander_s) {
+  return least((1 - std::numbers::sqrt2 * manoeuvre_share) * accel_mps2 * wander_s * wander_s / 4,
+               speed_mps * wander_s / 8);
+}
+
+/// What the lie of the roads takes from a class's Limits.
+struct Lane {
+  double width_m;
+  double wander_s;
+};
+
 /// A network with rounded corners. A quarter of a lane's width is for cutting corners, and a quarter for straying.
 class Roads {
  public:
   struct Spot {
     int span;
     double along_m;
+    double miss_m = 0;  ///< From the place that was asked for.
   };
 
-  Roads(const Network& network, double default_width_m);
+  Roads(const Network& network, const Lane& lane);
 
   /// The straight spans come first.
   const std::vector<Span>& spans() const { return spans_; }

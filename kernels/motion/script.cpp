@@ -5,8 +5,6 @@
 #include <stdexcept>
 #include <utility>
 
-#include "kernels/motion/driver.hpp"
-
 namespace wakeline::motion {
 namespace {
 
@@ -102,16 +100,14 @@ class Compiler {
       laid = {static_cast<int>(tables_.spans.size()), static_cast<int>(tables_.starts_m.size())};
       std::ranges::copy(spans, std::back_inserter(tables_.spans));
       std::ranges::copy(driving.roads->starts_m(), std::back_inserter(tables_.starts_m));
-      for (const Span& span : spans) {
-        laid.accel_mps2 = least(laid.accel_mps2, span.accel_mps2);
-        if (span.speed_mps > 0) laid.speed_mps = least(laid.speed_mps, span.speed_mps);
-      }
     }
     group_.first = laid.first_span;
     group_.first_start = laid.first_start;
     group_.starts = static_cast<int>(driving.roads->starts_m().size());
     group_.spot = driving.spot.value_or(Roads::Spot{-1, 0});
-    group_.sway_m = greatest_sway_m(driving.limits, laid.speed_mps, laid.accel_mps2);
+    const Limits& limits = driving.limits;
+    group_.sway_m =
+        least(limits.across_std_m / 0.4, greatest_sway_m(limits.speed_mps.high, limits.accel_mps2, limits.wander_s));
   }
 
   void take(const std::vector<Fix>& fixes) {
@@ -121,12 +117,10 @@ class Compiler {
     end_ = std::floor(end_);
   }
 
-  /// Where some roads are in the tables, and their lowest limits.
+  /// Where some roads are in the tables.
   struct Laid {
     int first_span;
     int first_start;
-    double speed_mps = unlimited;
-    double accel_mps2 = unlimited;
   };
 
   const Scenario& scenario_;

@@ -1,7 +1,6 @@
 #include "kernels/motion/simulator.hpp"
 
 #include <algorithm>
-#include <utility>
 
 #include "common/compute/each.hpp"
 #include "kernels/motion/driver.hpp"
@@ -64,7 +63,9 @@ Simulator::Simulator(Backend backend, const Scenario& scenario, Parallel paralle
     groups_.push_back(
         {{targets.first_id, group, 0, slots}, targets.count, targets.conduct.index(), host.groups[group].timing});
     slots += targets.count;
+    entrances_.push_back(group);
   }
+  std::ranges::stable_sort(entrances_, {}, [&](int index) { return groups_[index].timing.origin; });
 }
 
 double Simulator::expected_states() const {
@@ -78,27 +79,53 @@ double Simulator::expected_states() const {
   return states * pattern_.runs;
 }
 
-const Simulator::Cast& Simulator::cast(int steps) {
-  cast_.steps = std::min(steps, total_steps() - next_step_);
-  cast_.may_end_between_steps = false;
-  const int end = next_step_ + cast_.steps;
-  bool changed = false;
-  for (GroupFacts& group : groups_) {
-    const Timing& timing = group.timing;
-    const std::int64_t earliest_end = std::int64_t{timing.origin} + timing.whole_steps;
-    const bool in_cast = timing.origin < end && earliest_end + timing.origins > next_step_;
-    changed = std::exchange(group.in_cast, in_cast) != in_cast || changed;
-    if (in_cast && timing.tail_s > 0 && earliest_end < end) cast_.may_end_between_steps = true;
+void Simulator::rewind(int step) {
+  next_step_ = step;
+  entered_ = 0;
+  present_.clear();
+}
+
+const Simulator::Cast& Simulator::cast(int steps, std::int64_t most_states) {
+  const auto has_left = [&](int index) {
+    const Timing& timing = groups_[index].timing;
+    return std::int64_t{timing.origin} + timing.origins + timing.whole_steps <= next_step_;
+  };
+  std::erase_if(present_, has_left);
+  std::int64_t tracks = 0;
+  for (const int index : present_) tracks += std::int64_t{groups_[index].count} * pattern_.runs;
+  const auto steps_for = [&](std::int64_t width) {
+    return std::clamp<std::int64_t>(most_states / std::max<std::int64_t>(width, pattern_.runs), 1, steps);
+  };
+  std::int64_t end = std::min<std::int64_t>(total_steps(), next_step_ + steps_for(tracks));
+  for (; entered_ < entrances_.size(); ++entered_) {
+    const GroupFacts& group = groups_[entrances_[entered_]];
+    if (has_left(entrances_[entered_])) continue;
+    tracks += std::int64_t{group.count} * pattern_.runs;
+    const std::int64_t end_with_it = std::min(end, next_step_ + steps_for(tracks));
+    if (group.timing.origin >= end_with_it) {
+      end = std::min<std::int64_t>(end, group.timing.origin);
+      break;
+    }
+    end = end_with_it;
+    present_.push_back(entrances_[entered_]);
   }
-  if (changed) seat_members();
+  std::ranges::sort(present_);
+  cast_.steps = static_cast<int>(end - next_step_);
+  cast_.may_end_between_steps = std::ranges::any_of(present_, [&](int index) {
+    const Timing& timing = groups_[index].timing;
+    return timing.tail_s > 0 && std::int64_t{timing.origin} + timing.whole_steps < end;
+  });
+  if (present_ != seated_) seat_members();
   return cast_;
 }
 
 void Simulator::seat_members() {
   std::array<std::vector<Member>, std::variant_size_v<Conduct>> members;
   cast_.ids.clear();
-  for (const GroupFacts& group : groups_) {
-    for (int i = 0; group.in_cast && i < group.count; ++i) {
+  seated_ = present_;
+  for (const int index : present_) {
+    const GroupFacts& group = groups_[index];
+    for (int i = 0; i < group.count; ++i) {
       members[group.conduct].push_back(
           {group.first.id + i, group.first.group, static_cast<int>(cast_.ids.size()), group.first.slot + i});
       cast_.ids.push_back(group.first.id + i);

@@ -27,10 +27,10 @@ class Simulator {
   int total_steps() const { return clock_.last_step + 1; }
   double expected_states() const;
   int next_step() const { return next_step_; }
-  void rewind() { next_step_ = 0; }
+  void rewind(int step = 0);
 
-  /// Prepares for so many steps, or for those that are left. Earlier work must be done.
-  const Cast& cast(int steps);
+  /// Prepares for up to so many steps and states, and for one step at least. Earlier work must be done.
+  const Cast& cast(int steps, std::int64_t most_states = std::int64_t{1} << 40);
 
   /// Writes the steps of the last cast.
   void advance(const Rows& rows, Stream& stream);
@@ -49,7 +49,6 @@ class Simulator {
     int count;
     std::size_t conduct;
     Timing timing;
-    bool in_cast = false;
   };
 
   void seat_members();
@@ -68,6 +67,10 @@ class Simulator {
   Tables<Buffer> tables_;
   bool noisy_turns_ = false;
   std::vector<GroupFacts> groups_;
+  std::vector<int> entrances_;  ///< Groups, in the order in which they may appear.
+  std::size_t entered_ = 0;
+  std::vector<int> present_;
+  std::vector<int> seated_;
   std::array<Troupe, std::variant_size_v<Conduct>> troupes_;
   Cast cast_;
   int next_step_ = 0;

@@ -12,15 +12,18 @@ void ResultFolder::Settings::check() const {
   if (out.empty()) throw InputError("has no `out`; name a folder for the results");
 }
 
-ResultFolder::ResultFolder(const Settings& settings, std::function<bool(const std::string&)> is_result)
-    : folder_(settings.out), is_result_(std::move(is_result)) {
+ResultFolder::ResultFolder(const Settings& settings, const Context& context,
+                           std::function<bool(const std::string&)> is_result)
+    : folder_(settings.out), run_began_(context.began()), is_result_(std::move(is_result)) {
   make_output_folder(folder_);
 }
 
 void ResultFolder::start() {
   if (std::exchange(started_, true)) return;
   for (const std::filesystem::directory_entry& entry : std::filesystem::directory_iterator(folder_)) {
-    if (is_result_(entry.path().filename())) std::filesystem::remove(entry);
+    // Another sink of this run may have been quicker.
+    std::error_code gone;
+    if (is_result_(entry.path().filename()) && entry.last_write_time(gone) < run_began_) std::filesystem::remove(entry);
   }
 }
 

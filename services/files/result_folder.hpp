@@ -3,6 +3,7 @@
 #include <functional>
 #include <map>
 
+#include "common/device/device.hpp"
 #include "common/device/settings.hpp"
 #include "services/files/output_file.hpp"
 
@@ -19,7 +20,7 @@ class ResultFolder {
   };
 
   /// `is_result` knows the names of the files that the sink may write.
-  ResultFolder(const Settings& settings, std::function<bool(const std::string&)> is_result);
+  ResultFolder(const Settings& settings, const Context& context, std::function<bool(const std::string&)> is_result);
 
   /// The first call removes an earlier run's results, so that none can pass for this one's.
   void start();
@@ -35,6 +36,7 @@ class ResultFolder {
 
  private:
   std::filesystem::path folder_;
+  std::filesystem::file_time_type run_began_;
   std::function<bool(const std::string&)> is_result_;
   std::map<std::string, OutputFile> tables_;
   bool started_ = false;

@@ -29,8 +29,8 @@ bool TimeColumn::add(std::string_view cell) {
     if (std::abs(seconds) < 7e9) time_ns = std::llround(seconds * 1e6) * 1000;
   }
   std::string text(cell);
-  const bool is_compact = text.find_first_not_of("0123456789") == std::string::npos && text.size() == 14 &&
-                          text.starts_with("20");  // As in 20260131130500.
+  const bool is_compact = text.find_first_not_of("0123456789") == std::string::npos &&
+                          (text.size() == 12 || text.size() == 14) && text.starts_with("20");  // As in 20260131130500.
   if (is_compact) text.insert(text.begin() + 8, 'T');
   if (const auto time = !time_ns || is_compact ? parse_time(text) : std::nullopt) time_ns = time->ns;
   if (!time_ns) return cell.size() < 64 && add_year_last(lower_case(cell));

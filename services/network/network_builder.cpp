@@ -24,7 +24,7 @@ void NetworkBuilder::add_line(std::span<const motion::Geodetic> points, const Wa
     const int to = node_at(points[i]);
     if (from == to) continue;
     // Rounding can part two points that are all but the same, and an edge needs a direction.
-    if (length(to_ecef(network_.nodes[from]) - to_ecef(network_.nodes[to])) < 1e-6) network_.nodes[to].height_m += 1e-3;
+    if (length(to_ecef(network_.nodes[from]) - to_ecef(network_.nodes[to])) < 1e-3) network_.nodes[to].height_m += 1e-2;
     network_.edges.push_back({way.reversed ? to : from, way.reversed ? from : to, way.rules});
   }
 }

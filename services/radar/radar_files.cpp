@@ -28,7 +28,7 @@ bool is_result(const std::string& name) {
 class RadarFiles : public Device {
  public:
   RadarFiles(const ResultFolder::Settings& settings, Context& context)
-      : context_(context), folder_(settings, is_result) {}
+      : context_(context), folder_(settings, context, is_result) {}
 
   void process(const Bunch& input) override {
     if (!input.header.has_body() && input.header.gap()) return;

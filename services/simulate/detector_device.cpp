@@ -38,8 +38,9 @@ class DetectorWorker : public Worker {
       poses_ = slot.download(found.poses);
       detections_ = slot.download(found.detections);
     } catch (const std::length_error&) {
-      throw Failure("one bunch of truth gives over {} detections; lower `bunch_steps`, the runs or the sensor's view",
-                    most_bunch_detections);
+      throw Failure(
+          "one bunch of truth gives over {} detections; narrow the sensor's view, or take fewer runs or `bunch_steps`",
+          most_bunch_detections);
     }
     truth_ = truth.body;
   }

@@ -30,6 +30,8 @@ Section top_section(const SimulateSettings& settings) {
   if (!settings.start_time.empty()) overrides["start_time"] = {{settings.start_time}, "start_time"};
   if (settings.path.empty()) return Section::parse(std::string(aircraft_scenario), "aircraft.toml", overrides);
   if (is_traffic(settings.path)) return Section::parse("", settings.path, overrides);
+  if (settings.path.ends_with(".gz") || settings.path.ends_with(".zip"))
+    throw InputError("{}: is compressed; unpack it first", settings.path);
   if (settings.path == "-" || std::filesystem::is_other(settings.path))
     throw InputError("{}: must be a file and not a pipe, because it is read more than once", settings.path);
   return Section::parse(read_text(settings.path, most_scenario_mib), settings.path, overrides);
@@ -107,6 +109,10 @@ ScenarioFile read_scenario(const SimulateSettings& settings) {
                               .altitude_unit = replaced(settings.altitude_unit, "auto", "")};
   if (is_traffic(settings.path)) file.traffic.push_back(flags);
   for (const Section& section : top.children("traffic")) file.traffic.push_back(read_traffic_section(section, flags));
+  for (TrafficSettings& traffic : file.traffic) {
+    traffic.cleaning.max_gap_s = settings.max_gap.value_or(traffic.cleaning.max_gap_s);
+    if (settings.max_speed) traffic.cleaning.max_speed_mps = settings.max_speed;
+  }
   read_frame(top, !file.traffic.empty() || top.has("origin") || top.has("network") || !settings.network.empty(), file);
   read_all_targets(top, settings, file);
   if (file.scenario.targets.empty() && file.traffic.empty())

@@ -64,7 +64,7 @@ class Simulate : public Device {
     if (time_of_step(simulator_->total_steps(), scenario.step_s) > 2e9)
       throw InputError("{}: lasts for over 2e9 s", file.name);
 
-    std::int64_t steps = std::min<std::int64_t>(states_in_a_bunch / (targets_ * scenario.runs), most_bunch_steps);
+    std::int64_t steps = most_bunch_steps;
     if (context.pace() > 0)
       steps = std::min<std::int64_t>(steps, std::llround(paced_bunch_s * context.pace() / scenario.step_s));
     if (settings.bunch_steps > 0) steps = std::min<std::int64_t>(steps, settings.bunch_steps);
@@ -74,7 +74,7 @@ class Simulate : public Device {
   bool produce() override {
     const int first = simulator_->next_step();
     if (first == simulator_->total_steps()) return false;
-    const motion::Simulator::Cast& cast = simulator_->cast(bunch_steps_);
+    const motion::Simulator::Cast& cast = simulator_->cast(bunch_steps_, states_in_a_bunch);
     Bunch truth = compute(cast);
     body_.set_step_count(cast.steps);
     body_.clear_names();

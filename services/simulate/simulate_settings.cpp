@@ -16,6 +16,8 @@ void SimulateSettings::declare(SettingList& list) {
   list.add(step, {"step", "In place of its step_s", "s", 1e-6, 1e6});
   list.add(duration, {"duration", "In place of its duration_s", "s", 0, 1e9});
   list.add(start_time, {"start_time", "In place of its start_time: ISO 8601, or now"});
+  list.add(max_gap, {"max_gap", "In place of real traffic's max_gap_s", "s", 1e-3, 1e9});
+  list.add(max_speed, {"max_speed", "In place of its max_speed_mps", "m/s", 0, 1e5});
   list.add(dates, {.key = "dates",
                    .help = "How real traffic's dates are written, where they do not show it",
                    .choices = {"auto", "day-first", "month-first"}});

@@ -12,6 +12,8 @@ struct SimulateSettings {
   std::optional<double> step;
   std::optional<double> duration;
   std::string start_time;
+  std::optional<double> max_gap;
+  std::optional<double> max_speed;
   std::string dates = "auto";
   std::string altitude_unit = "auto";
   std::string parallel = "auto";

@@ -169,6 +169,8 @@ class TargetReader {
     ScenarioFile::NetworkUse use{file_.scenario.targets.size(), network,
                                  kind == "car" ? Travel::car : (kind == "ship" ? Travel::ship : Travel::foot),
                                  read_place()};
+    use.place = section_.place();
+    if (limits.turn_rate_radps < 1e-5) section_.refuse("limits", "on a network needs a turn rate");
     if (!use.near) forbid({"course_deg"}, "on a network needs a place to start from");
     if (section_.has("course_deg")) use.course_deg = section_.number("course_deg", 0, -360, 720);
     file_.networks.push_back(use);

@@ -27,7 +27,8 @@ struct TruthFilesSettings {
 };
 
 bool is_simulation_result(const std::string& name) {
-  static const std::regex names(R"((truth|detections|scans)\.(csv|npy)|targets\.csv|map\.png)");
+  static const std::regex names(
+      R"((truth|detections|scans)\.(csv|npy)|targets\.csv|map\.png|sensor\d+\.(sigmf-(meta|data)|png))");
   return std::regex_match(name, names);
 }
 
@@ -48,7 +49,7 @@ class TruthFiles : public Device {
   TruthFiles(const TruthFilesSettings& settings, Context& context)
       : context_(context),
         format_(settings.format),
-        folder_(settings.folder, is_simulation_result),
+        folder_(settings.folder, context, is_simulation_result),
         scans_(context.inputs(),
                [this](const std::string& name) { return folder_.path(name + (format_ == "npy" ? ".npy" : ".csv")); }) {}
 

@@ -13,14 +13,15 @@ namespace {
 std::string short_name(const std::string& path) { return printable(std::filesystem::path(path).filename().string()); }
 
 void lay_roads(const ScenarioFile& file, World& world) {
-  std::map<std::tuple<std::string, Travel, double>, std::shared_ptr<const motion::Roads>> laid;
+  std::map<std::tuple<std::string, Travel, double, double>, std::shared_ptr<const motion::Roads>> laid;
   for (const ScenarioFile::NetworkUse& use : file.networks) {
     auto& driving = std::get<motion::Driving>(world.scenario.targets[use.targets].conduct);
-    auto& roads = laid[{use.path, use.travel, driving.limits.width_m}];
+    auto& roads = laid[{use.path, use.travel, driving.limits.width_m, driving.limits.wander_s}];
     if (!roads) {
       const motion::Network network = read_network(use.path, use.travel);
       try {
-        roads = std::make_shared<const motion::Roads>(network, driving.limits.width_m);
+        roads = std::make_shared<const motion::Roads>(network,
+                                                      motion::Lane{driving.limits.width_m, driving.limits.wander_s});
       } catch (const std::invalid_argument& error) {
         throw InputError("{}: {}", use.path, error.what());
       }
@@ -31,6 +32,9 @@ void lay_roads(const ScenarioFile& file, World& world) {
     }
     driving.roads = roads;
     if (use.near) driving.spot = roads->nearest(*use.near, use.course_deg);
+    if (driving.spot && driving.spot->miss_m > 500e3)
+      throw InputError("{}: its start is {:.0f} km from any way of {}; are its latitude and longitude swapped?",
+                       use.place, driving.spot->miss_m / 1e3, use.path);
   }
 }
 
@@ -90,6 +94,10 @@ void add_traffic(const ScenarioFile& file, World& world) {
       if (!numbered) world.names[id] = name;
       world.scenario.targets.push_back({id, 1, {start_s, start_s}, {duration_s, duration_s}, {}, std::move(fixes)});
     }
+  }
+  for (const Section& sensor : file.sensors) {
+    if (sensor.has("on_target") && numbering.is_free({sensor.text("on_target")}))
+      sensor.refuse("on_target", "is the id of no target");
   }
   std::int64_t tracks = 0;
   for (const motion::Targets& targets : world.scenario.targets)

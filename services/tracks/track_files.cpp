@@ -26,7 +26,7 @@ std::string if_known(bool known, float value) { return known ? fmt::format("{:.6
 class TrackFiles : public Device {
  public:
   TrackFiles(const ResultFolder::Settings& settings, Context& context)
-      : context_(context), folder_(settings, is_result) {}
+      : context_(context), folder_(settings, context, is_result) {}
 
   void process(const Bunch& input) override {
     if (!input.header.has_body() && input.header.gap()) return;

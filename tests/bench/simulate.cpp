@@ -53,8 +53,8 @@ void ships_case(benchmark::State& state, Backend backend) {
   constexpr int steps = 600;
   constexpr double half_deg = 0.4;
   const motion::Driving driving{
-      motion::ship,
-      std::make_shared<motion::Roads>(reference::square_of_lanes({0, 0}, half_deg, {}), motion::ship.width_m)};
+      motion::ship, std::make_shared<motion::Roads>(reference::square_of_lanes({0, 0}, half_deg, {}),
+                                                    motion::Lane{motion::ship.width_m, motion::ship.wander_s})};
   motion::Simulator simulator(
       backend,
       {.step_s = 30,

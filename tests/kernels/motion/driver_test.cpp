@@ -11,7 +11,7 @@ class Drivers : public OnBothBackends {
  protected:
   static reference::Simulated drive(const Network& network, const Limits& limits, int count, double step_s, int steps,
                                     std::optional<Roads::Spot> spot = {}) {
-    const Driving driving{limits, std::make_shared<Roads>(network, limits.width_m), spot};
+    const Driving driving{limits, std::make_shared<Roads>(network, Lane{limits.width_m, limits.wander_s}), spot};
     return reference::simulate(
         GetParam(),
         {.seed = 5,
@@ -81,6 +81,15 @@ TEST_P(Drivers, StopAndTurnBackAtADeadEnd) {
   EXPECT_GE(turns, 4);
 }
 
+TEST_P(Drivers, GoToAndFroOnAShortLaneThatIsListedTwice) {
+  Network twice = street(false);
+  twice.edges.push_back({1, 0});
+  const auto all = drive(twice, ship, 1, 10, 200);
+  const auto [west, east] =
+      std::ranges::minmax(all.steps, {}, [](const auto& row) { return row[0].motion.position.y; });
+  EXPECT_GT(east[0].motion.position.y - west[0].motion.position.y, 400);
+}
+
 TEST_P(Drivers, StopAndLeaveAtTheEndOfAOneWayStreet) {
   const auto all = drive(street(true), car, 1, 0.1, 3000, Roads::Spot{0, 0});
   const auto gone =
@@ -103,7 +112,7 @@ TEST_P(Drivers, BranchEvenlyButNeverAgainstOrIntoAOneWayTrap) {
 }
 
 TEST_P(Drivers, HaveMoreNoiseAlongTheLaneThanAcrossIt) {
-  const Network lane{{{0, 0}, {0, 10}}, {{0, 1}}};
+  const Network lane{{{0, 0}, {0, 10}, {5, 0}, {5, 1}}, {{0, 1}, {2, 3, {.speed_mps = 0.1}}}};
   const auto all = drive(lane, ship, 200, 60, 300, Roads::Spot{0, 0});
   double along = 0;
   double sideways = 0;

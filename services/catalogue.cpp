@@ -8,6 +8,8 @@
 #include "services/radar/radar_device.hpp"
 #include "services/radar/radar_files.hpp"
 #include "services/radar/radar_job.hpp"
+#include "services/record/record_device.hpp"
+#include "services/record/replay_device.hpp"
 #include "services/simulate/detector_device.hpp"
 #include "services/simulate/passive_device.hpp"
 #include "services/simulate/simulate_device.hpp"
@@ -22,11 +24,12 @@
 
 namespace wakeline {
 
-Catalogue device_types() {
-  static const std::vector types{
+std::vector<DeviceType>& device_types() {
+  static std::vector types{
       iq_file_type(),  fir_type(),          radar_type(),      radar_files_type(), sigmf_sink_type(),
       hit_file_type(), event_source_type(), tracks_type(),     track_files_type(), track_score_type(),
       simulate_type(), detector_type(),     passive_iq_type(), truth_files_type(), publish_type(),
+      record_type(),   replay_type(),
   };
   return types;
 }

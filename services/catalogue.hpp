@@ -6,7 +6,8 @@
 
 namespace wakeline {
 
-Catalogue device_types();
+/// A program of your own may add to these before it reads its command line.
+std::vector<DeviceType>& device_types();
 std::span<const Job> jobs();
 
 }  // namespace wakeline

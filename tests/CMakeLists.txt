@@ -18,3 +18,11 @@ add_executable(wakeline-bench ${benchmarks})
 target_include_directories(wakeline-bench PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(wakeline-bench PRIVATE wakeline_runtime wakeline_reference benchmark::benchmark)
 add_dependencies(wakeline-bench wakeline)
+
+add_executable(wakeline-fragile fragile/main.cpp)
+target_link_libraries(wakeline-fragile PRIVATE wakeline_services)
+
+# The runtime's tests alone, for the sanitizers' builds.
+file(GLOB_RECURSE runtime_tests CONFIGURE_DEPENDS common/*.cpp)
+add_executable(wakeline-runtime-tests EXCLUDE_FROM_ALL ${runtime_tests})
+target_link_libraries(wakeline-runtime-tests PRIVATE wakeline_runtime GTest::gmock_main rapidcheck)

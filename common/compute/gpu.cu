@@ -15,10 +15,13 @@ __global__ void nothing() {}
 
 }  // namespace
 
-Probe probe() {
+Probe probe(int card) {
   cudaDeviceProp properties{};
   cudaFuncAttributes attributes{};
-  cudaError_t status = cudaGetDeviceProperties(&properties, 0);
+  int cards = 0;
+  cudaError_t status = cudaGetDeviceCount(&cards);
+  if (status == cudaSuccess) status = cudaSetDevice(card % cards);
+  if (status == cudaSuccess) status = cudaGetDeviceProperties(&properties, card % cards);
   if (status == cudaErrorInsufficientDriver) return {false, "no NVIDIA driver for this CUDA version is installed"};
   // Fails on a card older than the architectures of this build.
   if (status == cudaSuccess) status = cudaFuncGetAttributes(&attributes, nothing);
@@ -55,6 +58,14 @@ void* allocate(std::size_t bytes, bool pinned_host) {
 }
 
 void release(void* memory, bool pinned_host) noexcept { pinned_host ? cudaFreeHost(memory) : cudaFree(memory); }
+
+bool lock_pages(void* memory, std::size_t bytes) {
+  if (cudaHostRegister(memory, bytes, cudaHostRegisterPortable) == cudaSuccess) return true;
+  cudaGetLastError();
+  return false;
+}
+
+void unlock_pages(void* memory) noexcept { cudaHostUnregister(memory); }
 
 void copy(void* to, const void* from, std::size_t bytes, CUstream_st* stream) {
   check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream));

@@ -13,7 +13,8 @@ struct Probe {
   std::string description;  ///< The card's name, or why there is none.
 };
 
-Probe probe();
+/// Also chooses the card, counting round those that there are.
+Probe probe(int card = 0);
 
 CUstream_st* create_stream();
 void destroy_stream(CUstream_st* stream) noexcept;
@@ -22,6 +23,9 @@ bool done(CUstream_st* stream);
 
 void* allocate(std::size_t bytes, bool pinned_host);
 void release(void* memory, bool pinned_host) noexcept;
+/// Lets the GPU copy to and from memory that someone else has allocated. Returns whether it can.
+bool lock_pages(void* memory, std::size_t bytes);
+void unlock_pages(void* memory) noexcept;
 void copy(void* to, const void* from, std::size_t bytes, CUstream_st* stream);
 void zero(void* memory, std::size_t bytes, CUstream_st* stream);
 

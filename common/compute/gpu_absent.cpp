@@ -11,13 +11,15 @@ constexpr const char* reason = "this build has no CUDA";
 
 }  // namespace
 
-Probe probe() { return {false, reason}; }
+Probe probe(int) { return {false, reason}; }
 CUstream_st* create_stream() { absent(); }
 void destroy_stream(CUstream_st*) noexcept {}
 void wait(CUstream_st*) { absent(); }
 bool done(CUstream_st*) { absent(); }
 void* allocate(std::size_t, bool) { absent(); }
 void release(void*, bool) noexcept {}
+bool lock_pages(void*, std::size_t) { absent(); }
+void unlock_pages(void*) noexcept {}
 void copy(void*, const void*, std::size_t, CUstream_st*) { absent(); }
 void zero(void*, std::size_t, CUstream_st*) { absent(); }
 int create_fft(int, int, int, int) { absent(); }

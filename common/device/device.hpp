@@ -1,18 +1,24 @@
 #pragma once
 
+#include <chrono>
 #include <filesystem>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "common/compute/stream.hpp"
+#include "common/link/admission.hpp"
 #include "common/link/bunch.hpp"
 
 namespace wakeline {
 
+class Archive;
+
 /// What the runtime does for a device.
 class Context {
  public:
+  using Clock = std::chrono::steady_clock;
+
   virtual ~Context() = default;
 
   /// Sends a bunch on one of the device's topics, and waits while its receivers are behind.
@@ -28,14 +34,26 @@ class Context {
   /// How many bunches a worker keeps in flight on this back end.
   virtual int in_flight() = 0;
 
-  /// Whether the stream is being brought to an early end. A device that waits for anything must ask often.
+  /// Whether the stream is being brought to an early end, and the time. Both stand still during a call, and are the
+  /// same if it is made again after a crash. So a device returns soon, and reads no other clock.
   virtual bool draining() const = 0;
+  virtual Clock::time_point now() const = 0;
+
+  /// Whether the device takes up from a checkpoint.
+  virtual bool resumed() const = 0;
+  virtual void checkpoint_soon() = 0;
 
   /// Whether a source is live or paced, so that latency matters more than throughput.
   virtual bool real_time() const = 0;
 
   /// The multiple of real time that a source is held to, or 0.
   virtual double pace() const = 0;
+
+  /// For a source whose bunches' durations do not add up to its time: waits for so much more of that.
+  virtual void keep_pace(std::int64_t step_ns) = 0;
+
+  /// For a socket of the device's own.
+  virtual Admission admission() const = 0;
 
   /// The topics that the device takes, in the order in which they were given.
   virtual std::vector<std::string> inputs() const = 0;
@@ -68,6 +86,11 @@ class Device {
   /// Called when no input has come for a moment: a short one while `busy()`.
   virtual void idle() {}
   virtual bool busy() const { return false; }
+
+  /// A resumable device lists all that it would need after a crash, except the inputs whose leases it holds.
+  /// Once it is restored, it gets those again to recall.
+  virtual void keep(Archive& /*archive*/) {}
+  virtual void recall(const Bunch& /*input*/) {}
 
   /// Called once, with the end of each input. The runtime ends the device's topics afterwards.
   virtual void finish(const std::vector<Bunch>& /*ends*/) {}

@@ -14,21 +14,26 @@ namespace wakeline {
 
 /// What becomes of a stream when a device's process is started again in the middle of it.
 enum class Recovery : std::uint8_t {
-  stateless,  ///< It gives one output per input and topic, from that input alone. It can have many workers.
-  resumable,  ///< It is single and ordered, and gives the same bunches again.
-  none,       ///< The stream fails, and says why.
+  stateless,   ///< It gives one output per input and topic, from that input alone. It can have many workers.
+  resumable,   ///< It is single and ordered, takes up from a checkpoint, and gives the same bunches again.
+  repeatable,  ///< A source that does so from its start.
+  none,        ///< The stream fails, and says why.
 };
+
+inline std::function<Recovery(const Table&)> always(Recovery recovery) {
+  return [recovery](const Table&) { return recovery; };
+}
 
 struct TopicType {
   std::string name;
-  std::string body;  ///< The protobuf message in its bunches.
+  std::string body;  ///< The protobuf message in its bunches; empty if it may be any.
   std::string help;
 };
 
 using DeviceFactory = std::function<std::unique_ptr<Device>(const Table&, Context&)>;
 
 struct DeviceType {
-  /// An ordered process that the runtime puts before a device's workers, for whatever needs history.
+  /// An ordered process that the runtime puts before a device's workers, for whatever needs history. It is resumable.
   /// It shares their settings, and feeds them on the topic `front_topic`.
   struct Front {
     std::string name;
@@ -40,8 +45,9 @@ struct DeviceType {
   int most_inputs = 0;
   std::vector<std::string> accepts;  ///< The bodies that its inputs may have; any, if there are none.
   std::vector<TopicType> topics;     ///< The first is the one that its bare name stands for.
-  bool computes = false;             ///< It has a choice of back end.
-  std::function<Recovery(const Table&)> recovery = [](const Table&) { return Recovery::none; };
+  std::function<std::vector<TopicType>(const Table&)> topics_for;  ///< Where they follow from its settings.
+  bool computes = false;                                           ///< It has a choice of back end.
+  std::function<Recovery(const Table&)> recovery = always(Recovery::none);
   std::function<void(SettingList&)> declare;
   std::function<void(const Table&)> check;
   DeviceFactory make;

@@ -5,14 +5,12 @@
 
 #include <csignal>
 
-#include "common/device/process_context.hpp"
+#include "common/device/device_loop.hpp"
 #include "common/device/signals.hpp"
 #include "common/text/words.hpp"
 
 namespace wakeline {
 namespace {
-
-using namespace std::chrono_literals;
 
 /// ZeroMQ allocates each frame that it receives. Memory that malloc keeps is not faulted in again for every one.
 void keep_freed_memory() {
@@ -21,61 +19,37 @@ void keep_freed_memory() {
   ::mallopt(M_TRIM_THRESHOLD, 1 << 30);
 }
 
-/// Returns whether the source was stopped before its end.
-bool produce_all(Device& device, const Links& links) {
-  while (!links.draining()) {
-    if (!device.produce()) return false;
-  }
-  return true;
-}
-
-std::vector<Bunch> process_all(Device& device, Links& links, ProcessContext& context, const Process& process) {
-  std::vector<Bunch> ends;
-  while (ends.size() < process.wiring.inputs.size()) {
-    std::optional<Bunch> input =
-        links.receive(device.busy() ? 200us : 50ms, [&](const std::string& topic) { return device.wants(topic); });
-    if (!input) {
-      device.idle();
-    } else if (input->header.end()) {
-      if (input->header.stopped()) links.drain();
-      device.input_ended(input->topic);
-      ends.push_back(std::move(*input));
-    } else {
-      try {
-        device.process(*input);
-      } catch (const BadMessage& error) {
-        links.reject(*input, error.what());
-        if (process.stateless) context.emit_gaps(*input);
-      }
-    }
-  }
-  return ends;
-}
-
 }  // namespace
 
 void run_process(const Process& process, const Reporter& reporter) {
   keep_freed_memory();
   std::signal(SIGXFSZ, SIG_IGN);
   const Descriptor signals = catch_signals({SIGINT, SIGTERM});
+  const bool works = !process.wiring.finished;
+  std::optional<Checkpoints> checkpoints;
+  std::optional<Strikes> strikes;
+  if (works && process.stateless()) strikes.emplace(process.wiring.run_folder / (process.wiring.name + ".strikes"));
+  if (works && !process.stateless() && process.recovery != Recovery::none) checkpoints.emplace(process);
+  bool has_set_aside = false;
   try {
-    Links links(process.wiring, signals.get());
-    ProcessContext context(process, links, reporter);
-    const std::unique_ptr<Device> device = process.make(process.table, context);
-    links.set_running();
-    spdlog::info("running");
-    {
-      const bool stopped = process.wiring.inputs.empty() && produce_all(*device, links);
-      const std::vector<Bunch> ends = process_all(*device, links, context, process);
-      device->finish(ends);
-      context.end_topics(ends, stopped);
+    Links links(checkpoints ? checkpoints->wiring() : process.wiring, signals.get());
+    Monitor monitor(process, links, reporter);
+    if (works) has_set_aside = DeviceLoop(process, links, monitor, reporter, checkpoints, strikes).run();
+    if (reporter.launcher() != nullptr) {
+      // A peer that crashes now needs this one's answers until it has finished too.
+      monitor.update([](v1::DeviceStatus& status) { status.set_state(v1::STOPPED); });
+      monitor.await_leave();
+    } else {
+      links.close();
     }
-    links.close();
-    if (links.bad_messages() > 0) context.summarise("dropped " + counted(links.bad_messages(), "bad message"));
   } catch (const NeverStarted&) {
     spdlog::warn("no other device appeared, so there was nothing to drain");
   }
+  if (checkpoints) checkpoints->journal().remove();
+  if (strikes) strikes->remove();
   spdlog::info("stopped");
+  if (has_set_aside && reporter.launcher() == nullptr)
+    throw Failure("bunches were set aside, so the results have gaps");
 }
 
 }  // namespace wakeline

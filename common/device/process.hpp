@@ -12,16 +12,23 @@ namespace wakeline {
 /// All that one process of a topology needs to know.
 struct Process {
   Wiring wiring;
+  std::string topology;  ///< For its status, as is this:
+  std::string type;
   std::string topic_prefix;  ///< Its topics are PREFIX.NAME.
   std::vector<std::string> topics;
   DeviceFactory make;
   Table table;
   RuntimeSettings runtime;
-  bool stateless = false;
+  Recovery recovery = Recovery::none;
+  int node = 0;
+  int gpu = 0;                 ///< Counted round the node's cards.
   std::uint64_t identity = 0;  ///< Of the settings that shape its output. Stream ids come from it.
+
+  bool stateless() const { return recovery == Recovery::stateless; }
 };
 
-/// The device loop. Returns when the stream has ended and the end is acknowledged. SIGINT and SIGTERM drain.
+/// Returns when the stream has ended: under a launcher when that says so, and else when the end is acknowledged.
+/// SIGINT and SIGTERM drain.
 void run_process(const Process& process, const Reporter& reporter);
 
 }  // namespace wakeline

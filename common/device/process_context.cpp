@@ -10,8 +10,16 @@
 
 namespace wakeline {
 
-ProcessContext::ProcessContext(const Process& process, Links& links, const Reporter& reporter)
-    : process_(process), links_(links), reporter_(reporter) {
+ProcessContext::ProcessContext(const Process& process, Links& links, Monitor& monitor, const Reporter& reporter,
+                               Strikes* strikes, bool resumed)
+    : process_(process),
+      links_(links),
+      monitor_(monitor),
+      reporter_(reporter),
+      strikes_(strikes),
+      resumed_(resumed),
+      // A stream that cannot be repeated is another each time, and no checkpoint may take it for the last.
+      identity_(process.identity ^ (process.recovery == Recovery::none ? now_ns() : 0)) {
   for (const std::string& topic : process.topics) {
     const std::string name = process.topic_prefix + "." + topic;
     topics_[topic] = {name, std::ranges::count(process.wiring.receivers, name, &ReceiverWiring::topic) > 0};
@@ -35,41 +43,68 @@ std::filesystem::file_time_type ProcessContext::began() const {
 Backend ProcessContext::backend() {
   if (backend_) return *backend_;
   const std::string& asked = process_.runtime.backend;
-  const gpu::Probe gpu = asked == "cpu" ? gpu::Probe{false, "as asked"} : gpu::probe();
+  const gpu::Probe gpu = asked == "cpu" ? gpu::Probe{false, "as asked"} : gpu::probe(process_.gpu);
   if (asked == "cuda" && !gpu.found) {
     throw InputError("the cuda back end needs a GPU, and there is none to use ({}); choose cpu or auto",
                      gpu.description);
   }
-  const std::string choice = fmt::format("back end {} ({})", gpu.found ? "cuda" : "cpu", gpu.description);
+  const char* const name = gpu.found ? "cuda" : "cpu";
+  const std::string choice = fmt::format("back end {} ({})", name, gpu.description);
   spdlog::info("{}", choice);
+  monitor_.update([&](v1::DeviceStatus& status) { status.set_backend(name); });
   if (process_.wiring.share.worker == 0 && !topics_.contains(front_topic)) summarise(choice);
   return backend_.emplace(gpu.found ? Backend::cuda : Backend::cpu);
 }
 
 void ProcessContext::show_progress(const std::string& line) {
-  if (Clock::now() - progress_shown_ < std::chrono::milliseconds(100)) return;
-  progress_shown_ = Clock::now();
-  reporter_.report(ReportKind::progress, line);
+  monitor_.update([&](v1::DeviceStatus& status) { status.set_progress(line); });
+}
+
+void ProcessContext::begin_call(const Call& call, bool again, const std::optional<Bunch>& message) {
+  call_ = call;
+  again_ = again;
+  if (message && !message->header.end()) input_sent_ns_ = message->header.sent_ns();
+}
+
+Positions ProcessContext::positions() const {
+  Positions positions;
+  for (const auto& [name, topic] : topics_) positions[topic.name] = topic.next;
+  return positions;
+}
+
+void ProcessContext::resume_at(const Positions& positions) {
+  for (auto& [name, topic] : topics_) topic.next = positions.at(topic.name);
 }
 
 void ProcessContext::address(Bunch& bunch, const Topic& topic) const {
   bunch.topic = topic.name;
-  bunch.header.set_stream_id(stable_hash(topic.name) ^ process_.identity);
-  if (!process_.stateless) bunch.header.set_sequence(topic.next);
+  bunch.header.set_stream_id(stable_hash(topic.name) ^ identity_);
+  if (!process_.stateless()) bunch.header.set_sequence(topic.next);
 }
 
-void ProcessContext::keep_pace(const Bunch& bunch, Topic& topic) {
-  if (process_.runtime.pace == 0 || links_.acknowledged(bunch.topic, bunch.header.sequence())) return;
-  const double wait_ns = std::min(static_cast<double>(bunch.header.duration_ns()) / process_.runtime.pace, 1e17);
-  topic.due = topic.due.value_or(Clock::now()) + std::chrono::nanoseconds(static_cast<std::int64_t>(wait_ns));
-  links_.sleep_until(*topic.due);
+void ProcessContext::wait_for(std::int64_t step_ns, std::optional<Clock::time_point>& due) {
+  if (process_.runtime.pace == 0 || again_) return;
+  const double wait_ns = std::min(static_cast<double>(step_ns) / process_.runtime.pace, 1e17);
+  due = due.value_or(Clock::now()) + std::chrono::nanoseconds(static_cast<std::int64_t>(wait_ns));
+  links_.sleep_until(*due);
+}
+
+void ProcessContext::keep_pace(std::int64_t step_ns) {
+  paces_itself_ = true;
+  wait_for(step_ns, own_due_);
 }
 
 void ProcessContext::emit(std::string_view topic_name, Bunch bunch) {
+  if (strikes_ != nullptr) strikes_->acquit(bunch.header.has_body());
   Topic& topic = topics_.at(std::string(topic_name));
   address(bunch, topic);
-  keep_pace(bunch, topic);
+  if (!paces_itself_) wait_for(bunch.header.duration_ns(), topic.due);
+  const bool is_source = process_.wiring.inputs.empty();
+  if (!process_.stateless()) bunch.header.set_sent_ns(is_source ? now_ns() : input_sent_ns_);
+  if (process_.recovery == Recovery::resumable) bunch.leases.clear();
   if (topic.after_drop) bunch.header.set_gap(true);
+  if (topic.wanted) monitor_.count_output(bunch);
+  if (!is_source) monitor_.time(bunch);
   const std::int64_t start_ns = bunch.header.start_ns();
   if (!process_.runtime.live) {
     links_.send(std::move(bunch));
@@ -77,7 +112,7 @@ void ProcessContext::emit(std::string_view topic_name, Bunch bunch) {
     if (!topic.after_drop)
       spdlog::warn("the pipeline is behind and the buffer is full: dropping from {}", format_time(start_ns));
     topic.after_drop = true;
-    ++dropped_;
+    monitor_.update([&](v1::DeviceStatus& status) { status.set_dropped_bunches(static_cast<double>(++dropped_)); });
     return;
   }
   topic.after_drop = false;
@@ -90,10 +125,15 @@ void ProcessContext::emit_gaps(const Bunch& input) {
   for (const auto& [name, topic] : topics_) emit(name, gap);
 }
 
-void ProcessContext::end_topics(const std::vector<Bunch>& input_ends, bool stopped) {
+void ProcessContext::summarise_losses(bool stopped) {
   if (stopped) summarise("stopped on request");
   if (dropped_ > 0) summarise(fmt::format("dropped {}, because the pipeline was behind", counted(dropped_, "bunch")));
-  Bunch end;
+  if (const std::int64_t bad = links_.figures().bad_messages; bad > 0)
+    summarise("dropped " + counted(bad, "bad message"));
+}
+
+void ProcessContext::end_topics(const std::vector<Bunch>& input_ends, bool stopped, std::vector<Lease> leases) {
+  Bunch end{.leases = std::move(leases)};
   end.header.set_end(true);
   for (const Bunch& input : input_ends) {
     stopped = stopped || input.header.stopped();

@@ -4,37 +4,55 @@
 #include <map>
 #include <optional>
 
-#include "common/device/process.hpp"
-#include "common/link/links.hpp"
+#include "common/device/journal.hpp"
+#include "common/device/monitor.hpp"
+#include "common/device/strikes.hpp"
 
 namespace wakeline {
+
+/// Each topic's next sequence number.
+using Positions = std::map<std::string, std::uint64_t>;
 
 /// The Context of a device that runs as a process: it numbers, paces and sends what the device emits.
 class ProcessContext final : public Context {
  public:
-  ProcessContext(const Process& process, Links& links, const Reporter& reporter);
+  ProcessContext(const Process& process, Links& links, Monitor& monitor, const Reporter& reporter, Strikes* strikes,
+                 bool resumed);
 
   void emit(std::string_view topic, Bunch bunch) override;
   bool wanted(std::string_view topic) const override;
   Backend backend() override;
   int in_flight() override { return backend() == Backend::cuda ? process_.runtime.in_flight : 1; }
-  bool draining() const override { return links_.draining(); }
+  bool draining() const override { return call_.draining; }
+  Clock::time_point now() const override { return Clock::time_point(std::chrono::nanoseconds(call_.clock_ns)); }
+  bool resumed() const override { return resumed_; }
+  void checkpoint_soon() override { wishes_checkpoint_ = true; }
   double pace() const override { return process_.runtime.pace; }
+  void keep_pace(std::int64_t step_ns) override;
   bool real_time() const override { return process_.runtime.live || process_.runtime.pace > 0; }
   std::vector<std::string> inputs() const override;
   const std::filesystem::path& run_folder() const override { return process_.wiring.run_folder; }
   std::filesystem::file_time_type began() const override;
-  void summarise(const std::string& line) override { reporter_.report(ReportKind::summary, line); }
+  Admission admission() const override { return {process_.runtime.key, process_.runtime.allow}; }
+  void summarise(const std::string& line) override { reporter_.summarise(line); }
   void show_progress(const std::string& line) override;
+
+  /// Fixes what the device sees of the world during a call. One that is made `again` is not paced.
+  void begin_call(const Call& call, bool again, const std::optional<Bunch>& message);
+
+  Positions positions() const;
+  void resume_at(const Positions& positions);
+  bool take_checkpoint_wish() { return std::exchange(wishes_checkpoint_, false); }
 
   /// Stands in for the results of an input that a stateless device has dropped.
   void emit_gaps(const Bunch& input);
 
-  void end_topics(const std::vector<Bunch>& input_ends, bool stopped);
+  void summarise_losses(bool stopped);
+
+  /// The leases go when the ends are acknowledged.
+  void end_topics(const std::vector<Bunch>& input_ends, bool stopped, std::vector<Lease> leases);
 
  private:
-  using Clock = std::chrono::steady_clock;
-
   struct Topic {
     std::string name;
     bool wanted = false;
@@ -44,14 +62,23 @@ class ProcessContext final : public Context {
   };
 
   void address(Bunch& bunch, const Topic& topic) const;
-  void keep_pace(const Bunch& bunch, Topic& topic);
+  void wait_for(std::int64_t step_ns, std::optional<Clock::time_point>& due);
 
   const Process& process_;
   Links& links_;
+  Monitor& monitor_;
   const Reporter& reporter_;
+  Strikes* strikes_;
+  bool resumed_;
+  std::uint64_t identity_;
   std::map<std::string, Topic, std::less<>> topics_;
   std::optional<Backend> backend_;
-  Clock::time_point progress_shown_;
+  Call call_{};
+  bool again_ = false;
+  bool wishes_checkpoint_ = false;
+  bool paces_itself_ = false;
+  std::optional<Clock::time_point> own_due_;
+  std::int64_t input_sent_ns_ = 0;
   std::int64_t dropped_ = 0;
 };
 

@@ -2,29 +2,43 @@
 
 #include <spdlog/sinks/stdout_color_sinks.h>
 #include <spdlog/spdlog.h>
-#include <sys/socket.h>
 #include <unistd.h>
 
+#include <filesystem>
+
 #include "common/text/error.hpp"
+#include "wakeline/v1/status.pb.h"
 
 namespace wakeline {
 
-void Reporter::report(ReportKind kind, const std::string& text) const {
-  const std::string line = printable(text).substr(0, most_report_bytes - 1);
-  if (descriptor_ >= 0) {
-    const std::string datagram = static_cast<char>(kind) + line;
-    ::send(descriptor_, datagram.data(), datagram.size(),
-           MSG_NOSIGNAL | (kind == ReportKind::progress ? MSG_DONTWAIT : 0));
-  } else if (kind == ReportKind::summary) {
-    spdlog::info("{}", line);
-  } else if (kind == ReportKind::error) {
-    fmt::print(stderr, "wakeline: {}\n", line);
-  }
+void Reporter::summarise(const std::string& line) const {
+  if (launcher_ == nullptr) return spdlog::info("{}", printable(line));
+  v1::Report report;
+  report.set_summary(printable(line));
+  launcher_->send(report);
+}
+
+void Reporter::set_aside(const std::string& line) const {
+  spdlog::error("{}", printable(line));
+  v1::Report report;
+  report.set_set_aside(printable(line));
+  if (launcher_ != nullptr) launcher_->send(report);
+}
+
+void Reporter::finished() const {
+  v1::Report report;
+  report.set_finished(true);
+  if (launcher_ != nullptr) launcher_->send(report);
 }
 
 int Reporter::fail(const std::exception& error) const {
-  report(ReportKind::error, dynamic_cast<const std::bad_alloc*>(&error) != nullptr ? "out of memory" : error.what());
-  return dynamic_cast<const InputError*>(&error) != nullptr ? 2 : 1;
+  v1::Report report;
+  report.set_error(dynamic_cast<const std::bad_alloc*>(&error) != nullptr ? "out of memory" : printable(error.what()));
+  launcher_ != nullptr ? launcher_->send(report) : fmt::print(stderr, "wakeline: {}\n", report.error());
+  if (dynamic_cast<const InputError*>(&error) != nullptr) return 2;
+  const bool foreseen = dynamic_cast<const Failure*>(&error) != nullptr ||
+                        dynamic_cast<const std::filesystem::filesystem_error*>(&error) != nullptr;
+  return foreseen || launcher_ == nullptr ? 1 : restart_status;
 }
 
 void start_logging(const std::string& name, const std::string& level) {

@@ -1,28 +1,31 @@
 #pragma once
 
-#include <cstdint>
 #include <exception>
 #include <string>
 
+#include "common/device/channel.hpp"
+
 namespace wakeline {
 
-/// A device tells its launcher these things, each as one datagram: the kind's letter, then the text.
-enum class ReportKind : char { progress = 'p', summary = 's', error = 'e' };
-
-inline constexpr std::size_t most_report_bytes = 8192;
+/// With this a device asks its launcher for another try, as after an error of CUDA.
+inline constexpr int restart_status = 75;
 
 /// Reports to the launcher, or, for a device that has none, to the log and standard error.
 class Reporter {
  public:
-  explicit Reporter(int launcher_descriptor = -1) : descriptor_(launcher_descriptor) {}
+  explicit Reporter(Channel* launcher = nullptr) : launcher_(launcher) {}
 
-  void report(ReportKind kind, const std::string& text) const;
+  Channel* launcher() const { return launcher_; }
+
+  void summarise(const std::string& line) const;
+  void set_aside(const std::string& line) const;
+  void finished() const;
 
   /// Reports an error, and returns the exit status that goes with it.
   int fail(const std::exception& error) const;
 
  private:
-  int descriptor_;
+  Channel* launcher_;
 };
 
 /// Sends spdlog's lines to standard error under this name. `level` is one of spdlog's.

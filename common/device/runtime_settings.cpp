@@ -4,14 +4,12 @@
 
 namespace wakeline {
 
-void declare_insecure(SettingList& list, bool& field) {
-  list.add(field, {"insecure", "Allow an address that other machines can reach, with no encryption or access control"});
-}
-
-void check_exposure(const std::string& endpoint, bool insecure) {
+void check_exposure(const std::string& endpoint, const RuntimeSettings& settings) {
   check_endpoint(endpoint);
-  if (beyond_loopback(endpoint) && !insecure) {
-    throw InputError("{} would be open to other machines; use tcp://127.0.0.1, or set insecure = true", endpoint);
+  if (beyond_loopback(endpoint) && !settings.insecure && settings.key.empty()) {
+    throw InputError(
+        "{} would be open to other machines; use tcp://127.0.0.1, give it a `key` and `allow`, or set insecure = true",
+        endpoint);
   }
 }
 
@@ -28,6 +26,9 @@ void RuntimeSettings::declare(SettingList& list, const DeviceType& type) {
     list.add(in_flight,
              {"in_flight", "Bunches that a worker has on the GPU at once, each on its own stream", "", 1, 32});
   }
+  if (type.is_stateless())
+    list.add(set_aside,
+             {.key = "set_aside", .help = "The folder for a bunch that kills its worker every time", .path = true});
   if (type.computes) {
     list.add(backend, {.key = "backend",
                        .help = "Where to compute; auto takes a GPU if there is one",
@@ -40,8 +41,24 @@ void RuntimeSettings::declare(SettingList& list, const DeviceType& type) {
     list.add(
         listen,
         {"listen", "Serve its links at this endpoint, not in the private folder; workers take the ports from it on"});
-    declare_insecure(list, insecure);
+    list.add(shared_mib, {"shared_mib", "The most shared memory for its large arrays; with 0 they go through sockets",
+                          "MiB", 0, 1 << 20});
   }
+  list.add(key,
+           {.key = "key",
+            .help = "Its pair of keys, from `wakeline keygen`. Its links and its feed are then encrypted, and closed",
+            .path = true});
+  list.add(
+      allow,
+      {.key = "allow", .help = "The public keys that may connect, besides its own and its receivers'", .path = true});
+  list.add(insecure,
+           {"insecure", "Allow an address that other machines can reach, with no encryption or access control"});
+  list.add(hung_after,
+           {"hung_after", "Start it again when it is silent, or busy with one bunch, for so long", "s", 1, 1e9});
+  list.add(node,
+           {"node",
+            "Under Slurm: which of the job's nodes runs it. By default workers take turns, and the rest are on node 0",
+            "", 0, 1e6});
 }
 
 RuntimeSettings RuntimeSettings::read(const Table& table, const DeviceType& type) {

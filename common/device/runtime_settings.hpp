@@ -19,6 +19,12 @@ struct RuntimeSettings {
   int max_bunch_mib = 2048;
   std::string listen;
   bool insecure = false;
+  std::string key;
+  std::vector<std::string> allow;
+  int shared_mib = 2048;
+  double hung_after = 60;
+  std::string set_aside = ".";
+  std::optional<double> node;
 
   void declare(SettingList& list, const DeviceType& type);
   static RuntimeSettings read(const Table& table, const DeviceType& type);
@@ -27,10 +33,7 @@ struct RuntimeSettings {
 /// A type's own settings, then the runtime's.
 std::vector<Setting> all_settings(const DeviceType& type);
 
-/// Throws InputError for a bad endpoint, or one that other machines could reach without `insecure`.
-void check_exposure(const std::string& endpoint, bool insecure);
-
-/// The setting `insecure`, for every device that binds a socket.
-void declare_insecure(SettingList& list, bool& field);
+/// Throws InputError for a bad endpoint, or one that other machines could reach with neither a key nor `insecure`.
+void check_exposure(const std::string& endpoint, const RuntimeSettings& settings);
 
 }  // namespace wakeline

@@ -28,9 +28,11 @@ class Slot {
     return {reinterpret_cast<T*>(reserve(working, count * sizeof(T))), count};
   }
 
-  /// An aligned copy of received bytes in the host's memory.
+  /// Received bytes, aligned, in host memory that the back end copies from at full speed. Those in shared memory stay
+  /// where they are, so they must outlive the stream's work.
   template <class T>
   std::span<const T> stage(std::span<const std::byte> bytes) {
+    if (is_ready(bytes)) return {reinterpret_cast<const T*>(bytes.data()), bytes.size() / sizeof(T)};
     std::byte* const staged = reserve(staging, bytes.size());
     std::ranges::copy(bytes, staged);
     return {reinterpret_cast<const T*>(staged), bytes.size() / sizeof(T)};
@@ -59,6 +61,7 @@ class Slot {
  private:
   enum Use : std::uint8_t { working, staging };
 
+  bool is_ready(std::span<const std::byte> bytes) const;
   std::byte* reserve(Use use, std::size_t bytes);
 
   Stream stream_;

@@ -18,7 +18,7 @@ void WorkerRing::process(const Bunch& input) {
     finish({});
     throw;
   }
-  lane.input = {input.topic, input.header, {}, input.leases};
+  lane.input = input;
   free_.pop_back();
   flying_.push_back(&lane);
   idle();

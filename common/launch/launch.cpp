@@ -1,157 +1,172 @@
 #include "common/launch/launch.hpp"
 
-#include <fcntl.h>
 #include <poll.h>
-#include <sched.h>
 #include <spdlog/spdlog.h>
-#include <sys/prctl.h>
-#include <sys/socket.h>
-#include <sys/wait.h>
 
 #include <algorithm>
-#include <array>
 #include <csignal>
-#include <cstring>
+#include <fstream>
 
 #include "common/device/signals.hpp"
+#include "common/link/keys.hpp"
+#include "common/text/words.hpp"
 
 namespace wakeline {
 namespace {
 
-/// Workers share the cores, and their idle threads sleep so that the other devices can run.
-void limit_threads(int workers) {
-  cpu_set_t cores;
-  ::sched_getaffinity(0, sizeof cores, &cores);
-  ::setenv("OMP_NUM_THREADS", std::to_string(std::max(1, CPU_COUNT(&cores) / workers)).c_str(), 0);
-  ::setenv("OMP_WAIT_POLICY", "passive", 0);
+using namespace std::chrono_literals;
+
+/// No device's name has this letter.
+constexpr const char* launcher_seat = "@launcher";
+
+v1::Order drain_order() {
+  v1::Order order;
+  order.set_drain(true);
+  return order;
 }
 
-/// The child inherits the blocked signals, so one that comes before it is ready waits for it.
-pid_t start_child(std::vector<std::string> words, int workers, int reports) {
-  const pid_t launcher = ::getpid();
-  const pid_t child = ::fork();
-  if (child < 0) throw Failure("cannot start a process: {}", system_cause());
-  if (child > 0) return child;
-
-  ::prctl(PR_SET_PDEATHSIG, SIGKILL);
-  if (::getppid() != launcher) ::_exit(1);
-  ::fcntl(reports, F_SETFD, 0);
-  limit_threads(workers);
-  std::vector<char*> arguments(words.size() + 1);
-  std::ranges::transform(words, arguments.begin(), [](std::string& word) { return word.data(); });
-  ::execv(arguments[0], arguments.data());
-  Reporter(reports).report(ReportKind::error, fmt::format("{}: cannot be started: {}", words[0], system_cause()));
-  ::_exit(1);
+v1::Order start_order(const std::string& topology, const Placement& placement) {
+  v1::Order order;
+  v1::Order::Start& start = *order.mutable_start();
+  start.set_topology(topology);
+  start.mutable_nodes()->Assign(placement.nodes.begin(), placement.nodes.end());
+  start.set_first_port(placement.first_port);
+  start.set_secret_key(new_secret_key());
+  return order;
 }
 
 }  // namespace
 
-Launch::Launch(const std::vector<Process>& processes, const std::vector<std::string>& arguments,
-               const RunFolder& folder)
-    : signals_(catch_signals({SIGINT, SIGTERM, SIGCHLD})) {
+Launch::Launch(const Topology& topology, const LaunchSettings& settings, const RunFolder& folder)
+    : signals_(catch_signals({SIGINT, SIGTERM, SIGCHLD})),
+      folder_(folder.path()),
+      seat_(folder_, launcher_seat, false),
+      status_(folder_, launcher_seat, settings.name) {
   std::signal(SIGCHLD, SIG_DFL);
-  const std::string program = std::filesystem::read_symlink("/proc/self/exe");
-  try {
-    for (const Process& process : processes) {
-      std::array<int, 2> ends{};
-      if (::socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()) != 0)
-        throw Failure("cannot start a process: {}", system_cause());
-      Child& child = children_.emplace_back(Child{.name = process.wiring.name, .reports = Descriptor(ends[0])});
-      const Descriptor theirs(ends[1]);
-      std::vector<std::string> words{program, "device", child.name};
-      words.insert(words.end(), arguments.begin(), arguments.end());
-      words.insert(words.end(), {"--run-dir", folder.path(), "--report-to", std::to_string(theirs.get())});
-      child.id = start_child(words, process.wiring.share.workers, theirs.get());
-    }
-  } catch (...) {
-    kill_all();
-    throw;
+  std::vector<std::string> nodes = settings.on_slurm ? Allocation::granted_nodes() : std::vector<std::string>{};
+  const std::vector<Process> processes = plan_processes(topology, folder_, {nodes, 1});
+  // The children read a copy, so that they all see one topology even if its file changes or is a pipe.
+  const std::string text = format_topology(topology);
+  if (!(std::ofstream(folder_ / "topology.toml") << text << std::flush))
+    throw Failure("{}: cannot be written: {}", folder_.string(), system_cause());
+  std::optional<v1::Order> start;
+  if (!nodes.empty())
+    start = start_order(text, allocation_.emplace(std::move(nodes), folder_, settings.first_port).placement());
+
+  for (const Process& process : processes) {
+    add_child(process, settings.log_level, start);
+    std::vector<std::size_t>& receivers = receivers_.emplace_back();
+    for (const ReceiverWiring& receiver : process.wiring.receivers)
+      receivers.push_back(
+          std::ranges::find(processes, receiver.name, [](const Process& other) { return other.wiring.name; }) -
+          processes.begin());
   }
 }
 
-Launch::~Launch() { kill_all(); }
-
-void Launch::kill_all() noexcept {
-  for (const Child& child : children_) {
-    if (child.id != 0) ::kill(child.id, SIGKILL);
-  }
-  for (const Child& child : children_) {
-    if (child.id != 0) ::waitpid(child.id, nullptr, 0);
-  }
+void Launch::add_child(const Process& process, const std::string& log_level, const std::optional<v1::Order>& start) {
+  Spawning command{allocation_ ? allocation_->step(process.node) : std::vector<std::string>{},
+                   {"OMP_WAIT_POLICY=passive"}};
+  const std::filesystem::path folder = allocation_ ? std::filesystem::path(allocation_->folder(process.node)) : folder_;
+  command.words.insert(command.words.end(),
+                       {std::filesystem::read_symlink("/proc/self/exe"), "device", process.wiring.name,
+                        folder / "topology.toml", "--log-level", log_level, "--run-dir", folder});
+  children_.emplace_back(process, std::move(command), start);
 }
 
-void Launch::read_reports(Child& child) {
-  std::array<char, most_report_bytes> datagram{};
-  while (child.reports) {
-    const ssize_t size = ::recv(child.reports.get(), datagram.data(), datagram.size(), MSG_DONTWAIT);
-    if (size == 0) child.reports = Descriptor();
-    if (size <= 0) return;
-    std::string text(datagram.data() + 1, size - 1);
-    // clang-format off
-    switch (static_cast<ReportKind>(datagram[0])) {
-      case ReportKind::progress: progress_ = std::move(text); break;
-      case ReportKind::summary: child.summary.push_back(std::move(text)); break;
-      case ReportKind::error: child.error = std::move(text); break;
-    }
-    // clang-format on
-  }
+Launch::~Launch() { reap_all(0s); }
+
+void Launch::reap_all(Clock::duration patience) noexcept {
+  if (patience == 0s) std::ranges::for_each(children_, &Child::kill);
+  const auto deadline = Clock::now() + patience;
+  for (Child& child : children_) child.reap(deadline);
 }
 
-void Launch::reap(Child& child) {
-  int status = 0;
-  if (child.id == 0 || ::waitpid(child.id, &status, WNOHANG) == 0) return;
-  child.id = 0;
-  read_reports(child);
-  if (WIFSIGNALED(status))
-    throw Failure("{} died ({}), so the run has failed", child.name, ::strsignal(WTERMSIG(status)));
-  if (WEXITSTATUS(status) == 0) return;
-  if (child.error.empty())
-    throw Failure("{} ended with status {}, so the run has failed", child.name, WEXITSTATUS(status));
-  if (WEXITSTATUS(status) == 2) throw InputError("{}", child.error);
-  throw Failure("{}: {}", child.name, child.error);
+/// Whether it has finished, as has all that it feeds.
+bool Launch::is_spare(std::size_t child) const {
+  return children_[child].finished() &&
+         std::ranges::all_of(receivers_[child], [&](std::size_t receiver) { return is_spare(receiver); });
 }
 
 void Launch::stop_requested() {
-  const auto now = std::chrono::steady_clock::now();
+  const auto now = Clock::now();
   if (draining_since_) {
     // One request can arrive twice, for the process and for its group.
-    if (now - *draining_since_ > std::chrono::milliseconds(500))
-      throw Failure("aborted while draining; the results are not complete");
+    if (now - *draining_since_ > 500ms) throw Failure("aborted while draining; the results are not complete");
     return;
   }
   draining_since_ = now;
   spdlog::warn("draining; interrupt again to abort");
-  for (const Child& child : children_) {
-    if (child.id != 0) ::kill(child.id, SIGTERM);
-  }
+  for (Child& child : children_) child.order(drain_order());
 }
 
 bool Launch::supervise(std::chrono::milliseconds patience) {
+  if (over_) return false;
   std::vector<pollfd> watched{{signals_.get(), POLLIN, 0}};
-  for (const Child& child : children_) watched.push_back({child.reports.get(), POLLIN, 0});
+  for (std::size_t i = 0; i < children_.size(); ++i) {
+    Child& child = children_[i];
+    if (child.is_due()) {
+      child.start(is_spare(i));
+      if (draining_since_) child.order(drain_order());
+    }
+    if (!child.alive()) patience = std::min(patience, 10ms);
+    watched.push_back({child.descriptor(), POLLIN, 0});
+  }
+  show();
   ::poll(watched.data(), watched.size(), static_cast<int>(patience.count()));
   while (const int signal = take_signal(signals_)) {
     if (signal != SIGCHLD) stop_requested();
   }
-  for (Child& child : children_) {
-    read_reports(child);
-    reap(child);
-  }
-  return std::ranges::any_of(children_, &Child::id);
+  // Time for which this process was itself stopped is not held against the others.
+  const auto now = Clock::now();
+  const auto passed = std::min<Clock::duration>(now - std::exchange(watched_, now), 2 * heartbeat);
+  for (std::size_t i = children_.size(); i-- > 0;) children_[i].watch(is_spare(i), passed);
+  if (!std::ranges::all_of(children_, &Child::finished)) return true;
+
+  v1::Order leave;
+  leave.set_leave(true);
+  for (Child& child : children_) child.order(leave);
+  reap_all(5s);
+  over_ = true;
+  return false;
+}
+
+void Launch::show() {
+  if (Clock::now() - shown_ < heartbeat) return;
+  shown_ = Clock::now();
+  std::vector<v1::DeviceStatus> devices;
+  std::ranges::transform(children_, std::back_inserter(devices), &Child::status);
+  status_.show(devices, true);
+}
+
+std::string Launch::progress() const {
+  std::string last;
+  for (const Child& child : children_) last = child.status().progress().empty() ? last : child.status().progress();
+  return last;
 }
 
 std::vector<std::string> Launch::summary() const {
-  std::size_t width = 0;
-  for (const Child& child : children_) width = std::max(width, child.summary.empty() ? 0 : child.name.size());
-  std::vector<std::string> lines;
+  std::vector<std::pair<std::string, std::string>> said;
   std::string back_end;
   for (const Child& child : children_) {
-    for (const std::string& line : child.summary) {
-      if (line.starts_with("back end ") && std::exchange(back_end, line) == line) continue;
-      lines.push_back(fmt::format("{:{}}  {}", child.name, width, line));
+    for (const std::string& line : child.summary()) {
+      if (!line.starts_with("back end ") || std::exchange(back_end, line) != line)
+        said.emplace_back(child.name(), line);
     }
+    if (child.status().restarts() > 0) said.emplace_back(child.name(), counted(child.status().restarts(), "restart"));
+    for (const std::string& line : child.set_aside()) said.emplace_back(child.name(), line);
   }
+  std::size_t width = 0;
+  for (const auto& [name, line] : said) width = std::max(width, name.size());
+  std::vector<std::string> lines;
+  lines.reserve(said.size());
+  for (const auto& [name, line] : said) lines.push_back(fmt::format("{:{}}  {}", name, width, line));
   return lines;
+}
+
+void Launch::check_whole() const {
+  std::int64_t count = 0;
+  for (const Child& child : children_) count += std::ssize(child.set_aside());
+  if (count > 0) throw Failure("{} set aside, so the results have gaps", counted(count, "bunch"));
 }
 
 }  // namespace wakeline

@@ -1,22 +1,27 @@
 #pragma once
 
-#include <sys/types.h>
+#include <deque>
 
-#include <chrono>
-#include <optional>
-#include <string>
-#include <vector>
-
-#include "common/device/process.hpp"
+#include "common/device/status_file.hpp"
+#include "common/launch/child.hpp"
 #include "common/launch/run_folder.hpp"
+#include "common/launch/slurm.hpp"
 
 namespace wakeline {
 
-/// Starts one process for each device and worker, and watches them. None outlives this object, or this process.
+struct LaunchSettings {
+  std::string name;  ///< What `wakeline status` calls it.
+  std::string log_level;
+  bool on_slurm = false;  ///< Whether to use the nodes of an allocation, inside one.
+  int first_port = 0;
+};
+
+/// Starts one process for each device and worker, and starts again those that die or hang. None outlives this object,
+/// or this process.
 class Launch {
  public:
-  /// Each child is this program: `device NAME`, then `arguments`. Make it before any thread starts.
-  Launch(const std::vector<Process>& processes, const std::vector<std::string>& arguments, const RunFolder& folder);
+  /// Make it before any thread starts.
+  Launch(const Topology& topology, const LaunchSettings& settings, const RunFolder& folder);
   ~Launch();
   Launch(const Launch&) = delete;
   Launch& operator=(const Launch&) = delete;
@@ -25,29 +30,34 @@ class Launch {
   /// Returns false once all have ended well, and throws the first failure.
   bool supervise(std::chrono::milliseconds patience);
 
-  const std::string& progress() const { return progress_; }
+  std::string progress() const;
 
   /// What the devices had to say, in the order of the stream.
   std::vector<std::string> summary() const;
 
- private:
-  struct Child {
-    std::string name;
-    pid_t id = 0;
-    Descriptor reports;
-    std::vector<std::string> summary;
-    std::string error;
-  };
+  /// Throws Failure if a bunch was set aside.
+  void check_whole() const;
 
-  void read_reports(Child& child);
-  void reap(Child& child);
+ private:
+  using Clock = Child::Clock;
+
+  void add_child(const Process& process, const std::string& log_level, const std::optional<v1::Order>& start);
+  bool is_spare(std::size_t child) const;
   void stop_requested();
-  void kill_all() noexcept;
+  void show();
+  void reap_all(Clock::duration patience) noexcept;
 
   Descriptor signals_;
-  std::vector<Child> children_;
-  std::string progress_;
-  std::optional<std::chrono::steady_clock::time_point> draining_since_;
+  std::filesystem::path folder_;
+  FolderSeat seat_;
+  StatusFile status_;
+  std::optional<Allocation> allocation_;
+  std::deque<Child> children_;
+  std::vector<std::vector<std::size_t>> receivers_;
+  std::optional<Clock::time_point> draining_since_;
+  Clock::time_point watched_ = Clock::now();
+  Clock::time_point shown_;
+  bool over_ = false;
 };
 
 }  // namespace wakeline

@@ -12,8 +12,8 @@ namespace {
 
 class Planner {
  public:
-  Planner(const Topology& topology, std::filesystem::path run_folder)
-      : topology_(topology), run_folder_(std::move(run_folder)) {}
+  Planner(const Topology& topology, std::filesystem::path run_folder, const Placement& placement)
+      : topology_(topology), run_folder_(std::move(run_folder)), placement_(placement) {}
 
   std::vector<Process> plan() {
     for (const DeviceEntry& device : topology_) place(device);
@@ -39,7 +39,12 @@ class Planner {
     RuntimeSettings runtime = RuntimeSettings::read(device.table, *device.type);
     try {
       device.type->check(device.table);
-      if (!runtime.listen.empty()) check_exposure(runtime.listen, runtime.insecure);
+      if (!runtime.listen.empty()) check_exposure(runtime.listen, runtime);
+      if (!runtime.allow.empty() && runtime.key.empty()) throw InputError("`allow` needs a `key` of its own");
+      for (const Setting& setting : values.settings()) {
+        if (setting.key == "bind" && device.table.contains("bind"))
+          check_exposure(device.table.at("bind").words[0], runtime);
+      }
       if (!device.type->is_source() && runtime.input.empty())
         throw InputError("has no `input`; name the device that feeds it");
       if (std::ssize(runtime.input) > device.type->most_inputs)
@@ -50,16 +55,24 @@ class Planner {
     return runtime;
   }
 
+  const std::vector<TopicType>& topics_of(const DeviceEntry& device) {
+    if (!device.type->topics_for) return device.type->topics;
+    if (!topics_.contains(device.name))
+      checked_settings(device), topics_[device.name] = device.type->topics_for(device.table);
+    return topics_[device.name];
+  }
+
   Input resolve(const DeviceEntry& receiver, const std::string& input) {
     const std::string& place_of_input = receiver.table.at("input").place;
     std::vector<std::string> known;
     for (const DeviceEntry& sender : topology_) {
-      for (const TopicType& topic : sender.type->topics) {
+      for (const TopicType& topic : topics_of(sender)) {
         const std::string name = sender.name + "." + topic.name;
-        const bool first = &topic == &sender.type->topics.front();
+        const bool first = &topic == &topics_of(sender).front();
         if (input == name || (first && input == sender.name)) {
           const auto& accepts = receiver.type->accepts;
-          if (accepts.empty() || std::ranges::count(accepts, topic.body) > 0) return {name, place(sender)};
+          if (accepts.empty() || topic.body.empty() || std::ranges::count(accepts, topic.body) > 0)
+            return {name, place(sender)};
           throw InputError("{}: {} carries {}, and {} takes {}", place_of_input, name, topic.body, receiver.name,
                            fmt::join(accepts, " or "));
         }
@@ -70,16 +83,29 @@ class Planner {
     throw InputError("{}: no device gives '{}'; {}", place_of_input, excerpt(input), suggestion(input, known));
   }
 
+  InputWiring::Sender connect(const Process& receiver, std::size_t index) {
+    Wiring& sender = processes_[index].wiring;
+    const std::string& key = sender.admission.key;
+    if (!key.empty() && !receiver.wiring.own_key.empty()) sender.admission.allow.push_back(receiver.wiring.own_key);
+    if (processes_[index].node == receiver.node)
+      return {sender.name,
+              replaced(replaced(sender.endpoint, "tcp://*:", "tcp://127.0.0.1:"), "tcp://0.0.0.0:", "tcp://127.0.0.1:"),
+              key};
+    if (key.empty() && !placement_.key.empty() && !processes_[index].runtime.insecure)
+      throw InputError("{} has `listen` and a receiver on another node, so it needs a `key`", sender.name);
+    const std::size_t port = placement_.first_port + index;
+    sender.far_endpoint = fmt::format("tcp://*:{}", port);
+    return {sender.name, fmt::format("tcp://{}:{}", placement_.nodes[processes_[index].node], port), key};
+  }
+
   std::size_t add(Process process, const std::vector<Input>& inputs) {
     Wiring& wiring = process.wiring;
     if (wiring.endpoint.empty()) wiring.endpoint = "ipc://" + (run_folder_ / wiring.name).string();
     for (const auto& [topic, senders] : inputs) {
       InputWiring& input = wiring.inputs.emplace_back(InputWiring{topic});
       for (const std::size_t index : senders) {
-        Wiring& sender = processes_[index].wiring;
-        sender.receivers.push_back({wiring.name, topic, wiring.share});
-        input.senders.push_back({sender.name, replaced(replaced(sender.endpoint, "tcp://*:", "tcp://127.0.0.1:"),
-                                                       "tcp://0.0.0.0:", "tcp://127.0.0.1:")});
+        processes_[index].wiring.receivers.push_back({wiring.name, topic, wiring.share});
+        input.senders.push_back(connect(process, index));
       }
     }
     processes_.push_back(std::move(process));
@@ -96,11 +122,25 @@ class Planner {
       if (given != device.table.end() && !setting.path)
         identity += fmt::format(" {}={}", setting.key, fmt::join(given->second.words, ","));
     }
-    return {.wiring = {.run_folder = run_folder_,
+    const bool on_cluster = !placement_.nodes.empty();
+    if (on_cluster && runtime.node >= static_cast<double>(placement_.nodes.size()))
+      throw InputError("{}: the job has only {}, which count from 0", device.table.at("node").place,
+                       counted(std::ssize(placement_.nodes), "node"));
+    if (on_cluster && device.table.contains("path") && std::ranges::count(device.table.at("path").words, "-") > 0)
+      throw InputError("{}cannot read standard input under Slurm; use a FIFO", where(device));
+    const bool clustered = on_cluster && runtime.key.empty() && runtime.listen.empty();
+    return {.wiring = {.admission = {clustered ? placement_.key : runtime.key, runtime.allow},
+                       .own_key = runtime.key,
+                       .run_folder = run_folder_,
                        .buffer_bytes = static_cast<std::size_t>(runtime.buffer_mib) << 20,
-                       .most_bunch_bytes = static_cast<std::size_t>(runtime.max_bunch_mib) << 20},
+                       .most_bunch_bytes = static_cast<std::size_t>(runtime.max_bunch_mib) << 20,
+                       .shared_bytes = static_cast<std::size_t>(runtime.shared_mib) << 20,
+                       .repeatable = true},
+            .type = device.type->name,
             .table = device.table,
             .runtime = runtime,
+            .recovery = Recovery::resumable,
+            .node = on_cluster ? static_cast<int>(runtime.node.value_or(0)) : 0,
             .identity = stable_hash(identity)};
   }
 
@@ -128,14 +168,18 @@ class Planner {
     Process process = pattern(device, runtime);
     const Recovery recovery = runtime.live ? Recovery::none : device.type->recovery(device.table);
     process.topic_prefix = device.name;
-    for (const TopicType& topic : device.type->topics) process.topics.push_back(topic.name);
+    for (const TopicType& topic : topics_of(device)) process.topics.push_back(topic.name);
     process.make = device.type->make;
-    process.stateless = recovery == Recovery::stateless;
-    process.wiring.repeatable = process.wiring.can_join = recovery != Recovery::none;
+    process.recovery = recovery;
+    process.wiring.repeatable = recovery != Recovery::none;
+    process.wiring.can_join = recovery == Recovery::stateless;
+    const int nodes = runtime.node ? 1 : std::max(1, static_cast<int>(placement_.nodes.size()));
     Senders workers;
     for (int worker = 0; worker < runtime.workers; ++worker) {
       const bool alone = runtime.workers == 1;
       process.wiring.name = alone ? device.name : fmt::format("{}.{}", device.name, worker);
+      if (nodes > 1) process.node = worker % nodes;
+      process.gpu = worker / nodes;
       process.wiring.share = {worker, runtime.workers};
       process.wiring.endpoint =
           alone || runtime.listen.empty() ? runtime.listen : worker_endpoint(runtime.listen, worker);
@@ -146,6 +190,8 @@ class Planner {
 
   const Topology& topology_;
   std::filesystem::path run_folder_;
+  const Placement& placement_;
+  std::map<std::string, std::vector<TopicType>> topics_;
   std::vector<Process> processes_;
   std::map<std::string, Senders> placed_;
   std::set<std::string> entered_;
@@ -153,8 +199,9 @@ class Planner {
 
 }  // namespace
 
-std::vector<Process> plan_processes(const Topology& topology, const std::filesystem::path& run_folder) {
-  return Planner(topology, run_folder).plan();
+std::vector<Process> plan_processes(const Topology& topology, const std::filesystem::path& run_folder,
+                                    const Placement& placement) {
+  return Planner(topology, run_folder, placement).plan();
 }
 
 }  // namespace wakeline

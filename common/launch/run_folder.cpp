@@ -1,7 +1,6 @@
 #include "common/launch/run_folder.hpp"
 
 #include <fcntl.h>
-#include <sys/file.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -14,7 +13,6 @@
 #include "common/text/words.hpp"
 
 namespace wakeline {
-namespace {
 
 namespace fs = std::filesystem;
 
@@ -27,6 +25,8 @@ fs::path base_folder() {
   }
   return "/tmp";
 }
+
+namespace {
 
 [[noreturn]] void sweep_when_abandoned(const fs::path& folder, int lifeline) {
   ::setsid();
@@ -69,7 +69,7 @@ RunFolder::~RunFolder() {
   ::waitpid(sweeper_, nullptr, 0);
 }
 
-FolderSeat::FolderSeat(fs::path folder, const std::string& name, bool remove_when_empty)
+FolderSeat::FolderSeat(fs::path folder, const std::string& name, bool remove_when_empty, bool patient)
     : folder_(std::move(folder)), lock_path_(folder_ / (name + ".lock")), remove_when_empty_(remove_when_empty) {
   struct stat facts{};
   if ((::mkdir(folder_.c_str(), S_IRWXU) != 0 && errno != EEXIST) || ::lstat(folder_.c_str(), &facts) != 0) {
@@ -82,7 +82,8 @@ FolderSeat::FolderSeat(fs::path folder, const std::string& name, bool remove_whe
   }
   lock_ = Descriptor(::open(lock_path_.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR));
   if (!lock_) throw InputError("{}: cannot be made: {}", lock_path_.string(), system_cause());
-  if (::flock(lock_.get(), LOCK_EX | LOCK_NB) != 0)
+  struct flock whole{.l_type = F_WRLCK};
+  if (::fcntl(lock_.get(), patient ? F_OFD_SETLKW : F_OFD_SETLK, &whole) != 0)
     throw InputError("{} is already running in {}", name, folder_.string());
 }
 

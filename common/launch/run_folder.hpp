@@ -30,7 +30,8 @@ class RunFolder {
 /// already runs there. The last to leave removes a folder that they made themselves.
 class FolderSeat {
  public:
-  FolderSeat(std::filesystem::path folder, const std::string& name, bool remove_when_empty);
+  /// One that is `patient` waits for its predecessor to be gone.
+  FolderSeat(std::filesystem::path folder, const std::string& name, bool remove_when_empty, bool patient = false);
   ~FolderSeat();
   FolderSeat(const FolderSeat&) = delete;
   FolderSeat& operator=(const FolderSeat&) = delete;
@@ -41,6 +42,9 @@ class FolderSeat {
   Descriptor lock_;
   bool remove_when_empty_;
 };
+
+/// Where this user's runs have their folders.
+std::filesystem::path base_folder();
 
 /// Where devices that are started one by one from this file meet.
 std::filesystem::path shared_run_folder(const std::string& topology_path);

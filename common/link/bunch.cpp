@@ -11,6 +11,7 @@ Bunch Bunch::successor() const {
   next.header.set_position(header.position());
   next.header.set_gap(header.gap());
   next.header.set_sequence(header.sequence());
+  next.header.set_sent_ns(header.sent_ns());
   return next;
 }
 
@@ -50,6 +51,7 @@ void check_consistent(const Bunch& bunch) {
     if (array.scalar() == v1::Array::SCALAR_UNSPECIFIED || !v1::Array::Scalar_IsValid(array.scalar())) {
       throw BadMessage("array '{}' has an unknown type", excerpt(array.name()));
     }
+    if (array.has_slot()) throw BadMessage("array '{}' is in shared memory that is not mapped", excerpt(array.name()));
     auto described = static_cast<double>(bunch.element(i).bytes());
     for (const std::uint64_t extent : array.shape()) described *= static_cast<double>(extent);
     if (described != static_cast<double>(bunch.arrays[i].bytes.size())) {

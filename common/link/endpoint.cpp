@@ -82,6 +82,7 @@ Binding::Binding(zmq::socket_t& socket, const std::string& endpoint, const fs::p
     throw InputError("{}: cannot be bound: {}", endpoint, error.what());
   }
   file_ = file;
+  if (!file.empty()) fs::permissions(file, fs::perms::owner_read | fs::perms::owner_write);
   if (file.empty() || file.parent_path() == run_folder) return;
   link_ = run_folder / fmt::format("{:x}.socket", stable_hash(file.string()));
   std::error_code already_there;

@@ -4,6 +4,8 @@
 #include <map>
 #include <mutex>
 
+#include "common/link/shared_pool.hpp"
+
 namespace wakeline {
 
 struct FramePool::Shelf {
@@ -17,6 +19,11 @@ Frame FramePool::take(std::size_t bytes) {
   // Eight sizes to an octave: frames of nearly one size share buffers, and little is wasted.
   const std::size_t step = std::max<std::size_t>(4096, std::bit_floor(bytes) / 8);
   const std::size_t capacity = (bytes / step + 1) * step;
+  if (const auto pool = bytes >= SharedPool::least_bytes ? SharedPool::own() : nullptr) {
+    if (auto frame = pool->take(bytes, capacity);
+        frame && (memory_ != Memory::pinned || SharedPool::lock_for_gpu(frame->bytes)))
+      return *frame;
+  }
   auto buffer = std::make_unique<Buffer<std::byte>>();
   {
     const std::scoped_lock lock(shelf_->mutex);

@@ -15,6 +15,7 @@ struct Frame {
 };
 
 /// Hands out aligned frames, and takes each back when its last copy is gone, on whatever thread.
+/// Large ones lie in the process's shared memory, if it has any.
 class FramePool {
  public:
   explicit FramePool(Memory memory = Memory::host);

@@ -4,6 +4,9 @@
 
 #include <algorithm>
 
+#include "common/link/endpoint.hpp"
+#include "common/link/keys.hpp"
+
 namespace wakeline {
 
 constexpr int messages_per_turn = 64;
@@ -17,15 +20,19 @@ Inlet::Inlet(zmq::context_t& context, const Wiring& wiring, const InputWiring& i
   request_.set_receiver(wiring.name);
   request_.set_topic(input.topic);
   request_.set_incarnation(incarnation);
-  for (const auto& [name, endpoint] : input.senders) {
+  window_.skip_to(input.resume);
+  window_.expect_stream(input.stream_id);
+  for (const auto& [name, endpoint, key] : input.senders) {
     Sender& sender = senders_.emplace_back(
         Sender{Peer(name), endpoint, wire::open_socket(context, zmq::socket_type::dealer, wiring.most_bunch_bytes),
                wire::open_socket(context, zmq::socket_type::pair, 0)});
     const std::string events = fmt::format("inproc://{}/{}", input.topic, name);
     zmq_socket_monitor(sender.socket.handle(), events.c_str(), ZMQ_EVENT_DISCONNECTED);
     sender.disconnections.connect(events);
+    sender.socket.set(zmq::sockopt::connect_timeout, 2000);
     sender.socket.set(zmq::sockopt::sndhwm, 16);
     sender.socket.set(zmq::sockopt::rcvhwm, 4 * static_cast<int>(ReceiveWindow::most_queued));
+    if (!key.empty()) present_key(sender.socket, wiring.own_key.empty() ? key : wiring.own_key, key);
     sender.socket.connect(endpoint);
   }
 }
@@ -43,17 +50,39 @@ void Inlet::handle(Sender& sender, const v1::Offer& offer) {
     throw InputError("{} refuses {}: {}; start both from one topology", sender.peer.name(), wiring_.name,
                      offer.refusal());
   }
-  if (sender.incarnation != 0 && sender.incarnation != offer.incarnation() && !offer.repeatable()) {
+  if (sender.incarnation != 0 && sender.incarnation != offer.incarnation() && !offer.repeatable() &&
+      !window_.end_taken()) {
     throw Failure("{} was restarted, and cannot repeat its stream; start the whole topology again", sender.peer.name());
   }
   sender.incarnation = offer.incarnation();
-  if (window_.skip_to(offer.acknowledged()) && !wiring_.can_join) {
+  if (window_.skip_to(offer.acknowledged()) && !wiring_.can_join && !wiring_.finished) {
     throw Failure(
-        "cannot take up {} at bunch {}, because this type of device needs its stream from the start; "
+        "cannot take up {} at bunch {}, because it has no checkpoint from there; "
         "start the whole topology again",
         request_.topic(), offer.acknowledged());
   }
   sender.done = offer.end_acknowledged();
+  if (std::exchange(sender.offered_pool, offer.pool().token()) == offer.pool().token()) return;
+  sender.pool = offer.has_pool() && !beyond_loopback(sender.endpoint)
+                    ? SharedPool::open(offer.pool(), sender.peer.name())
+                    : nullptr;
+}
+
+/// Returns false for a repeat whose slot is in other use.
+bool Inlet::fetch_shared(const Sender& sender, Bunch& bunch) const {
+  for (int i = 0; sender.pool && i < std::min<int>(bunch.header.arrays_size(), static_cast<int>(bunch.arrays.size()));
+       ++i) {
+    v1::Array& array = *bunch.header.mutable_arrays(i);
+    if (!array.has_slot()) continue;
+    auto frame = sender.pool->resolve(array.slot());
+    if (!frame) return false;
+    bunch.arrays[i] = std::move(*frame);
+    array.clear_slot();
+  }
+  if (bunch.bytes() > wiring_.most_bunch_bytes)
+    throw BadMessage("it is oversized: {} bytes, and the limit is {} MiB", bunch.bytes(),
+                     wiring_.most_bunch_bytes >> 20);
+  return true;
 }
 
 void Inlet::read(Sender& sender, int index) {
@@ -69,7 +98,9 @@ void Inlet::read(Sender& sender, int index) {
         handle(sender, offer);
         continue;
       }
-      Bunch bunch = wire::decode(std::move(*message), wiring_.most_bunch_bytes);
+      Bunch bunch = wire::unframe(std::move(*message), wiring_.most_bunch_bytes);
+      if (!fetch_shared(sender, bunch)) continue;
+      check_consistent(bunch);
       if (bunch.topic != request_.topic()) throw BadMessage("its topic is '{}'", excerpt(bunch.topic));
       window_.accept(index, std::move(bunch));
     } catch (const BadMessage& error) {
@@ -77,8 +108,8 @@ void Inlet::read(Sender& sender, int index) {
       sender.damaged = true;
     }
   }
-  if (!disconnected || sender.done) return;
-  sender.done = request_.end_acknowledged();
+  if (!disconnected || (sender.done && !wiring_.supervised)) return;
+  sender.done = request_.end_acknowledged() && !wiring_.supervised;
   if (sender.done) return;
   // ZeroMQ does not connect again by itself after it has hung up on an oversized frame.
   spdlog::info("lost the connection to {}, which stopped or sent a frame far above the limit of {} MiB",
@@ -95,6 +126,7 @@ void Inlet::ask(Sender& sender, int index) {
     sender.damaged = false;
   }
   request_.set_attempt(sender.attempt);
+  request_.set_pool_token(sender.pool ? sender.offered_pool : 0);
   std::string request = request_.SerializeAsString();
   if (request == sender.last_request && now - sender.asked < heartbeat) return;
   if (!sender.socket.send(zmq::buffer(request), zmq::send_flags::dontwait)) return;
@@ -105,10 +137,11 @@ void Inlet::ask(Sender& sender, int index) {
 void Inlet::serve(v1::State state) {
   for (int i = 0; i < std::ssize(senders_); ++i) read(senders_[i], i);
   window_.describe(request_);
+  if (wiring_.finished) request_.set_end_acknowledged(true);
   request_.set_state(state);
   for (int i = 0; i < std::ssize(senders_); ++i) {
-    if (senders_[i].done) continue;
-    senders_[i].peer.watch();
+    if (senders_[i].done && !wiring_.supervised) continue;
+    if (!senders_[i].done) senders_[i].peer.watch();
     ask(senders_[i], i);
   }
 }

@@ -5,6 +5,7 @@
 
 #include "common/link/peer.hpp"
 #include "common/link/receive_window.hpp"
+#include "common/link/shared_pool.hpp"
 #include "common/link/wire.hpp"
 
 namespace wakeline {
@@ -37,6 +38,8 @@ class Inlet {
     zmq::socket_t disconnections;
     std::uint64_t incarnation = 0;
     std::uint64_t attempt = 0;
+    std::uint64_t offered_pool = 0;
+    std::shared_ptr<SharedPool> pool;
     std::string last_request;
     Clock::time_point asked;
     Clock::time_point attempted;
@@ -45,6 +48,7 @@ class Inlet {
   };
 
   void read(Sender& sender, int index);
+  bool fetch_shared(const Sender& sender, Bunch& bunch) const;
   void handle(Sender& sender, const v1::Offer& offer);
   void ask(Sender& sender, int index);
 

@@ -29,6 +29,7 @@ struct Links::State {
   v1::State phase = v1::STARTING;
   std::chrono::steady_clock::time_point draining_since;
   std::exception_ptr failure;
+  std::optional<Clock::time_point> busy_since = Clock::now();
   std::size_t turn = 0;
   std::jthread thread;
 
@@ -69,7 +70,7 @@ struct Links::State {
         drain();
       }
       for (Inlet& inlet : inlets) inlet.serve(phase);
-      if (phase == v1::DRAINING) check_drainable();
+      if (phase == v1::DRAINING && !wiring.supervised) check_drainable();
       changed.notify_all();
     }
   }
@@ -78,7 +79,9 @@ struct Links::State {
   template <class Condition>
   std::unique_lock<std::mutex> wait(Condition ready, Clock::time_point until = Clock::time_point::max()) {
     std::unique_lock lock(mutex);
+    busy_since.reset();
     changed.wait_until(lock, until, [&] { return failure || ready(); });
+    busy_since = Clock::now();
     if (failure) std::rethrow_exception(failure);
     return lock;
   }
@@ -100,7 +103,8 @@ Links::Links(Wiring wiring, int stop_descriptor) : state_(std::make_unique<State
   state.wiring = std::move(wiring);
   std::random_device entropy;
   const std::uint64_t incarnation = std::uniform_int_distribution<std::uint64_t>(1)(entropy);
-  if (!state.wiring.receivers.empty()) state.outlet.emplace(state.context, state.wiring, incarnation, state.bad);
+  if (!state.wiring.receivers.empty() && !state.wiring.finished)
+    state.outlet.emplace(state.context, state.wiring, incarnation, state.bad);
   for (const InputWiring& input : state.wiring.inputs) {
     state.inlets.emplace_back(state.context, state.wiring, input, incarnation, state.bad,
                               [bell = state.bell] { ::eventfd_write(bell->get(), 1); });
@@ -187,9 +191,20 @@ void Links::reject(const Bunch& bunch, const std::string& cause) {
   state_->bad.add(bunch.topic, fmt::format("bunch {}: {}", bunch.header.sequence(), cause));
 }
 
-std::int64_t Links::bad_messages() const {
+Links::Figures Links::figures() const {
   const std::scoped_lock lock(state_->mutex);
-  return state_->bad.count();
+  const auto now = Clock::now();
+  Figures figures{state_->phase,
+                  0,
+                  0,
+                  state_->outlet ? state_->outlet->shared_bytes() : 0,
+                  state_->bad.count(),
+                  now - state_->busy_since.value_or(now)};
+  for (Inlet& inlet : state_->inlets) {
+    figures.queued_bunches += inlet.window().queued_bunches();
+    figures.queued_bytes += inlet.window().queued_bytes();
+  }
+  return figures;
 }
 
 }  // namespace wakeline

@@ -9,6 +9,7 @@
 
 #include "common/link/bunch.hpp"
 #include "common/link/wiring.hpp"
+#include "wakeline/v1/link.pb.h"
 
 namespace wakeline {
 
@@ -52,7 +53,18 @@ class Links {
   bool draining() const;
 
   void reject(const Bunch& bunch, const std::string& cause);
-  std::int64_t bad_messages() const;
+
+  struct Figures {
+    v1::State state;
+    std::size_t queued_bunches;
+    std::size_t queued_bytes;
+    std::size_t shared_bytes;
+    std::int64_t bad_messages;
+    std::chrono::duration<double> busy;  ///< Since the device last waited for its links, or looked at them.
+  };
+
+  /// From any thread, as is `drain`.
+  Figures figures() const;
 
  private:
   struct State;

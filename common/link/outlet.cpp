@@ -16,10 +16,13 @@ Outlet::Outlet(zmq::context_t& context, const Wiring& wiring, std::uint64_t inca
         socket.set(zmq::sockopt::linger, static_cast<int>(heartbeat.count()));
         return socket;
       }()),
+      gate_(context, socket_, wiring.admission),
       binding_(socket_, wiring.endpoint, wiring.run_folder),
+      pool_(wiring.shared_bytes > 0 ? SharedPool::create(wiring.shared_bytes) : nullptr),
       bad_(bad) {
-  for (const auto& [name, topic, share] : wiring.receivers)
-    receivers_.push_back({topic, Peer(name), SendWindow(share)});
+  if (!wiring.far_endpoint.empty()) far_binding_.emplace(socket_, wiring.far_endpoint, wiring.run_folder);
+  for (const auto& [name, topic, share, resume] : wiring.receivers)
+    receivers_.push_back({topic, Peer(name), SendWindow(share, resume)});
   offer_.set_version(link_version);
   offer_.set_incarnation(incarnation);
   offer_.set_repeatable(wiring.repeatable);
@@ -63,6 +66,17 @@ void Outlet::handle(const wire::Message& message, v1::State state) {
     throw BadMessage("{}", offer.refusal());
   }
 
+  // A dead receiver's last requests can arrive after its successor's first.
+  std::deque<std::uint64_t>& dead = receiver->dead_incarnations;
+  if (std::ranges::count(dead, request.incarnation()) > 0) return;
+  const auto reader = static_cast<int>(receiver - receivers_.begin());
+  const bool shares = pool_ && reader < SharedPool::most_readers;
+  if (const v1::Request& last = receiver->window.request();
+      last.version() != 0 && last.incarnation() != request.incarnation()) {
+    dead.push_back(last.incarnation());
+    if (dead.size() > 16) dead.pop_front();
+    if (shares) pool_->clear_pins(reader);
+  }
   receiver->peer.heard();
   drain_requested_ = drain_requested_ || request.state() == v1::DRAINING;
   const bool again = receiver->window.update(request, std::exchange(receiver->route, route) != route);
@@ -70,6 +84,7 @@ void Outlet::handle(const wire::Message& message, v1::State state) {
     offer.set_acknowledged(receiver->window.acknowledged());
     offer.set_end_acknowledged(receiver->window.end_acknowledged());
     offer.set_state(state);
+    if (shares) *offer.mutable_pool() = pool_->offer(reader);
     answer(route, offer);
     receiver->answered = Clock::now();
   }
@@ -89,7 +104,8 @@ void Outlet::serve(v1::State state) {
     if (!receiver.window.end_acknowledged()) receiver.peer.watch();
     while (const auto bunch = receiver.window.next()) {
       socket_.send(zmq::buffer(receiver.route), zmq::send_flags::sndmore);
-      wire::send(socket_, bunch->topic, *bunch);
+      const bool mapped = pool_ && receiver.window.request().pool_token() == pool_->token();
+      mapped ? wire::send(socket_, bunch->topic, pool_->refer(*bunch)) : wire::send(socket_, bunch->topic, *bunch);
     }
   }
 }

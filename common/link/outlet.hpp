@@ -4,8 +4,10 @@
 #include <vector>
 
 #include "common/link/endpoint.hpp"
+#include "common/link/keys.hpp"
 #include "common/link/peer.hpp"
 #include "common/link/send_window.hpp"
+#include "common/link/shared_pool.hpp"
 #include "common/link/wire.hpp"
 
 namespace wakeline {
@@ -30,6 +32,7 @@ class Outlet {
 
   bool drain_requested() const { return drain_requested_; }
   bool finished() const;
+  std::size_t shared_bytes() const { return pool_ ? pool_->used_bytes() : 0; }
 
   /// The peers that this process still depends on.
   std::vector<const Peer*> awaited() const;
@@ -41,13 +44,17 @@ class Outlet {
     SendWindow window;
     std::string route;
     Clock::time_point answered;
+    std::deque<std::uint64_t> dead_incarnations;
   };
 
   void handle(const wire::Message& message, v1::State state);
   void answer(const std::string& route, v1::Offer offer);
 
   zmq::socket_t socket_;
+  Gate gate_;
   Binding binding_;
+  std::optional<Binding> far_binding_;
+  std::shared_ptr<SharedPool> pool_;
   std::vector<Receiver> receivers_;
   v1::Offer offer_;
   wire::BadMessageLog& bad_;

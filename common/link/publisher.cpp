@@ -23,6 +23,7 @@ zmq::socket_t open_feed(zmq::context_t& context) {
 Publisher::Publisher(Settings settings)
     : settings_(std::move(settings)),
       socket_(open_feed(context_)),
+      gate_(context_, socket_, settings_.admission),
       binding_(socket_, settings_.endpoint, settings_.run_folder) {}
 
 int Publisher::serve(std::chrono::milliseconds patience) {

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "common/link/endpoint.hpp"
+#include "common/link/keys.hpp"
 #include "common/link/wire.hpp"
 
 namespace wakeline {
@@ -20,6 +21,7 @@ class Publisher {
     std::filesystem::path run_folder;
     std::size_t replay_bunches;
     std::size_t buffer_bytes;  ///< Bounds the past, and what waits for each subscriber.
+    Admission admission;
   };
 
   explicit Publisher(Settings settings);
@@ -35,6 +37,7 @@ class Publisher {
   Settings settings_;
   zmq::context_t context_;
   zmq::socket_t socket_;
+  Gate gate_;
   Binding binding_;
   std::deque<Bunch> past_;
   std::size_t past_bytes_ = 0;

@@ -15,7 +15,9 @@ ReceiveWindow::ReceiveWindow(Share share, int senders, std::size_t budget_bytes,
 void ReceiveWindow::accept(int sender, Bunch bunch) {
   const std::uint64_t sequence = bunch.header.sequence();
   if (stream_id_.value_or(bunch.header.stream_id()) != bunch.header.stream_id()) {
-    throw BadMessage("it is of another stream; was its sender restarted with other settings?");
+    throw BadMessage(
+        "it is of another stream; was its sender restarted with other settings, or is a checkpoint left from another "
+        "run?");
   }
   if (bunch.header.end()) {
     stream_id_ = bunch.header.stream_id();

@@ -37,6 +37,9 @@ class ReceiveWindow {
   /// Whether a later message from this sender has overtaken one that is still missing.
   bool has_hole(int sender) const;
 
+  void expect_stream(std::optional<std::uint64_t> stream_id) { stream_id_ = stream_id; }
+  std::size_t queued_bunches() const { return ready_.size(); }
+  std::size_t queued_bytes() const { return ready_bytes_; }
   bool end_taken() const { return end_taken_; }
 
  private:

@@ -12,7 +12,8 @@ namespace wakeline {
 /// The sender's half of the link protocol, for one receiver and topic. It knows no sockets.
 class SendWindow {
  public:
-  explicit SendWindow(Share share) : share_(share) {}
+  /// An earlier incarnation knew those below `acknowledged` to be so.
+  explicit SendWindow(Share share, std::uint64_t acknowledged = 0) : share_(share), acknowledged_(acknowledged) {}
 
   /// Keeps a bunch, if it is this receiver's, until it is acknowledged.
   void push(const std::shared_ptr<const Bunch>& bunch);
@@ -23,6 +24,7 @@ class SendWindow {
   /// The next bunch that there is credit for, or null.
   std::shared_ptr<const Bunch> next();
 
+  const v1::Request& request() const { return request_; }
   std::size_t unsent_bunches() const { return kept_.size() - sent_; }
   std::size_t unsent_bytes() const;
   std::uint64_t acknowledged() const { return acknowledged_; }
@@ -41,7 +43,7 @@ class SendWindow {
   std::deque<Kept> kept_;
   std::size_t sent_ = 0;
   v1::Request request_;
-  std::uint64_t acknowledged_ = 0;
+  std::uint64_t acknowledged_;
   bool end_acknowledged_ = false;
 };
 

@@ -13,7 +13,8 @@ namespace wakeline {
 constexpr std::size_t most_bytes = std::size_t{wire::default_most_mib} << 20;
 constexpr std::size_t most_topics = 4096;
 
-Subscriber::Subscriber(const std::string& endpoint, std::string prefix)
+Subscriber::Subscriber(const std::string& endpoint, std::string prefix, const std::string& key,
+                       const std::string& server_key)
     : socket_(wire::open_socket(context_, zmq::socket_type::sub, most_bytes)),
       disconnections_(wire::open_socket(context_, zmq::socket_type::pair, 0)),
       endpoint_(endpoint),
@@ -24,6 +25,7 @@ Subscriber::Subscriber(const std::string& endpoint, std::string prefix)
   socket_.set(zmq::sockopt::rcvhwm, 16);
   socket_.set(zmq::sockopt::subscribe, replay_prefix_);
   socket_.set(zmq::sockopt::subscribe, prefix_);
+  if (!key.empty()) present_key(socket_, key, server_key);
   connect(socket_, endpoint);
 }
 

@@ -12,8 +12,9 @@ namespace wakeline {
 /// The receiving side of a feed. It asks for the recent past, drops repeats, and logs what it has missed.
 class Subscriber {
  public:
-  /// Takes every topic that starts with `prefix`.
-  Subscriber(const std::string& endpoint, std::string prefix);
+  /// Takes every topic that starts with `prefix`. A feed with a key needs both keys.
+  Subscriber(const std::string& endpoint, std::string prefix, const std::string& key = "",
+             const std::string& server_key = "");
 
   /// The next bunch, or the end of a topic.
   std::optional<Bunch> receive(std::chrono::milliseconds patience);

@@ -56,7 +56,7 @@ void parse(const zmq::message_t& frame, google::protobuf::Message& into, const c
   }
 }
 
-Bunch decode(Message message, std::size_t most_bytes) {
+Bunch unframe(Message message, std::size_t most_bytes) {
   if (message.size() < 2) throw BadMessage("it is malformed: a bunch has a topic frame and a header frame");
   if (message.size() > most_frames) throw BadMessage("it is oversized: it has more than {} arrays", most_arrays);
   if (message[0].size() > most_topic_bytes)
@@ -72,6 +72,11 @@ Bunch decode(Message message, std::size_t most_bytes) {
     const auto owner = std::make_shared<zmq::message_t>(std::move(message[i]));
     bunch.arrays.push_back({owner, {owner->data<std::byte>(), owner->size()}});
   }
+  return bunch;
+}
+
+Bunch decode(Message message, std::size_t most_bytes) {
+  Bunch bunch = unframe(std::move(message), most_bytes);
   check_consistent(bunch);
   return bunch;
 }

@@ -23,7 +23,8 @@ std::optional<Message> try_receive(zmq::socket_t& socket);
 /// Sends without waiting and without copying the arrays.
 void send(zmq::socket_t& socket, const std::string& topic, const Bunch& bunch);
 
-/// Throws BadMessage.
+/// These throw BadMessage. The first leaves it to the caller to check that the header describes the arrays.
+Bunch unframe(Message message, std::size_t most_bytes);
 Bunch decode(Message message, std::size_t most_bytes);
 
 /// Parses a frame, and throws BadMessage with `what` if it is something else.

@@ -3,8 +3,11 @@
 #include <chrono>
 #include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
+
+#include "common/link/admission.hpp"
 
 namespace wakeline {
 
@@ -28,15 +31,19 @@ struct InputWiring {
   struct Sender {
     std::string name;
     std::string endpoint;
+    std::string key;  ///< Empty if the link is not encrypted.
   };
   std::string topic;
   std::vector<Sender> senders;
+  std::uint64_t resume = 0;  ///< From a checkpoint, as is this:
+  std::optional<std::uint64_t> stream_id;
 };
 
 struct ReceiverWiring {
   std::string name;
   std::string topic;
   Share share;
+  std::uint64_t resume = 0;
 };
 
 /// A process's place among the others.
@@ -46,9 +53,15 @@ struct Wiring {
   std::vector<InputWiring> inputs;
   std::vector<ReceiverWiring> receivers;
   std::string endpoint;
+  std::string far_endpoint;  ///< A second one, for receivers on other nodes.
+  Admission admission;
+  std::string own_key;  ///< For its inputs; by default each sender's own.
   std::filesystem::path run_folder;
   std::size_t buffer_bytes = 0;
   std::size_t most_bunch_bytes = 0;
+  std::size_t shared_bytes = 0;
+  bool supervised = false;  ///< A launcher deals with silent peers.
+  bool finished = false;    ///< An earlier incarnation has done all, and only its senders may not know.
   bool repeatable = false;  ///< After a restart it sends the same bunches again.
   bool can_join = false;    ///< It can take up its inputs in mid-stream.
 };

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <string_view>
 #include <utility>
 
 namespace wakeline {
@@ -25,5 +26,16 @@ class Descriptor {
  private:
   int number_;
 };
+
+/// Returns false, with `errno` set, unless it could write all.
+inline bool write_at(const Descriptor& file, std::string_view bytes, std::size_t offset) {
+  while (!bytes.empty()) {
+    const ssize_t count = ::pwrite(file.get(), bytes.data(), bytes.size(), static_cast<off_t>(offset));
+    if (count < 0) return false;
+    bytes.remove_prefix(count);
+    offset += count;
+  }
+  return true;
+}
 
 }  // namespace wakeline

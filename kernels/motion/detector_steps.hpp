@@ -104,7 +104,8 @@ struct FillCell : Looks {
     const double mean = sensor.false_alarms / alarm_cells;
     double left = Range{0, 1}.draw(roll(Purpose::false_alarm, look, cell, 0)[0]);
     int count = 0;
-    for (double chance = std::exp(-mean); left > chance; chance *= mean / ++count) left -= chance;
+    double chance = std::exp(-mean);
+    while (left > chance) left -= chance, chance *= mean / ++count;
     return count;
   }
 

@@ -79,10 +79,12 @@ class Compiler {
         const bool whole = !enters && until - now >= 1;
         const double next = whole ? std::floor(until) : least(until, std::floor(now) + 1);
         add_piece(leg, whole ? 1 : next - now, enters ? std::exchange(previous, &leg) : nullptr);
-        if ((now = next) == std::floor(next)) close_stretch(next);
+        now = next;
+        if (next == std::floor(next)) close_stretch(next);
       }
     }
-    if ((end_ = now) != std::floor(now)) close_stretch(std::ceil(now));
+    end_ = now;
+    if (now != std::floor(now)) close_stretch(std::ceil(now));
     group_.count = static_cast<int>(tables_.stretches.size()) - group_.first;
   }
 

@@ -35,6 +35,18 @@ class Simulator {
   /// Writes the steps of the last cast.
   void advance(const Rows& rows, Stream& stream);
 
+  /// Saves or restores the states, between two casts.
+  template <class Archive>
+  void keep(Archive& archive, Stream& stream) {
+    archive(next_step_);
+    if (archive.restoring()) rewind(next_step_);
+    for (Troupe& troupe : troupes_) {
+      std::vector<std::byte> states = download(troupe.states.span(), stream);
+      archive(states);
+      if (archive.restoring()) troupe.states = upload(backend_, states);
+    }
+  }
+
  private:
   /// The targets of one conduct.
   struct Troupe {

@@ -94,7 +94,7 @@ struct TracePath {
   };
 
   WAKELINE_HOST_DEVICE static std::uint32_t as_phase(double cycles) {
-    return static_cast<std::uint32_t>(static_cast<std::int64_t>((cycles - std::floor(cycles)) * 0x1p32 + 0.5));
+    return static_cast<std::uint32_t>(std::llrint((cycles - std::floor(cycles)) * 0x1p32));
   }
 
   /// A sinc under a window that is close to Kaiser's.

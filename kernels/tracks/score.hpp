@@ -37,6 +37,12 @@ class Scorer {
 
   Score finish();
 
+  template <class Archive>
+  void keep(Archive& archive) {
+    archive(events_, event_of_row_, particles_, tracks_, matches_, found_, primaries_, found_primaries_, charged_,
+            right_charges_, completeness_, pt_errors_.counts, pz_errors_.counts);
+  }
+
  private:
   struct Candidate {
     TrueHit facts;
@@ -44,11 +50,21 @@ class Scorer {
     int tracks = 0;
     int most_shared = 0;
     Momentum best{};
+
+    template <class Archive>
+    void keep(Archive& archive) {
+      archive(facts, tubes, tracks, most_shared, best);
+    }
   };
   struct TrueEvent {
     std::map<std::int64_t, Candidate> particles;
     std::vector<std::int64_t> rows;
     std::int64_t last_time = std::numeric_limits<std::int64_t>::min();
+
+    template <class Archive>
+    void keep(Archive& archive) {
+      archive(particles, rows, last_time);
+    }
   };
   /// Counts relative errors in steps of 1e-5.
   struct Errors {

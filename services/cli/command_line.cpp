@@ -6,6 +6,7 @@
 
 #include "common/device/report.hpp"
 #include "common/device/runtime_settings.hpp"
+#include "common/link/keys.hpp"
 #include "common/text/words.hpp"
 #include "services/catalogue.hpp"
 #include "services/cli/commands.hpp"
@@ -20,8 +21,11 @@ struct Given {
   JobRequest request;
   std::string log_level;
   std::string name;
-  std::string run_folder;
-  int report_to = -1;
+  commands::RunOptions run;
+  commands::DeviceRequest device;
+  commands::StatusRequest runs;
+  std::vector<std::string> topics;
+  bool all = false;
   double duration_s = 0;
   bool only_print = false;
   int status = 0;
@@ -54,7 +58,7 @@ CLI::App& add_command(CLI::App& app, const std::string& name, const std::string&
       ->check(CLI::IsMember({"debug", "info", "warn", "off"}).description(""));
   command.callback([&given, name, log_level, action] {
     given.file.log_level = given.log_level.empty() ? log_level : given.log_level;
-    start_logging(name == "device" ? given.name : "wakeline", given.file.log_level);
+    start_logging(name == "device" ? given.device.name : "wakeline", given.file.log_level);
     action();
   });
   return command;
@@ -67,39 +71,107 @@ void add_topology_file(CLI::App& command, commands::TopologyFile& file) {
 }
 
 void add_runtime_commands(CLI::App& app, Given& given) {
-  CLI::App& run =
-      add_command(app, "run", "Start and supervise a topology: one process for each device and worker", given, "info",
-                  [&] { (given.only_print ? commands::list_processes : commands::run)(given.file); });
+  CLI::App& run = add_command(
+      app, "run", "Start and supervise a topology: one process for each device and worker", given, "info",
+      [&] { given.only_print ? commands::list_processes(given.file) : commands::run(given.file, given.run); });
   add_topology_file(run, given.file);
   run.add_flag("--list", given.only_print,
                "Check the topology and print the names of its processes, without running it");
+  run.add_option("--metrics", given.run.metrics, "Serve Prometheus metrics at this port, or HOST:PORT");
+  run.add_flag("--insecure", given.run.insecure, "Let other machines read the metrics");
+  run.add_flag("--here", given.run.here, "Inside a Slurm job, keep all processes on this host");
+  run.add_option("--first-port", given.run.first_port,
+                 "Between Slurm's nodes, links take ports from this on; by default it follows from the job's id")
+      ->check(CLI::Range(1024, 65000).description(""));
 
-  CLI::App& device = add_command(app, "device", "Be one process of a topology", given, "info", [&] {
-    given.status = commands::device(given.name, given.file, given.run_folder, given.report_to);
-  });
-  device.add_option("NAME", given.name, "A name that `run --list` prints")->required();
+  CLI::App& device = add_command(app, "device", "Be one process of a topology", given, "info",
+                                 [&] { given.status = commands::device(given.device, given.file); });
+  device.add_option("NAME", given.device.name, "A name that `run --list` prints")->required();
   add_topology_file(device, given.file);
-  device.add_option("--run-dir", given.run_folder,
+  device.add_option("--run-dir", given.device.run_folder,
                     "The private folder for sockets; by default one that follows from the topology's path");
-  device.add_option("--report-to", given.report_to)->group("");
+  device.add_option("--report-to", given.device.report_to)->group("");
+  device.add_flag("--finished", given.device.finished)->group("");
 
-  CLI::App& sub = add_command(app, "sub", "Print a feed as JSON lines, until it ends", given, "info",
-                              [&] { commands::subscribe(given.subscription); });
-  sub.add_option("ENDPOINT", given.subscription.endpoint, "Such as tcp://127.0.0.1:5555")->required();
-  sub.add_option("TOPIC", given.subscription.topic, "Only the topics that start with this");
-  sub.add_option("--count", given.subscription.count, "Stop after this many lines")->check(CLI::PositiveNumber);
-  sub.add_flag("--follow", given.subscription.follow, "Wait for the next run when the feed ends");
+  CLI::App& status =
+      add_command(app, "status", "Show each running device's state, rates, queue, drops, restarts and latency", given,
+                  "warn", [&] { commands::status(given.runs); });
+  CLI::App& stop = add_command(app, "stop", "Drain a run, and wait for its end", given, "warn",
+                               [&] { commands::stop(given.runs.which, given.all); });
+  for (CLI::App* command : {&status, &stop})
+    command->add_option("RUN", given.runs.which, "A topology's file, a job's name, a process id or a run's folder");
+  status.add_flag("--json", given.runs.json, "Print a line of JSON for each run");
+  status.add_flag("--prometheus", given.runs.prometheus, "Print Prometheus metrics");
+  status.add_option("--metrics", given.runs.metrics, "Serve those at this port, or HOST:PORT, until Ctrl-C");
+  status.add_flag("--insecure", given.runs.insecure, "Let other machines read them");
+  stop.add_flag("--all", given.all, "Stop all that match");
+
+  add_command(app, "keygen", "Make a pair of keys: NAME.key is secret, and NAME.pub may be passed on", given, "warn",
+              [&] {
+                write_keys(given.name, new_secret_key());
+                fmt::print("made the pair {}; keep its .key file secret, and pass on its .pub file\n", given.name);
+              })
+      .add_option("NAME", given.name, "The files' stem")
+      ->required();
 
   app.add_subcommand("settings", "Print the reference of all device types and their settings")->callback([] {
     fmt::print("{}", commands::settings_reference());
   });
 }
 
+void add_subscription(CLI::App& command, commands::Subscription& subscription) {
+  command.add_option("ENDPOINT", subscription.endpoint, "Such as tcp://127.0.0.1:5555")->required();
+  command.add_option("TOPIC", subscription.topic, "Only the topics that start with this");
+  command.add_option("--count", subscription.count, "Stop after this many bunches")->check(CLI::PositiveNumber);
+  command.add_flag("--follow", subscription.follow, "Wait for the next run when the feed ends");
+  CLI::Option* key =
+      command.add_option("--key", subscription.key, "Your pair of keys, for a feed that has one")->type_name("FILE");
+  key->needs(command.add_option("--server-key", subscription.server_key, "The feed's public key")
+                 ->type_name("FILE")
+                 ->needs(key));
+}
+
+void add_settings(CLI::App& command, const std::string& type, const std::set<std::string>& keys, Table& flags) {
+  for (Setting setting : all_settings(find_type(device_types(), type, type))) {
+    if (setting.key == "pace" || setting.key == "wait_for_subscribers") setting.fallback = "1";
+    if (keys.contains(setting.key)) add_setting(command, setting, "Options", flags);
+  }
+}
+
+void add_feed_commands(CLI::App& app, Given& given) {
+  add_subscription(add_command(app, "sub", "Print a feed as JSON lines, until it ends", given, "info",
+                               [&] { commands::subscribe(given.subscription); }),
+                   given.subscription);
+
+  CLI::App& record = add_command(app, "record", "Record a feed as MCAP, or its samples as SigMF", given, "info",
+                                 [&] { commands::record(given.subscription, given.request); });
+  add_subscription(record, given.subscription);
+  record.add_option("--out", given.request.out, "NAME.mcap, or NAME.sigmf-meta")->required()->type_name("FILE");
+  add_settings(record, "record", {"compression", "overwrite", "rotate_mib", "rotate_s", "budget_mib"},
+               given.request.flags);
+
+  CLI::App& replay =
+      add_command(app, "replay", "Publish MCAP recordings, once a subscriber is there", given, "info", [&] {
+        const Topology topology = commands::replay_topology(given.request, given.topics);
+        given.only_print ? commands::print_topology(topology)
+                         : commands::run_job("replay", topology, given.file.log_level);
+      });
+  replay.add_option("FILE", given.request.inputs, "They are played one after another")->required();
+  replay.add_option("--topic", given.topics, "Only the topics that start with this")->allow_extra_args(false);
+  replay.add_option_function<std::string>(
+      "--publish,--bind", [&](const std::string& endpoint) { given.request.flags["bind"] = {{endpoint}, "--publish"}; },
+      "The endpoint (default tcp://127.0.0.1:5555)");
+  replay.add_flag("--print-topology", given.only_print, "Print the topology for `run`, without running it");
+  add_settings(replay, "replay", {"pace", "allow_cut_off"}, given.request.flags);
+  add_settings(replay, "publish", {"wait_for_subscribers", "queue_mib", "key", "allow", "insecure"},
+               given.request.flags);
+}
+
 void add_job(CLI::App& app, const Job& job, Given& given) {
   CLI::App& command = add_command(app, job.name, job.help, given, "warn", [&] {
     if (given.request.out.empty()) given.request.out = "out";
-    if (given.only_print) return commands::print_topology(job, given.request);
-    commands::run_job(job, given.request, given.file.log_level);
+    const Topology topology = job.topology(given.request);
+    given.only_print ? commands::print_topology(topology) : commands::run_job(job.name, topology, given.file.log_level);
   });
   command.add_option("INPUT", given.request.inputs, job.inputs_help)->required();
   command.add_option("--out", given.request.out, "The folder for the results, which is created (default out)")
@@ -107,7 +179,7 @@ void add_job(CLI::App& app, const Job& job, Given& given) {
   command.add_flag("--print-topology", given.only_print, "Print the topology for `run`, without running it");
   for (const Setting& setting : job.own_flags) add_setting(command, setting, "Options", given.request.flags);
 
-  std::set<std::string> taken{"path", "recorded", "input", "listen", "insecure", "out"};
+  std::set<std::string> taken{"path", "recorded", "input", "listen", "insecure", "out", "key", "allow", "node"};
   for (const std::string& name : job.types) {
     for (const Setting& setting : all_settings(find_type(device_types(), name, job.name))) {
       if (taken.insert(setting.key).second) add_setting(command, setting, "Settings of " + name, given.request.flags);
@@ -130,13 +202,8 @@ void add_demo(CLI::App& app, Given& given) {
       ->check(CLI::Range(0.0, 1e9).description(""));
   command.add_option("--out", given.request.out, "Also write the results and a picture into this folder")
       ->type_name("DIR");
-  std::set<std::string> offered{"backend", "workers", "pace"};
-  for (const char* type : {"radar", "simulate"}) {
-    for (Setting setting : all_settings(find_type(device_types(), type, "demo"))) {
-      if (setting.key == "pace") setting.fallback = "1";
-      if (offered.erase(setting.key) > 0) add_setting(command, setting, "Options", given.request.flags);
-    }
-  }
+  add_settings(command, "radar", {"backend", "workers"}, given.request.flags);
+  add_settings(command, "simulate", {"pace"}, given.request.flags);
 }
 
 /// CLI11 names only what it did not expect, so this adds the nearest command or flag.
@@ -165,6 +232,7 @@ int run_command_line(int count, char** words) {
     add_demo(app, given);
     for (const Job& job : jobs()) add_job(app, job, given);
     add_runtime_commands(app, given);
+    add_feed_commands(app, given);
     try {
       app.parse(count, words);
     } catch (const CLI::Success& request) {

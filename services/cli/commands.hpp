@@ -14,14 +14,28 @@ struct TopologyFile {
   std::string log_level = "info";
 };
 
-void run(const TopologyFile& file);
+struct RunOptions {
+  std::string metrics;
+  bool insecure = false;
+  bool here = false;
+  int first_port = 0;
+};
+
+void run(const TopologyFile& file, const RunOptions& options);
 void list_processes(const TopologyFile& file);
 
-/// Returns the exit status. `report_to` is the launcher's descriptor, or −1.
-int device(const std::string& name, const TopologyFile& file, const std::string& run_folder, int report_to);
+struct DeviceRequest {
+  std::string name;
+  std::string run_folder;
+  int report_to = -1;  ///< The launcher's socket, or standard output under srun.
+  bool finished = false;
+};
 
-void run_job(const Job& job, const JobRequest& request, const std::string& log_level);
-void print_topology(const Job& job, const JobRequest& request);
+/// Returns the exit status.
+int device(const DeviceRequest& request, const TopologyFile& file);
+
+void run_job(const std::string& name, const Topology& topology, const std::string& log_level);
+void print_topology(const Topology& topology);
 void demo(const Job& job, const JobRequest& request, double duration_s, const std::string& log_level);
 
 struct Subscription {
@@ -29,9 +43,30 @@ struct Subscription {
   std::string topic;
   std::int64_t count = 0;
   bool follow = false;
+  std::string key;
+  std::string server_key;
 };
 
 void subscribe(const Subscription& subscription);
+
+/// The request's `out` is the file.
+void record(const Subscription& subscription, const JobRequest& request);
+
+/// Offers the recorded topics that start with one of the prefixes, or all, under their own names.
+Topology replay_topology(const JobRequest& request, const std::vector<std::string>& prefixes);
+
+struct StatusRequest {
+  std::string which;
+  bool json = false;
+  bool prometheus = false;
+  std::string metrics;
+  bool insecure = false;
+};
+
+void status(const StatusRequest& request);
+
+/// Returns once they have drained.
+void stop(const std::string& which, bool all);
 
 /// The reference page of every device type and setting, as Markdown.
 std::string settings_reference();

@@ -17,7 +17,7 @@ std::string describe(const DeviceType& type, std::map<std::string, Setting>& run
   if (type.front) text += fmt::format(" Its workers are fed by a process `NAME.{}`.", type.front->name);
   text += "\n\n";
   for (const TopicType& topic : type.topics)
-    text += fmt::format("- Topic `{}` (`{}`): {}.\n", topic.name, topic.body, topic.help);
+    text += fmt::format("- Topic `{}` (`{}`): {}.\n", topic.name, topic.body.empty() ? "Any" : topic.body, topic.help);
   if (!type.topics.empty()) text += "\n";
 
   SettingList own;

@@ -1,10 +1,10 @@
-#include <google/protobuf/util/json_util.h>
 #include <spdlog/spdlog.h>
 
 #include <csignal>
 #include <cstdio>
 #include <nlohmann/json.hpp>
 
+#include "common/device/channel.hpp"
 #include "common/device/signals.hpp"
 #include "common/link/subscriber.hpp"
 #include "services/cli/commands.hpp"
@@ -14,12 +14,8 @@ namespace {
 
 /// The topic, then the header in protobuf's JSON mapping. A body of an unknown type is left out.
 std::string json_line(Bunch bunch) {
-  google::protobuf::util::JsonPrintOptions options;
-  options.preserve_proto_field_names = true;
-  options.always_print_primitive_fields = true;
-  const google::protobuf::LogSilencer quiet;
-  std::string header;
-  if (!MessageToJsonString(bunch.header, &header, options).ok()) {
+  const std::string header = to_json(bunch.header, true);
+  if (header.empty()) {
     spdlog::warn("a body of the type '{}' on {} cannot be read", excerpt(bunch.header.body().type_url()),
                  printable(bunch.topic));
     bunch.header.clear_body();
@@ -33,15 +29,16 @@ std::string json_line(Bunch bunch) {
 
 void subscribe(const Subscription& subscription) {
   const Descriptor signals = catch_signals({SIGINT, SIGTERM});
-  Subscriber subscriber(subscription.endpoint, subscription.topic);
+  Subscriber subscriber(subscription.endpoint, subscription.topic, subscription.key, subscription.server_key);
   const auto start = std::chrono::steady_clock::now();
   bool hinted = false;
   for (std::int64_t printed = 0; take_signal(signals) == 0 && (subscription.follow || !subscriber.ended());) {
     const auto bunch = subscriber.receive(std::chrono::milliseconds(100));
     if (!bunch && printed == 0 && std::chrono::steady_clock::now() - start > std::chrono::seconds(5) &&
         !std::exchange(hinted, true)) {
-      spdlog::warn("nothing yet from {}; is a publisher there, with a topic that starts with '{}'?",
-                   subscription.endpoint, subscription.topic);
+      spdlog::warn(
+          "nothing yet from {}; is a publisher there, with a topic that starts with '{}', and does it allow this key?",
+          subscription.endpoint, subscription.topic);
     }
     if (!bunch || bunch->header.end()) continue;
     fmt::print("{}\n", json_line(*bunch));

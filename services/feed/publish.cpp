@@ -2,7 +2,7 @@
 
 #include <spdlog/spdlog.h>
 
-#include "common/device/runtime_settings.hpp"
+#include "common/device/archive.hpp"
 #include "common/link/publisher.hpp"
 #include "common/text/words.hpp"
 
@@ -14,7 +14,6 @@ struct PublishSettings {
   int wait_for_subscribers = 0;
   int replay = 0;
   int queue_mib = 256;
-  bool insecure = false;
 
   void declare(SettingList& list) {
     list.add(bind, {"bind", "The endpoint that subscribers connect to"});
@@ -24,10 +23,9 @@ struct PublishSettings {
     list.add(queue_mib,
              {"queue_mib", "What may wait for a slow subscriber before it misses bunches; also bounds the replay",
               "MiB", 1, 65536});
-    declare_insecure(list, insecure);
   }
 
-  void check() const { check_exposure(bind, insecure); }
+  void check() const { check_endpoint(bind); }
 };
 
 class Publish : public Device {
@@ -36,12 +34,11 @@ class Publish : public Device {
       : context_(context),
         endpoint_(settings.bind),
         publisher_({settings.bind, context.run_folder(), static_cast<std::size_t>(settings.replay),
-                    static_cast<std::size_t>(settings.queue_mib) << 20}) {
+                    static_cast<std::size_t>(settings.queue_mib) << 20, context.admission()}),
+        awaited_(settings.wait_for_subscribers) {
     spdlog::info("publishing at {}", endpoint_);
     if (settings.wait_for_subscribers > 0)
       spdlog::info("waiting for {}", counted(settings.wait_for_subscribers, "subscriber"));
-    while (publisher_.serve() < settings.wait_for_subscribers && !context.draining())
-      publisher_.serve(std::chrono::milliseconds(50));
   }
 
   void process(const Bunch& input) override {
@@ -50,7 +47,15 @@ class Publish : public Device {
     ++published_;
   }
 
-  void idle() override { publisher_.serve(); }
+  bool wants(const std::string& /*topic*/) const override { return awaited_ == 0; }
+  bool busy() const override { return awaited_ > 0; }
+
+  void idle() override {
+    // After a restart, those that were there get a moment to come back.
+    const bool waited_enough =
+        context_.draining() || (published_ > 0 && context_.now() - made_ > std::chrono::seconds(1));
+    if (publisher_.serve(std::chrono::milliseconds(awaited_ > 0 ? 50 : 0)) >= awaited_ || waited_enough) awaited_ = 0;
+  }
 
   void finish(const std::vector<Bunch>& ends) override {
     publisher_.serve();
@@ -60,10 +65,14 @@ class Publish : public Device {
       context_.summarise("dropped " + counted(publisher_.bad_messages(), "bad subscription"));
   }
 
+  void keep(Archive& archive) override { archive(published_); }
+
  private:
   Context& context_;
   std::string endpoint_;
   Publisher publisher_;
+  int awaited_;
+  Context::Clock::time_point made_ = Context::Clock::now();
   std::int64_t published_ = 0;
 };
 
@@ -73,7 +82,8 @@ DeviceType publish_type() {
   return define<PublishSettings, Publish>(
       {.name = "publish",
        .help = "Offers its inputs to subscribers. A slow one misses bunches and never stalls the pipeline.",
-       .most_inputs = 64});
+       .most_inputs = 64,
+       .recovery = always(Recovery::resumable)});
 }
 
 }  // namespace wakeline

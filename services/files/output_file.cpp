@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 
+#include "common/device/archive.hpp"
 #include "common/text/error.hpp"
 
 namespace wakeline {
@@ -17,15 +18,20 @@ OutputFile::OutputFile(std::filesystem::path path)
 void OutputFile::fail() const { throw Failure("{}: cannot be written: {}", path_.string(), system_cause()); }
 
 void OutputFile::write(std::span<const std::byte> bytes) {
-  while (!bytes.empty()) {
-    const ssize_t written = ::write(file_.get(), bytes.data(), bytes.size());
-    if (written < 0) fail();
-    bytes = bytes.subspan(written);
-  }
+  if (!write_at(file_, {reinterpret_cast<const char*>(bytes.data()), bytes.size()}, bytes_)) fail();
+  bytes_ += bytes.size();
 }
 
-void OutputFile::rewind() {
-  if (::lseek(file_.get(), 0, SEEK_SET) != 0) fail();
+void OutputFile::rewind() { bytes_ = 0; }
+
+void OutputFile::keep(Archive& archive) {
+  archive(path_, partial_, bytes_);
+  if (!archive.restoring()) return;
+  if (!std::filesystem::exists(partial_)) ::rename(path_.c_str(), partial_.c_str());
+  file_ = Descriptor(::open(partial_.c_str(), O_WRONLY | O_CLOEXEC));
+  if (!file_ || std::filesystem::file_size(partial_) < bytes_)
+    throw Failure("{}: has lost what was written to it before the restart", partial_.string());
+  std::filesystem::resize_file(partial_, bytes_);
 }
 
 void OutputFile::commit() {

@@ -8,10 +8,13 @@
 
 namespace wakeline {
 
+class Archive;
+
 /// A result that is written as NAME.partial, and takes its own name only when it is whole.
 /// An earlier result of that name is removed at the start, so that it cannot pass for this one.
 class OutputFile {
  public:
+  OutputFile() = default;
   explicit OutputFile(std::filesystem::path path);
 
   /// Unbuffered: what has been written outlives this process.
@@ -22,7 +25,11 @@ class OutputFile {
   void rewind();
   void commit();
 
+  std::uint64_t bytes() const { return bytes_; }
   const std::filesystem::path& path() const { return path_; }
+
+  /// Restoring cuts the file back to what it had, and takes back its commit.
+  void keep(Archive& archive);
 
  private:
   [[noreturn]] void fail() const;
@@ -30,6 +37,7 @@ class OutputFile {
   std::filesystem::path path_;
   std::filesystem::path partial_;
   Descriptor file_;
+  std::uint64_t bytes_ = 0;
 };
 
 /// Creates a folder for results. Throws InputError if it cannot be written.

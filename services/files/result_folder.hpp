@@ -3,6 +3,7 @@
 #include <functional>
 #include <map>
 
+#include "common/device/archive.hpp"
 #include "common/device/device.hpp"
 #include "common/device/settings.hpp"
 #include "services/files/output_file.hpp"
@@ -33,6 +34,8 @@ class ResultFolder {
   bool has_table(const std::string& name) const { return tables_.contains(name); }
 
   void commit();
+
+  void keep(Archive& archive) { archive(run_began_, tables_, started_); }
 
  private:
   std::filesystem::path folder_;

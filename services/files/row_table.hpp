@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "common/device/archive.hpp"
 #include "services/files/output_file.hpp"
 
 namespace wakeline {
@@ -14,8 +15,11 @@ class RowTable {
   struct Column {
     std::string name;
     bool whole = false;
+
+    void keep(Archive& archive) { archive(name, whole); }
   };
 
+  RowTable() = default;
   RowTable(const std::filesystem::path& path, std::vector<Column> columns);
 
   /// In CSV a number has the digits that bring it back exactly, and NaN is an empty cell.
@@ -28,12 +32,14 @@ class RowTable {
   std::int64_t rows() const { return rows_; }
   const std::filesystem::path& path() const { return file_.path(); }
 
+  void keep(Archive& archive) { archive(file_, columns_, binary_, pending_, rows_); }
+
  private:
   std::string header() const;
 
   OutputFile file_;
   std::vector<Column> columns_;
-  bool binary_;
+  bool binary_ = false;
   std::string pending_;
   std::int64_t rows_ = 0;
 };

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "common/device/archive.hpp"
 #include "common/device/workers.hpp"
 #include "common/text/time.hpp"
 #include "common/text/words.hpp"
@@ -20,6 +21,10 @@ namespace {
 class FirCutter : public Cutter {
  public:
   FirCutter(FirSettings settings, Context& context) : settings_(std::move(settings)), context_(context) {}
+
+  void keep(Archive& archive) override {
+    archive(queue(), rate_hz_, design_.taps, design_.decimation, blocks_, length_, next_);
+  }
 
  private:
   void start_run(const v1::Samples& samples) override {
@@ -177,7 +182,7 @@ DeviceType fir_type() {
        .topics = {{"samples", "Samples",
                    "Floats; real ones only if the input and the taps are real and there is no shift"}},
        .computes = true,
-       .recovery = [](const Table&) { return Recovery::stateless; },
+       .recovery = always(Recovery::stateless),
        .front = {{"cutter", factory<FirSettings, FirCutter>()}}});
 }
 

@@ -19,6 +19,10 @@ class Cutter : public Device {
     cut(false);
   }
 
+  void recall(const Bunch& input) final {
+    if (input.header.has_body()) queue_.recall(input, read_samples(input));
+  }
+
   void finish(const std::vector<Bunch>& /*ends*/) final {
     end_run();
     conclude();

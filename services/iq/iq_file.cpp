@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "common/device/archive.hpp"
 #include "common/text/time.hpp"
 #include "common/text/words.hpp"
 #include "services/iq/iq_file_settings.hpp"
@@ -19,9 +20,9 @@ class IqFile : public Device {
       : settings_(settings), context_(context), files_(settings.open()), rate_hz_(first().rate_hz.value_or(0)) {
     std::int64_t frame_bytes = 0;
     for (const SampleFile& file : files_) frame_bytes += file.recording().frame_bytes();
-    // A twentieth of a second keeps latency low, and a megabyte keeps the cost of a message small.
+    // A twentieth of a second keeps latency low, and megabytes keep the cost of a message small.
     const bool prompt = context.real_time() || std::ranges::any_of(files_, &SampleFile::is_pipe);
-    const std::int64_t most = (1 << 20) / frame_bytes;
+    const std::int64_t most = (prompt ? 1 << 20 : 4 << 20) / frame_bytes;
     bunch_samples_ = prompt ? std::clamp<std::int64_t>(std::llround(rate_hz_ / 20), 64, most) : most;
     for (const SampleFile& file : files_) warn_if_unlike(file);
     if (settings.bunch_samples > 0) bunch_samples_ = settings.bunch_samples;
@@ -55,6 +56,8 @@ class IqFile : public Device {
                                    static_cast<double>(position_) / rate_hz_, first().type.name(), rate_hz_,
                                    counted(channels, "channel"), gaps_ > 0 ? ", " + counted(gaps_, "gap") : ""));
   }
+
+  void keep(Archive& archive) override { archive(read_, position_, passes_, repeat_ns_, end_ns_, gaps_); }
 
  private:
   const Recording& first() const { return files_[0].recording(); }

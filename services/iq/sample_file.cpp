@@ -9,6 +9,8 @@
 #include <cstring>
 #include <limits>
 
+#include <atomic>
+#include "common/compute/threads.hpp"
 #include "common/text/error.hpp"
 #include "common/text/words.hpp"
 
@@ -129,15 +131,18 @@ void SampleFile::read_bytes(std::int64_t first, std::span<std::byte> into) {
     return;
   }
   const Stretch& stretch = stretch_at(first);
-  for (std::int64_t at = stretch.first_byte + (first - stretch.first_sample) * recording_.frame_bytes();
-       !into.empty();) {
-    const ssize_t count = ::pread(file_.get(), into.data(), into.size(), at);
-    if (count <= 0)
-      throw Failure("{}: cannot be read: {}", recording_.data_path,
-                    count == 0 ? "it was cut off meanwhile" : system_cause());
-    into = into.subspan(count);
-    at += count;
-  }
+  const std::int64_t start = stretch.first_byte + (first - stretch.first_sample) * recording_.frame_bytes();
+  std::atomic<int> error = 0;
+  in_parts(into.size(), [&](std::size_t at, std::size_t end) {
+    for (ssize_t count = 0; at < end && error == 0; at += count) {
+      count = ::pread(file_.get(), &into[at], end - at, start + static_cast<off_t>(at));
+      if (count <= 0) error = count == 0 ? -1 : errno;
+    }
+  });
+  errno = error;
+  if (error != 0)
+    throw Failure("{}: cannot be read: {}", recording_.data_path,
+                  error < 0 ? "it was cut off meanwhile" : system_cause());
 }
 
 std::vector<Frame> SampleFile::read(std::int64_t first, std::int64_t count, FramePool& pool) {

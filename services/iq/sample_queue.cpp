@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <cstring>
+#include "common/compute/threads.hpp"
 #include "services/iq/recording.hpp"
 
 namespace wakeline {
@@ -22,15 +24,20 @@ void SampleQueue::push(const Bunch& bunch, const v1::Samples& samples) {
     start_ns_ = bunch.header.start_ns();
     gap_ = gap_ || bunch.header.gap();
   }
+  recall(bunch, samples);
+  end_ += channel_length(bunch, 0) - samples.history();
+}
+
+void SampleQueue::recall(const Bunch& bunch, const v1::Samples& samples) {
+  const std::int64_t first = bunch.header.position();
   const std::int64_t count = channel_length(bunch, 0) - samples.history();
   if (count == 0) return;
-  held_.push_back({end_,
-                   end_ + count,
+  held_.push_back({first,
+                   first + count,
                    samples.history(),
                    bunch.arrays,
                    bunch.leases,
                    {samples.faults().begin(), samples.faults().end()}});
-  end_ += count;
 }
 
 void SampleQueue::clear() {
@@ -58,13 +65,15 @@ void SampleQueue::copy(int channel, std::int64_t first, std::span<std::byte> int
   const auto count = static_cast<std::int64_t>(into.size() / size);
   fill_silence(into.first(std::clamp<std::int64_t>(start_ - first, 0, count) * size), element(channel));
   fill_silence(into.last(std::clamp<std::int64_t>(first + count - end_, 0, count) * size), element(channel));
-  for (const Held& held : held_) {
-    const std::int64_t from = std::max(first, held.first);
-    const std::int64_t to = std::min(first + count, held.end);
-    if (from >= to) continue;
-    std::ranges::copy(held.arrays[channel].bytes.subspan((from - held.first + held.history) * size, (to - from) * size),
-                      &into[(from - first) * size]);
-  }
+  in_parts(into.size(), [&](std::size_t begin, std::size_t end) {
+    for (const Held& held : held_) {
+      const std::int64_t from = std::max(first + static_cast<std::int64_t>(begin / size), held.first);
+      const std::int64_t to = std::min(first + static_cast<std::int64_t>(end / size), held.end);
+      if (from < to)
+        std::memcpy(&into[(from - first) * size],
+                    &held.arrays[channel].bytes[(from - held.first + held.history) * size], (to - from) * size);
+    }
+  });
 }
 
 Bunch SampleQueue::window(std::int64_t first, std::int64_t count) {

@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "common/device/archive.hpp"
 #include "services/iq/samples.hpp"
 
 namespace wakeline {
@@ -18,6 +19,9 @@ class SampleQueue {
   /// Adds a bunch. After `clear`, it starts a run.
   void push(const Bunch& bunch, const v1::Samples& samples);
   void clear();
+
+  /// After a restart: gets a bunch back that it held.
+  void recall(const Bunch& bunch, const v1::Samples& samples);
 
   /// Lets go of the bunches that end before a position, so that they can be acknowledged.
   void drop_before(std::int64_t position);
@@ -39,6 +43,8 @@ class SampleQueue {
 
   /// Describes that window for some of the channels.
   v1::Samples describe(std::int64_t first, std::int64_t count, const std::vector<int>& channels) const;
+
+  void keep(Archive& archive) { archive(elements_, format_, start_, end_, start_ns_, gap_); }
 
  private:
   struct Held {

@@ -2,8 +2,10 @@
 
 #include <cstring>
 
+#include "common/device/archive.hpp"
 #include "common/text/words.hpp"
 #include "services/files/output_file.hpp"
+#include "services/files/rotation.hpp"
 #include "services/iq/sigmf.hpp"
 #include "services/iq/spectrum_picture.hpp"
 
@@ -14,24 +16,33 @@ namespace fs = std::filesystem;
 
 struct SigmfSinkSettings {
   std::string path;
+  Rotation::Settings rotation;
 
   void declare(SettingList& list) {
     list.add(
         path,
         {.key = "path", .help = "The stem of the files: PATH.sigmf-meta, PATH.sigmf-data and PATH.png", .path = true});
+    rotation.declare(list);
   }
 
   void check() const {
     if (fs::path(path).filename().empty()) throw InputError("has no `path`; name the recording to write");
+    rotation.check();
+  }
+
+  /// Makes its folder.
+  std::string stem() const {
+    make_output_folder(fs::absolute(path).parent_path());
+    return fs::path(path).extension().string().starts_with(".sigmf") ? fs::path(path).replace_extension().string()
+                                                                     : path;
   }
 };
 
 class SigmfSink : public Device {
  public:
-  SigmfSink(const SigmfSinkSettings& settings, Context& context) : context_(context), stem_(settings.path) {
-    if (fs::path(stem_).extension().string().starts_with(".sigmf")) stem_ = fs::path(stem_).replace_extension();
-    make_output_folder(fs::absolute(stem_).parent_path());
-  }
+  SigmfSink(const SigmfSinkSettings& settings, Context& context)
+      : context_(context),
+        rotation_(settings.rotation, settings.stem(), {".sigmf-meta", ".sigmf-data", ".sigmf-data.partial", ".png"}) {}
 
   void process(const Bunch& input) override {
     if (!input.header.has_body() && input.header.gap()) return;
@@ -41,6 +52,7 @@ class SigmfSink : public Device {
       if (input.element(channel) != input.element(0))
         throw InputError("{}: its channels differ in type, and SigMF has one", samples.origin());
     }
+    if (data_ && rotation_.is_due(data_->bytes(), input)) close();
     OutputFile& data = data_ ? *data_ : open(input, samples);
     if (input.element(0) != recording_.type.element || std::ssize(input.arrays) != recording_.channels ||
         samples.rate_hz() != recording_.rate_hz) {
@@ -53,23 +65,36 @@ class SigmfSink : public Device {
 
   void finish(const std::vector<Bunch>& /*ends*/) override {
     if (!data_) return context_.summarise("no samples came, so nothing was written");
-    OutputFile metadata(stem_ + ".sigmf-meta");
-    metadata.write(format_sigmf(recording_));
-    picture_.save(stem_ + ".png");
-    data_->commit();
-    metadata.commit();
-    context_.summarise(fmt::format("wrote {} of {} at {:.10g} Hz to {}", counted(written_, "sample"),
-                                   recording_.type.name(), recording_.rate_hz.value_or(0), metadata.path().string()));
+    close();
+    context_.summarise(fmt::format("wrote {} of {} at {:.10g} Hz to {}.sigmf-meta", counted(written_, "sample"),
+                                   recording_.type.name(), recording_.rate_hz.value_or(0), stem_));
     context_.summarise(fmt::format("its spectrum is in {}.png", stem_));
   }
 
+  void keep(Archive& archive) override {
+    archive(rotation_, stem_, recording_.type, recording_.channels, recording_.rate_hz, recording_.captures, data_,
+            picture_, written_, next_position_);
+  }
+
  private:
+  void close() {
+    OutputFile metadata(stem_ + ".sigmf-meta");
+    metadata.write(format_sigmf(recording_));
+    picture_.save(stem_ + ".png");
+    std::exchange(data_, nullptr)->commit();
+    metadata.commit();
+  }
+
   OutputFile& open(const Bunch& input, const v1::Samples& samples) {
+    stem_ = rotation_.next(input);
+    written_ = 0;
+    picture_ = {};
+    context_.checkpoint_soon();
     for (const char* earlier : {".sigmf-meta", ".png"}) fs::remove(stem_ + earlier);
     recording_ = {
         .type = {input.element(0)}, .channels = static_cast<int>(input.arrays.size()), .rate_hz = samples.rate_hz()};
     recording_.captures.clear();
-    return data_.emplace(stem_ + ".sigmf-data");
+    return *(data_ = std::make_unique<OutputFile>(stem_ + ".sigmf-data"));
   }
 
   void note_capture(const Bunch& input, const v1::Samples& samples) {
@@ -99,9 +124,10 @@ class SigmfSink : public Device {
   }
 
   Context& context_;
+  Rotation rotation_;
   std::string stem_;
   Recording recording_;
-  std::optional<OutputFile> data_;
+  std::unique_ptr<OutputFile> data_;
   FramePool frames_;
   SpectrumPicture picture_;
   std::int64_t written_ = 0;
@@ -115,7 +141,8 @@ DeviceType sigmf_sink_type() {
       {.name = "sigmf-sink",
        .help = "Writes samples as a SigMF recording, with a capture after each gap, and draws their spectrum.",
        .most_inputs = 1,
-       .accepts = {"Samples"}});
+       .accepts = {"Samples"},
+       .recovery = always(Recovery::resumable)});
 }
 
 }  // namespace wakeline

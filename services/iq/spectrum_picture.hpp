@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <vector>
 
+#include "common/device/archive.hpp"
 #include "services/iq/samples.hpp"
 
 namespace wakeline {
@@ -12,6 +13,8 @@ class SpectrumPicture {
  public:
   void add(const Bunch& bunch, const v1::Samples& samples);
   void save(const std::filesystem::path& path) const;
+
+  void keep(Archive& archive) { archive(powers_, weight_, rate_hz_, frequency_hz_); }
 
  private:
   std::vector<std::vector<double>> powers_;

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "common/device/archive.hpp"
 #include "services/iq/cutter.hpp"
 #include "services/radar/offset_follower.hpp"
 
@@ -11,6 +12,12 @@ namespace wakeline {
 class Aligner : public Cutter {
  public:
   Aligner(const RadarSettings& settings, Context& context);
+
+  void keep(Archive& archive) override {
+    archive(queue(), chain_, origin_, next_, covered_until_, intervals_, runs_, longest_run_, left_out_,
+            partial_intervals_);
+    if (follower_) archive(*follower_);
+  }
 
  private:
   void start_run(const v1::Samples& samples) override;

@@ -25,8 +25,9 @@ std::int64_t OffsetFollower::reach() const { return span_ + edge_span + settings
 
 radar::OffsetEstimate OffsetFollower::measure(radar::OffsetFinder& finder, SampleQueue& queue, std::int64_t first,
                                               int span) {
+  std::vector<Frame> probes;
   const auto load = [&](int channel, std::int64_t from, std::span<Complex> into) {
-    const radar::RawSamples raw{slot_.upload(queue.copy(channel, from, std::ssize(into)).bytes),
+    const radar::RawSamples raw{slot_.upload(probes.emplace_back(queue.copy(channel, from, std::ssize(into))).bytes),
                                 queue.element(channel)};
     radar::unpack(raw, {}, into, slot_.scratch<radar::SampleFaults>(1).data(), slot_.stream());
   };

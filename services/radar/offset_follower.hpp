@@ -3,6 +3,7 @@
 #include <deque>
 #include <optional>
 
+#include "common/device/archive.hpp"
 #include "common/device/slot.hpp"
 #include "kernels/radar/offset.hpp"
 #include "services/radar/radar_settings.hpp"
@@ -30,6 +31,8 @@ class OffsetFollower {
 
   v1::Alignment::Status status() const { return status_; }
   void summarise() const;
+
+  void keep(Archive& archive) { archive(status_, offset_, searched_until_, slips_, slip_count_); }
 
  private:
   radar::OffsetEstimate measure(radar::OffsetFinder& finder, SampleQueue& queue, std::int64_t first, int span);

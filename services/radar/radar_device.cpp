@@ -124,7 +124,7 @@ DeviceType radar_type() {
                   {"maps", "MapAxes", "The cross-ambiguity map, as complex floats"},
                   {"previews", "MapAxes", "The map in decibels over the noise, pooled to 640 by 1000 at most"}},
        .computes = true,
-       .recovery = [](const Table&) { return Recovery::stateless; },
+       .recovery = always(Recovery::stateless),
        .front = {{"aligner", factory<RadarSettings, Aligner>()}}});
 }
 

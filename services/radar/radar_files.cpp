@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "common/device/archive.hpp"
 #include "common/text/words.hpp"
 #include "services/files/npy.hpp"
 #include "services/files/result_folder.hpp"
@@ -63,6 +64,10 @@ class RadarFiles : public Device {
     if (!picture_.empty()) context_.summarise("the picture is " + folder_.path("range-doppler.png").string());
   }
 
+  void keep(Archive& archive) override {
+    archive(folder_, picture_, detections_, maps_, intervals_, coherence_, removed_db_, faults_);
+  }
+
  private:
   void write(const v1::Detections& message, const v1::Header& header) {
     const auto if_known = [](bool known, double value) { return known ? fmt::format("{:.4f}", value) : ""; };
@@ -120,7 +125,8 @@ DeviceType radar_files_type() {
        .help = "Writes one radar's topics into a folder: detections.csv, health.csv, map-NNNNNN.npy and, from the "
                "previews, range-doppler.png.",
        .most_inputs = 4,
-       .accepts = {"Detections", "Health", "MapAxes"}});
+       .accepts = {"Detections", "Health", "MapAxes"},
+       .recovery = always(Recovery::resumable)});
 }
 
 }  // namespace wakeline

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <vector>
 
+#include "common/device/archive.hpp"
 #include "common/link/bunch.hpp"
 #include "wakeline/v1/radar.pb.h"
 
@@ -17,6 +18,8 @@ class RadarPicture {
 
   bool empty() const { return intervals_ == 0; }
   void save(const std::filesystem::path& path) const;
+
+  void keep(Archive& archive) { archive(axes_, columns_, strongest_db_, marks_, intervals_); }
 
  private:
   struct Mark {

@@ -116,7 +116,7 @@ DeviceType detector_type() {
        .accepts = {"Truth"},
        .topics = {{"scans", "Scans", "Each scan's detections, with their covariance and their true targets"}},
        .computes = true,
-       .recovery = [](const Table&) { return Recovery::stateless; }});
+       .recovery = always(Recovery::stateless)});
 }
 
 }  // namespace wakeline

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "common/device/archive.hpp"
 #include "common/device/slot.hpp"
 #include "common/text/words.hpp"
 #include "services/iq/recording.hpp"
@@ -56,13 +57,8 @@ class PassiveIq : public Device {
   void process(const Bunch& input) override {
     const TruthView truth(input);
     if (!scene_) {
-      radar::SceneSettings scene = settings_.scene(truth.frame, truth.runs);
-      // Receivers that hear different transmitters or runs share no programme and no noise.
-      scene.seed =
-          truth.body.seed() ^
-          stable_hash(fmt::format("{} {} {} {}", settings_.run, settings_.frequency_hz + settings_.station_hz,
-                                  std::llround(length(scene.transmitter)), std::llround(length(scene.receiver))));
-      scene_ = std::make_unique<radar::Scene>(context_.backend(), scene);
+      first_ = truth.body;
+      set_scene();
       step_s_ = truth.body.step_s();
       start_ns_ = input.header.start_ns() - std::llround(truth.first_step * step_s_ * 1e9);
     }
@@ -75,11 +71,24 @@ class PassiveIq : public Device {
     }
     const int needed = std::min(step_at(position_), recent_.end_step() - 1);
     recent_.extend(truth, settings_.run, std::max(needed, recent_.first_step));
-    record_until(last_sample() / block * block);
+  }
+
+  /// A little truth makes a great deal of signal, so a request to drain ends it here, as it would at a source.
+  bool busy() const override { return is_due(last_sample() / block * block); }
+  bool wants(const std::string& /*topic*/) const override { return !busy(); }
+
+  void idle() override {
+    if (busy()) record_toward(last_sample() / block * block);
+  }
+
+  void keep(Archive& archive) override {
+    archive(first_, recent_.first_step, recent_.steps, recent_.ids, recent_.arrays, step_s_, start_ns_, position_,
+            after_gap_);
+    if (archive.restoring() && first_.has_frame()) set_scene();
   }
 
   void finish(const std::vector<Bunch>& /*ends*/) override {
-    if (scene_) record_until(last_sample());
+    while (is_due(last_sample())) record_toward(last_sample());
     context_.summarise(fmt::format("synthesised {:.1f} s of signal{}",
                                    static_cast<double>(position_) / settings_.rate_hz,
                                    scene_ && position_ < last_sample() ? ", and stopped on request" : ""));
@@ -90,12 +99,22 @@ class PassiveIq : public Device {
   int step_at(std::int64_t sample) const { return static_cast<int>(static_cast<double>(sample) / step_samples()); }
   std::int64_t last_sample() const { return std::llround((recent_.end_step() - 1) * step_samples()); }
 
-  /// A little truth makes a great deal of signal, so a request to drain ends it here, as it would at a source.
-  void record_until(std::int64_t end) {
+  bool is_due(std::int64_t end) const { return scene_ && position_ < end && recent_.steps > 1 && !context_.draining(); }
+
+  void set_scene() {
+    radar::SceneSettings scene = settings_.scene(TruthFrame::of(first_.frame()), static_cast<int>(first_.runs()));
+    // Receivers that hear different transmitters or runs share no programme and no noise.
+    scene.seed = first_.seed() ^ stable_hash(fmt::format(
+                                     "{} {} {} {}", settings_.run, settings_.frequency_hz + settings_.station_hz,
+                                     std::llround(length(scene.transmitter)), std::llround(length(scene.receiver))));
+    scene_ = std::make_unique<radar::Scene>(context_.backend(), scene);
+  }
+
+  void record_toward(std::int64_t end) {
     const std::size_t paths = recent_.ids.size() + settings_.clutter_ranges_m.size() + 2;
     const auto most =
         static_cast<std::int64_t>(std::clamp<std::size_t>(most_bunch_paths / paths, 1, most_bunch_blocks)) * block;
-    while (position_ < end && recent_.steps > 1 && !context_.draining()) record(std::min(most, end - position_));
+    record(std::min(most, end - position_));
   }
 
   void record(std::size_t count) {
@@ -136,6 +155,7 @@ class PassiveIq : public Device {
   Context& context_;
   Slot slot_;
   std::unique_ptr<radar::Scene> scene_;
+  v1::Truth first_;
   Recent recent_;
   double step_s_ = 1;
   std::int64_t start_ns_ = 0;
@@ -153,7 +173,8 @@ DeviceType passive_iq_type() {
        .most_inputs = 1,
        .accepts = {"Truth"},
        .topics = {{"samples", "Samples", "The reference and the surveillance channel, as cf32"}},
-       .computes = true});
+       .computes = true,
+       .recovery = always(Recovery::resumable)});
 }
 
 }  // namespace wakeline

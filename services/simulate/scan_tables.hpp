@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 
+#include "common/device/archive.hpp"
 #include "services/files/row_table.hpp"
 #include "wakeline/v1/motion.pb.h"
 
@@ -25,12 +26,18 @@ class ScanTables {
   /// Returns a line for the summary, which is empty if there was no sensor.
   std::string commit();
 
+  void keep(Archive& archive) {
+    archive(sources_, dimensions_, quantities_, covariances_, detections_, scans_, false_alarms_);
+  }
+
  private:
   struct Source {
     std::deque<v1::Scan> scans;
     std::vector<std::string> quantities;
     std::uint32_t sensor = 0;
     double until_s = -1;
+
+    void keep(Archive& archive) { archive(scans, quantities, sensor, until_s); }
   };
 
   double complete_until_s() const;

@@ -76,7 +76,8 @@ void read_all_targets(const Section& top, const SimulateSettings& settings, Scen
       section.refuse("id", fmt::format("{} belongs to an earlier target",
                                        std::max<std::int64_t>(targets.first_id, other->second)));
     taken[end] = targets.first_id;
-    if ((tracks += std::int64_t{targets.count} * file.scenario.runs) > most_tracks)
+    tracks += std::int64_t{targets.count} * file.scenario.runs;
+    if (tracks > most_tracks)
       section.refuse("count",
                      fmt::format("runs times targets come to {} here, and the limit is {}", tracks, most_tracks));
   }

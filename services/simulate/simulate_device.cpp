@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "common/device/archive.hpp"
 #include "common/device/slot.hpp"
 #include "common/text/words.hpp"
 #include "kernels/motion/simulator.hpp"
@@ -101,6 +102,11 @@ class Simulate : public Device {
                     time_of_step(std::max(0, simulator_->next_step() - 1), body_.step_s()), body_.step_s()));
   }
 
+  void keep(Archive& archive) override {
+    archive(start_ns_);
+    simulator_->keep(archive, slot_.stream());
+  }
+
  private:
   std::int64_t time_ns(int step) const {
     return start_ns_ + std::llround(static_cast<long double>(step) * body_.step_s() * 1e9L);
@@ -175,11 +181,7 @@ DeviceType simulate_type() {
        .topics = {{"truth", "Truth", "Position, velocity and acceleration, as arrays"},
                   {"states", "TargetStates", "The same as plain messages, for small scenarios"}},
        .computes = true,
-       .recovery = [](const Table& table) {
-         const bool moving_start =
-             table.contains("start_time") && lower_case(table.at("start_time").words.at(0)) == "now";
-         return moving_start ? Recovery::none : Recovery::resumable;
-       }});
+       .recovery = always(Recovery::resumable)});
 }
 
 }  // namespace wakeline

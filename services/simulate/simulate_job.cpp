@@ -65,7 +65,7 @@ Topology simulate_topology(const JobRequest& request) {
 
 Topology demo_antennas(const JobRequest& request, double duration_s) {
   const std::string duration = fmt::to_string(duration_s > 0 ? duration_s : 1e8);
-  DeviceEntry aircraft =
+  const DeviceEntry aircraft =
       request.device("aircraft", "simulate", {{"duration", {duration}}, {"pace", {"1"}}, {"start_time", {"now"}}});
   const Topology sensors = sensor_devices(read_scenario({}), request, aircraft.name);
   DeviceEntry antennas =

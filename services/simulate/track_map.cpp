@@ -82,6 +82,11 @@ void TrackMap::save(const std::filesystem::path& path) const {
                         most_columns_ > tracks_.size() ? fmt::format(" of {}", most_columns_) : "", end_s_),
             axis("longitude (deg)", "x", east, half * Plot::aspect / squeeze, 360),
             axis("latitude (deg)", "y", north, half, 180));
+  draw(plot, pacific, unit);
+  plot.save(path);
+}
+
+void TrackMap::draw(Plot& plot, bool pacific, double unit) const {
   const auto x_of = [&](const Point& point) { return (pacific ? motion::compass_deg(point.east) : point.east) / unit; };
   for (int index = 0; index < std::ssize(tracks_); ++index) {
     const std::vector<Point>& track = tracks_[index];
@@ -93,7 +98,6 @@ void TrackMap::save(const std::filesystem::path& path) const {
     }
     if (!track.empty()) plot.dot(x_of(track.back()), track.back().north / unit, tracks_.size() > 200 ? 1 : 3, index);
   }
-  plot.save(path);
 }
 
 }  // namespace wakeline

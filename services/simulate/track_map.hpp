@@ -3,6 +3,8 @@
 #include <filesystem>
 #include <unordered_map>
 
+#include "common/device/archive.hpp"
+#include "services/files/plot.hpp"
 #include "services/simulate/truth.hpp"
 
 namespace wakeline {
@@ -13,6 +15,8 @@ class TrackMap {
   void add(const TruthView& truth);
   void save(const std::filesystem::path& path) const;
 
+  void keep(Archive& archive) { archive(places_, tracks_, points_, most_columns_, stride_, globe_, end_s_); }
+
  private:
   struct Point {
     int step;
@@ -21,6 +25,7 @@ class TrackMap {
   };
 
   void thin();
+  void draw(Plot& plot, bool pacific, double unit) const;
 
   std::unordered_map<std::uint64_t, std::size_t> places_;
   std::vector<std::vector<Point>> tracks_;

@@ -98,7 +98,7 @@ class TrafficReader {
                                std::ssize(rows);
       for (auto& [index, report, pressure_height_m] : rows) {
         if (by_pressure || pressure_height_m == 0) report.place.height_m = pressure_height_m;
-        report.time_s = static_cast<double>((*times_ns)[index] / 1000 - traffic.start_ns / 1000) / 1e6;
+        report.time_s = static_cast<double>((*times_ns)[index] - traffic.start_ns) / 1e9;
         reports.push_back(report);
       }
       rows = {};

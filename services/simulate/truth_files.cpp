@@ -2,6 +2,7 @@
 
 #include <regex>
 
+#include "common/device/archive.hpp"
 #include "common/text/words.hpp"
 #include "services/files/result_folder.hpp"
 #include "services/simulate/scan_tables.hpp"
@@ -83,6 +84,8 @@ class TruthFiles : public Device {
     if (table_) context_.summarise("the picture is " + folder_.path("map.png").string());
   }
 
+  void keep(Archive& archive) override { archive(folder_, scans_, truth_topic_, space_, table_, map_, names_); }
+
  private:
   void open(const std::string& topic, const TruthView& truth) {
     truth_topic_ = topic;
@@ -130,7 +133,8 @@ DeviceType truth_files_type() {
                                                  .help = "Writes a simulation into a folder: truth.csv and map.png "
                                                          "and, from its detectors, detections.csv and scans.csv.",
                                                  .most_inputs = 200,
-                                                 .accepts = {"Truth", "Scans"}});
+                                                 .accepts = {"Truth", "Scans"},
+                                                 .recovery = always(Recovery::resumable)});
 }
 
 }  // namespace wakeline

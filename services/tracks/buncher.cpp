@@ -22,7 +22,6 @@ void Buncher::process(const Bunch& input) {
   gap_ = gap_ || input.header.gap();
   if (!input.header.has_body() && input.header.gap()) return;
   merger_.add(input);
-  std::ranges::copy(input.leases, std::back_inserter(leases_));
   run();
 }
 
@@ -32,7 +31,7 @@ void Buncher::input_ended(const std::string& topic) {
 }
 
 void Buncher::idle() {
-  merger_.wait(Clock::now() - worked_);
+  merger_.wait(context_.now() - worked_);
   run();
 }
 
@@ -47,8 +46,8 @@ void Buncher::run() {
     gap_ = true;
   }
   const bool can_end = window_.hits() > 0 && (at_pause_ || window_.can_overlap());
-  if (merger_.prompt() && Clock::now() - emitted_ > (can_end ? 40ms : 1000ms)) emit(can_end);
-  worked_ = Clock::now();
+  if (merger_.prompt() && context_.now() - emitted_ > (can_end ? 40ms : 1000ms)) emit(can_end);
+  worked_ = context_.now();
 }
 
 bool Buncher::is_flood(std::span<const std::uint16_t> hits) const {
@@ -98,9 +97,8 @@ void Buncher::emit(bool with_hits) {
   lost_.set_flooded(lost_.flooded() + lost.flooded());
   Bunch bunch = with_hits ? window_.finish(body, !at_pause_) : window_.heartbeat(body);
   bunch.header.set_gap(std::exchange(gap_, false));
-  bunch.leases = std::exchange(leases_, {});
   context_.emit(front_topic, std::move(bunch));
-  emitted_ = Clock::now();
+  emitted_ = context_.now();
 }
 
 void Buncher::finish(const std::vector<Bunch>& /*ends*/) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "common/device/archive.hpp"
 #include "common/device/device.hpp"
 #include "services/tracks/merger.hpp"
 #include "services/tracks/window.hpp"
@@ -14,8 +15,13 @@ class Buncher : public Device {
   bool wants(const std::string& topic) const override { return merger_.wants(topic); }
   void process(const Bunch& input) override;
   void input_ended(const std::string& topic) override;
+  void recall(const Bunch& input) override { merger_.recall(input); }
   void idle() override;
   void finish(const std::vector<Bunch>& ends) override;
+
+  void keep(Archive& archive) override {
+    archive(merger_, slicer_, window_, at_pause_, gap_, worked_, emitted_, hits_, flooded_, floods_, lost_);
+  }
 
  private:
   using Clock = std::chrono::steady_clock;
@@ -31,7 +37,6 @@ class Buncher : public Device {
   Merger merger_;
   std::optional<tracks::Slicer> slicer_;
   WindowBuilder window_;
-  std::vector<Lease> leases_;
   bool at_pause_ = true;
   bool gap_ = false;
   Clock::time_point worked_ = Clock::now();

@@ -157,7 +157,7 @@ DeviceType event_source_type() {
        .help = "Gives a triggerless stream of straw-tube hits with their truth, from generated or recorded events.",
        .topics = {{"hits", "Hits", "Times and tubes"}, {"truth", "TrackTruth", "The particle of each hit"}},
        .computes = true,
-       .recovery = [](const Table&) { return Recovery::resumable; }});
+       .recovery = always(Recovery::repeatable)});
 }
 
 }  // namespace wakeline

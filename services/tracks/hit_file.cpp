@@ -171,7 +171,7 @@ DeviceType hit_file_type() {
        .recovery = [](const Table& table) {
          std::error_code missing;
          return std::filesystem::is_regular_file(read_settings<HitFileSettings>(table).path, missing)
-                    ? Recovery::resumable
+                    ? Recovery::repeatable
                     : Recovery::none;
        }});
 }

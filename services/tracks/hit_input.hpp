@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 
+#include "common/device/archive.hpp"
 #include "common/link/wire.hpp"
 #include "services/tracks/detector.hpp"
 #include "services/tracks/hit_queue.hpp"
@@ -19,6 +20,7 @@ class HitInput {
   /// Whether it has a bunch with hits that are still to be taken.
   bool has_hits() const { return bunch_.has_value(); }
   void hold(HitArrays bunch);
+  void recall(HitArrays bunch) { bunch_ = std::move(bunch); }
 
   /// The next hits that are valid, and not before `earliest`. Throws InputError for a wrong one that was recorded.
   const CheckedHits& take(std::int64_t earliest, v1::LostHits& lost);
@@ -32,6 +34,10 @@ class HitInput {
   /// Whether its clock seems to have been set back: a long run of its hits has been late.
   bool went_back() const { return late_in_a_row_ > 10'000; }
   void forget_time();
+
+  void keep(Archive& archive) {
+    archive(next_, complete_before_, block_time_, block_hits_, late_in_a_row_, was_late_, invalid_);
+  }
 
  private:
   void read_columns(std::size_t count);

@@ -3,6 +3,7 @@
 #include <span>
 #include <vector>
 
+#include "common/device/archive.hpp"
 #include "services/tracks/hits.hpp"
 
 namespace wakeline {
@@ -55,6 +56,11 @@ class HitQueue {
   /// The time of the latest hit, or `known_until()`.
   std::int64_t last_time();
   void drop_latest(std::size_t count);
+
+  void keep(Archive& archive) {
+    archive(hits_.times, hits_.rows, hits_.tubes, hits_.inputs, hits_.places, first_, ready_end_, sorted_end_,
+            known_until_);
+  }
 
  private:
   void sort();

@@ -45,7 +45,8 @@ Bunch pack_hits(const HitBatch& hits, v1::Hits body, FramePool& pool) {
 }
 
 HitArrays::HitArrays(const Bunch& bunch)
-    : body(bunch.body<v1::Hits>()),
+    : leases(bunch.leases),
+      body(bunch.body<v1::Hits>()),
       position(bunch.header.position()),
       times(bunch, "times"),
       rows(bunch, "rows"),

@@ -34,6 +34,7 @@ struct HitArrays {
   /// Throws BadMessage unless the arrays go together.
   explicit HitArrays(const Bunch& bunch);
 
+  std::vector<Lease> leases;
   v1::Hits body;
   std::int64_t position;
   ArrayView times, rows, tubes, isochrones_cm, points_cm, lines;

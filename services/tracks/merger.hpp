@@ -3,6 +3,7 @@
 #include <chrono>
 #include <deque>
 
+#include "common/device/archive.hpp"
 #include "services/tracks/hit_input.hpp"
 #include "services/tracks/tracks_settings.hpp"
 
@@ -17,6 +18,7 @@ class Merger {
 
   /// Throws BadMessage, or InputError for what was recorded.
   void add(const Bunch& bunch);
+  void recall(const Bunch& bunch) { links_[index_of(bunch.topic)].input.recall(HitArrays(bunch)); }
   void end(const std::string& topic) { links_[index_of(topic)].ended = true; }
 
   /// Moves some hits into the queue. Returns false if it must wait.
@@ -36,6 +38,13 @@ class Merger {
 
   /// What has been lost since the last call.
   v1::LostHits take_lost();
+
+  void keep(Archive& archive) {
+    archive(queue_, lost_, by_event_, lacks_isochrones_, prompt_, quiet_s_);
+    for (Link& link : links_)
+      archive(link.input, link.heard, link.recorded, link.ended, link.silent, link.awaited, link.waited_s,
+              link.passed_by);
+  }
 
  private:
   struct Link {

@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "common/device/archive.hpp"
 #include "common/text/words.hpp"
 #include "services/files/result_folder.hpp"
 #include "services/tracks/event_picture.hpp"
@@ -47,6 +48,8 @@ class TrackFiles : public Device {
                                      folder_.path("tracks.csv").string()));
     if (shown_tracks_ >= 0) context_.summarise("the picture is " + folder_.path("event.png").string());
   }
+
+  void keep(Archive& archive) override { archive(folder_, by_event_, tracks_, events_, shown_, shown_tracks_); }
 
  private:
   std::pair<OutputFile&, OutputFile&> tables(bool by_event) {
@@ -125,7 +128,8 @@ DeviceType track_files_type() {
        .help = "Writes one finder's topics into a folder: tracks.csv, track_hits.csv, track_points.csv and, from the "
                "display, event.png.",
        .most_inputs = 2,
-       .accepts = {"Tracks", "EventDisplay"}});
+       .accepts = {"Tracks", "EventDisplay"},
+       .recovery = always(Recovery::resumable)});
 }
 
 }  // namespace wakeline

@@ -2,6 +2,7 @@
 
 #include <deque>
 
+#include "common/device/archive.hpp"
 #include "common/text/words.hpp"
 #include "kernels/tracks/score.hpp"
 #include "services/files/output_file.hpp"
@@ -72,6 +73,8 @@ class TrackScore : public Device {
     file.commit();
   }
 
+  void keep(Archive& archive) override { archive(scorer_, waiting_, truth_until_); }
+
  private:
   void score_waiting() {
     for (; !waiting_.empty(); waiting_.pop_front()) {
@@ -106,7 +109,8 @@ DeviceType track_score_type() {
                                                  .help = "Scores a finder's tracks against the truth of its only input "
                                                          "of tubes: efficiency, ghosts, clones and resolution.",
                                                  .most_inputs = 2,
-                                                 .accepts = {"Tracks", "TrackTruth"}});
+                                                 .accepts = {"Tracks", "TrackTruth"},
+                                                 .recovery = always(Recovery::resumable)});
 }
 
 }  // namespace wakeline

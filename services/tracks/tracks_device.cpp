@@ -94,7 +94,7 @@ DeviceType tracks_type() {
                   {"arrays", "TrackArrays", "The same as arrays, for high rates"},
                   {"display", "EventDisplay", "One event of each bunch, to be drawn"}},
        .computes = true,
-       .recovery = [](const Table&) { return Recovery::stateless; },
+       .recovery = always(Recovery::stateless),
        .front = {{"buncher", factory<TracksSettings, Buncher>()}}});
 }
 

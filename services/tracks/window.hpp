@@ -3,6 +3,7 @@
 #include <array>
 #include <vector>
 
+#include "common/device/archive.hpp"
 #include "common/device/slot.hpp"
 #include "services/tracks/hit_queue.hpp"
 
@@ -30,6 +31,10 @@ class WindowBuilder {
 
   /// A window with no hits, which leaves the slices for later.
   Bunch heartbeat(v1::HitWindow body) const;
+
+  void keep(Archive& archive) {
+    archive(times_, tubes_, isochrones_cm_, points_, slices_, runs_, slices_before_, position_, complete_before_);
+  }
 
  private:
   struct SliceRow {

@@ -18,6 +18,11 @@ void add_fir_cases();
 void add_radar_cases();
 void add_tracks_cases();
 void add_simulate_cases();
+void add_link_cases();
 void add_pipeline_cases();
+
+/// With this flag and an endpoint, the program is the other process of a link case.
+inline constexpr const char* sender_flag = "--send-slots";
+[[noreturn]] void send_slots(const std::string& endpoint);
 
 }  // namespace wakeline::bench

@@ -18,6 +18,7 @@ void add(const std::string& name, const Case& run, bool manual_time) {
 }  // namespace wakeline::bench
 
 int main(int count, char** words) {
+  if (count == 3 && std::string_view(words[1]) == wakeline::bench::sender_flag) wakeline::bench::send_slots(words[2]);
   benchmark::Initialize(&count, words);
   if (benchmark::ReportUnrecognizedArguments(count, words)) return 2;
   benchmark::AddCustomContext("gpu", wakeline::gpu::probe().description);
@@ -25,6 +26,7 @@ int main(int count, char** words) {
   wakeline::bench::add_radar_cases();
   wakeline::bench::add_tracks_cases();
   wakeline::bench::add_simulate_cases();
+  wakeline::bench::add_link_cases();
   wakeline::bench::add_pipeline_cases();
   benchmark::RunSpecifiedBenchmarks();
   benchmark::Shutdown();

@@ -9,6 +9,9 @@ from pathlib import Path
 import pytest
 from product import PROGRAM, ROOT, Product
 
+# deploy/setup puts packages that the distribution lacks here.
+sys.path.append(str(ROOT / ".venv/packages"))
+
 
 @pytest.fixture(scope="session")
 def has_gpu():

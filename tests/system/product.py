@@ -61,12 +61,13 @@ def resident_mib(pid):
 class Product:
     def __init__(self, private):
         self.private = private
+        self.program = PROGRAM
         self.started = []
 
     def start(self, *arguments, **options):
         options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "stdin": subprocess.DEVNULL, **options}
         environment = {**os.environ, "TMPDIR": str(self.private)}
-        command = [PROGRAM, *map(str, arguments)]
+        command = [self.program, *map(str, arguments)]
         self.started.append(
             subprocess.Popen(command, errors="replace", env=environment, start_new_session=True, **options)
         )

@@ -77,13 +77,6 @@ def test_a_killed_launcher_leaves_nothing_behind(wakeline, whole_group):
     assert not folder.exists() and not Path("feed").exists() and not Path("out/detections.csv").exists()
 
 
-def test_a_dead_device_fails_the_run_by_name(wakeline):
-    launcher = start_endless(wakeline)
-    os.kill(children(launcher)["radar"], signal.SIGKILL)
-    assert "wakeline: radar died" in wakeline.finish(launcher, status=1).stderr
-    assert not Path("out/detections.csv").exists()
-
-
 @pytest.mark.parametrize("stalled", [None, "radar", "files"])
 def test_memory_stays_flat(wakeline, stalled):
     launcher = start_endless(wakeline, "--bandwidth", "100k", "--backend", "cpu")
@@ -131,11 +124,11 @@ def start_by_hand(wakeline, *more):
 
 
 @pytest.mark.parametrize("links", ["ipc", "tcp"])
-def test_a_worker_and_a_source_take_up_again_after_a_kill(wakeline, links):
+def test_devices_that_are_started_by_hand_take_up_again_after_a_kill(wakeline, links):
     more = ["--set", f"source.listen={free_endpoint()}"] if links == "tcp" else []
     devices = start_by_hand(wakeline, *more)
     assert "already running" in wakeline.refusal("device", "radar.1", "t.toml", *more)
-    for name in ("radar.1", "source"):
+    for name in ("radar.1", "source", "radar.aligner", "files"):
         devices[name].send_signal(signal.SIGSTOP)
         time.sleep(0.7)
         devices[name].kill()
@@ -148,9 +141,10 @@ def test_a_worker_and_a_source_take_up_again_after_a_kill(wakeline, links):
 
 def test_a_device_that_cannot_take_up_again_says_so(wakeline):
     devices = start_by_hand(wakeline, "--run-dir", "sockets")
+    wait_for(lambda: rows_in(PROGRESS) >= 8)
     devices["files"].kill()
     devices["files"].wait()
+    Path("sockets/files.checkpoint").unlink()
     assert (
-        "needs its stream from the start"
-        in wakeline("device", "files", "t.toml", "--run-dir", "sockets", status=1).stderr
+        "has no checkpoint from there" in wakeline("device", "files", "t.toml", "--run-dir", "sockets", status=1).stderr
     )

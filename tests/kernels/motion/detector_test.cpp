@@ -58,7 +58,7 @@ TEST_P(Detectors, FalseAlarmsArePoissonAndEvenOverTheView) {
       {.range_m = {0, 100}, .look_deg = 45, .view_deg = 90, .detection_probability = 0, .false_alarms = 9.5}, runs);
   double squares = 0;
   for (int run = 1; run < runs; ++run)
-    squares += std::pow(poses_[run].first_detection - poses_[run - 1].first_detection - 9.5, 2);
+    squares += std::pow(static_cast<double>(poses_[run].first_detection - poses_[run - 1].first_detection) - 9.5, 2);
   EXPECT_NEAR(1.0 * found.size() / runs, 9.5, 0.12);
   EXPECT_NEAR(squares / runs, 9.5, 0.5);
   double near = 0;

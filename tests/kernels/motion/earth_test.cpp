@@ -54,8 +54,9 @@ TEST_P(Globe, StraightOnIsAGeodesicAlsoOverPolesAndTheAntimeridian) {
   for (std::size_t step = 0; step < all.steps.size(); step += 20) {
     for (std::size_t i = 0; i < starts.size(); ++i) {
       Geodetic wanted;
-      GeographicLib::Geodesic::WGS84().Direct(starts[i][0], starts[i][1], starts[i][2], 250.0 * 600 * step,
-                                              wanted.latitude_deg, wanted.longitude_deg);
+      GeographicLib::Geodesic::WGS84().Direct(starts[i][0], starts[i][1], starts[i][2],
+                                              250.0 * 600 * static_cast<double>(step), wanted.latitude_deg,
+                                              wanted.longitude_deg);
       EXPECT_LT(length(all.steps[step][i].motion.position - library_ecef(wanted)), 1e-5);
       EXPECT_LT(length(library_ecef(all.steps[step][i].place) - library_ecef(wanted)), 1e-5);
     }

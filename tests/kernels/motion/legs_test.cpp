@@ -18,7 +18,7 @@ class Legs : public OnBothBackends {
   }
 
   /// Of position, velocity and acceleration along x, after 10 s. A negative variance is not checked.
-  void expect_moments(const Leg& leg, const Triple& mean, const Covariance& covariance) {
+  static void expect_moments(const Leg& leg, const Triple& mean, const Covariance& covariance) {
     constexpr int runs = 20'000;
     const auto last = reference::simulate(GetParam(), of_legs({leg}, runs)).steps.back();
     for (int i = 0; i < 3; ++i) {

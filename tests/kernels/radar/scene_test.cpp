@@ -50,14 +50,14 @@ TEST_P(Scenes, AnEchoHasTheDelayPhaseAndPowerOfItsGeometry) {
   double direct = 0;
   for (int n = 300; n < count - 300; ++n) {
     const Vec3 target = start + velocity * (n / settings.rate_hz);
-    const double out_m = length(target - settings.transmitter);
-    const double delay_s = (out_m + length(target) - 30e3) / light_speed_mps;
+    const double out_m = motion::length(target - settings.transmitter);
+    const double delay_s = (out_m + motion::length(target) - 30e3) / light_speed_mps;
     const double place = n - delay_s * settings.rate_hz;
     std::complex<double> echo;
     for (int k = static_cast<int>(place) - 100; k <= static_cast<int>(place) + 100; ++k)
       echo += value(reference[k]) * std::sin(pi * (k - place)) / (pi * (k - place)) *
               std::exp(-std::pow((k - place) / 25, 2));
-    echo *= std::polar(1e4 * 30e3 * std::sqrt(100 / (4 * pi)) / (out_m * length(target)),
+    echo *= std::polar(1e4 * 30e3 * std::sqrt(100 / (4 * pi)) / (out_m * motion::length(target)),
                        -2 * pi * settings.frequency_hz * delay_s);
     error += std::norm(value(surveillance[n]) - value(reference[n]) - echo);
     power += std::norm(echo);

@@ -1,0 +1,22 @@
+#include "common/compute/threads.hpp"
+
+#include <omp.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+namespace wakeline {
+
+void share_cores(int processes) {
+  if (std::getenv("OMP_NUM_THREADS") == nullptr) omp_set_num_threads(std::max(1, omp_get_num_procs() / processes));
+}
+
+void in_parts(std::size_t bytes, const std::function<void(std::size_t, std::size_t)>& work) {
+  constexpr std::size_t least_part = 1 << 20;
+  const int parts = static_cast<int>(std::min<std::size_t>(bytes / least_part, std::min(4, omp_get_max_threads() / 2)));
+  if (parts < 2) return work(0, bytes);
+#pragma omp parallel for num_threads(parts)
+  for (int part = 0; part < parts; ++part) work(bytes * part / parts, bytes * (part + 1) / parts);
+}
+
+}  // namespace wakeline

@@ -1,0 +1,53 @@
+#include "common/device/strikes.hpp"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+
+#include <algorithm>
+
+#include "common/text/descriptor.hpp"
+#include "common/text/error.hpp"
+
+namespace wakeline {
+
+constexpr int most_strikes = 3;
+
+Strikes::Strikes(std::filesystem::path path) : path_(std::move(path)) {
+  const Descriptor file(::open(path_.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
+  const bool made = file && (errno = ::posix_fallocate(file.get(), 0, sizeof(Notes))) == 0;
+  void* const memory =
+      made ? ::mmap(nullptr, sizeof(Notes), PROT_READ | PROT_WRITE, MAP_SHARED, file.get(), 0) : MAP_FAILED;
+  if (memory == MAP_FAILED) throw Failure("{}: cannot be written: {}", path_.string(), system_cause());
+  notes_ = static_cast<Notes*>(memory);
+  alone_until_ = notes_->newest;
+  if (notes_->in_hand == 0) return;
+  notes_->deaths = notes_->in_hand == notes_->suspect ? notes_->deaths + 1 : 1;
+  notes_->suspect = std::exchange(notes_->in_hand, 0);
+}
+
+Strikes::~Strikes() { ::munmap(notes_, sizeof(Notes)); }
+
+Strikes::Verdict Strikes::begin(std::uint64_t sequence) {
+  const std::uint64_t number = sequence + 1;
+  notes_->newest = std::max(notes_->newest, number);
+  if (number > alone_until_) return Verdict::go;
+  if (std::ranges::count(notes_->set_aside, number) > 0) return Verdict::was_set_aside;
+  if (number != notes_->suspect || notes_->deaths < most_strikes) {
+    notes_->in_hand = number;
+    return Verdict::go_alone;
+  }
+  if (notes_->in_a_row + 1 == most_strikes) throw Failure("dies of every bunch, up to bunch {}", sequence);
+  return Verdict::set_aside;
+}
+
+void Strikes::note_set_aside(std::uint64_t sequence) {
+  *std::ranges::min_element(notes_->set_aside) = sequence + 1;
+  ++notes_->in_a_row;
+}
+
+void Strikes::acquit(bool with_result) {
+  if (with_result) notes_->in_a_row = 0;
+  if (std::exchange(notes_->in_hand, 0) == notes_->suspect) notes_->deaths = 0;
+}
+
+}  // namespace wakeline

@@ -1,0 +1,125 @@
+#include "common/launch/child.hpp"
+
+#include <spdlog/spdlog.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include <csignal>
+#include <cstring>
+#include <thread>
+
+namespace wakeline {
+
+using namespace std::chrono_literals;
+
+constexpr int most_futile_deaths = 10;
+
+Child::Child(const Process& process, Spawning command, std::optional<v1::Order> start)
+    : command_(std::move(command)),
+      start_(std::move(start)),
+      restartable_(process.recovery != Recovery::none),
+      hung_after_s_(process.runtime.hung_after) {
+  status_.set_name(process.wiring.name);
+  status_.set_type(process.type);
+  if (start_) status_.set_node(start_->start().nodes(process.node));
+}
+
+void Child::start(bool only_to_acknowledge) {
+  std::array<int, 2> ends{};
+  if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
+    throw Failure("cannot start a process: {}", system_cause());
+  socket_ = Descriptor(ends[0]);
+  const Descriptor theirs(ends[1]);
+  channel_.emplace(ends[0], ends[0]);
+  Spawning command = command_;
+  (start_ ? command.standard : command.inherited) = theirs.get();
+  command.words.insert(command.words.end(), {"--report-to", std::to_string(start_ ? STDOUT_FILENO : theirs.get())});
+  if (only_to_acknowledge) command.words.emplace_back("--finished");
+  id_ = spawn(command);
+  if (start_) order(*start_);
+  if (!only_to_acknowledge) summary_.clear(), finished_ = false;
+  error_.clear();
+  hung_ = false;
+  silent_ = lived_ = {};
+}
+
+void Child::order(const v1::Order& order) {
+  if (alive() && channel_) channel_->send(order);
+}
+
+void Child::read_reports() {
+  for (v1::Report report; channel_ && channel_->receive(report); silent_ = {}) {
+    if (report.has_summary()) summary_.push_back(report.summary());
+    if (report.has_error()) error_ = report.error();
+    if (report.has_set_aside()) set_aside_.push_back(report.set_aside()), futile_deaths_ = 0;
+    if (report.has_finished()) finished_ = true;
+    if (!report.has_status()) continue;
+    v1::DeviceStatus& news = *report.mutable_status();
+    has_run_ = has_run_ || news.state() != v1::STARTING;
+    if (news.advance() > status_.advance()) futile_deaths_ = 0;
+    news.set_advance(std::max(news.advance(), status_.advance()));
+    news.set_restarts(status_.restarts());
+    news.set_set_aside_bunches(set_aside_.size());
+    news.set_node(status_.node());
+    status_ = news;
+  }
+  if (channel_ && channel_->closed()) channel_.reset(), socket_ = Descriptor();
+}
+
+void Child::watch(bool spare, Clock::duration passed) {
+  if (!alive()) return;
+  silent_ += passed;
+  lived_ += passed;
+  read_reports();
+  if (int wait_status = 0; ::waitpid(id_, &wait_status, WNOHANG) != 0) {
+    id_ = 0;
+    read_reports();
+    channel_.reset();
+    socket_ = Descriptor();
+    return mourn(wait_status, spare);
+  }
+  const double stuck_s = std::max(std::chrono::duration<double>(silent_).count(), status_.busy_s());
+  if (stuck_s < hung_after_s_ || std::exchange(hung_, true)) return;
+  if (restartable_ || spare) return kill();
+  spdlog::warn("{} has hung for {:.0f} s, and cannot be started again without loss; waiting for it", name(), stuck_s);
+}
+
+void Child::mourn(int wait_status, bool spare) {
+  // srun passes its task's signal on as a status.
+  const int code = WIFEXITED(wait_status) ? WEXITSTATUS(wait_status) : 0;
+  const int signal = WIFSIGNALED(wait_status) ? WTERMSIG(wait_status) : (start_ && code > 128 ? code - 128 : 0);
+  if (code == 2 && !error_.empty()) throw InputError("{}", error_);
+  std::string cause =
+      signal != 0 ? fmt::format("died ({})", ::strsignal(signal)) : fmt::format("ended with status {}", code);
+  if (hung_ && signal == SIGKILL) cause = fmt::format("hung for {} s (`hung_after`)", hung_after_s_);
+  if (!error_.empty()) cause = fmt::format("failed ({})", error_);
+  const bool could_not_start = !has_run_ && signal != SIGKILL;
+  if (could_not_start || (signal == 0 && code != restart_status))
+    throw error_.empty() ? Failure("{} {}, so the run has failed", name(), cause) : Failure("{}: {}", name(), error_);
+  if (!restartable_ && !spare)
+    throw Failure("{} {}, and its stream cannot be had again, so the run has failed", name(), cause);
+  if (lived_ > 1min && !hung_) futile_deaths_ = 0;
+  if (++futile_deaths_ > most_futile_deaths)
+    throw Failure("{} {}, and has got no further in {} tries, so the run has failed", name(), cause,
+                  most_futile_deaths);
+
+  const auto pause = std::min<Clock::duration>(10ms * (1 << futile_deaths_), 5s);
+  spdlog::warn("{} {}; starting it again", name(), cause);
+  due_ = Clock::now() + pause;
+  status_.set_restarts(status_.restarts() + 1);
+  status_.set_state(v1::STARTING);
+  status_.set_busy_s(0);
+}
+
+void Child::reap(Clock::time_point deadline) noexcept {
+  for (; alive() && ::waitpid(id_, nullptr, WNOHANG) == 0; std::this_thread::sleep_for(1ms)) {
+    if (Clock::now() > deadline) kill();
+  }
+  id_ = 0;
+}
+
+void Child::kill() const noexcept {
+  if (alive()) ::kill(id_, SIGKILL);
+}
+
+}  // namespace wakeline

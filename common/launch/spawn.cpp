@@ -1,0 +1,43 @@
+#include "common/launch/spawn.hpp"
+
+#include <fcntl.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include <csignal>
+
+#include "common/text/error.hpp"
+
+namespace wakeline {
+
+pid_t spawn(const Spawning& spawning) {
+  // Other threads may hold locks, so all is made ready before the fork.
+  std::vector<char*> arguments;
+  arguments.reserve(spawning.words.size() + 1);
+  for (const std::string& word : spawning.words) arguments.push_back(const_cast<char*>(word.c_str()));
+  arguments.push_back(nullptr);
+  std::vector<char*> environment;
+  for (char** entry = environ; *entry != nullptr; ++entry) environment.push_back(*entry);
+  for (const std::string& entry : spawning.environment) {
+    if (std::getenv(entry.substr(0, entry.find('=')).c_str()) == nullptr)
+      environment.push_back(const_cast<char*>(entry.c_str()));
+  }
+  environment.push_back(nullptr);
+
+  const pid_t parent = ::getpid();
+  const pid_t child = ::fork();
+  if (child < 0) throw Failure("cannot start a process: {}", system_cause());
+  if (child > 0) return child;
+  if (!spawning.outlives_us && (::prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || ::getppid() != parent)) ::_exit(1);
+  if (spawning.inherited >= 0) ::fcntl(spawning.inherited, F_SETFD, 0);
+  if (spawning.standard >= 0) {
+    ::setsid();
+    ::dup2(spawning.standard, STDIN_FILENO);
+    ::dup2(spawning.standard, STDOUT_FILENO);
+    ::closefrom(STDERR_FILENO + 1);
+  }
+  ::execvpe(arguments[0], arguments.data(), environment.data());
+  ::_exit(127);
+}
+
+}  // namespace wakeline

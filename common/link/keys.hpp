@@ -1,0 +1,36 @@
+#pragma once
+
+#include <set>
+#include <string>
+#include <thread>
+#include <vector>
+#include <zmq.hpp>
+
+#include "common/link/admission.hpp"
+
+/// CURVE. A pair of keys is named by its stem: STEM.key is secret, and STEM.pub may be passed on. Either file's name
+/// stands for the stem too. All of these throw InputError.
+namespace wakeline {
+
+std::string new_secret_key();
+
+/// Overwrites no file.
+void write_keys(const std::string& stem, const std::string& secret);
+
+/// Makes a socket connect with its own key, to a server that must have the other.
+void present_key(zmq::socket_t& socket, const std::string& own, const std::string& server);
+
+/// Lets only the allowed keys into a socket, from before it is bound. A context has one gate at most.
+class Gate {
+ public:
+  Gate(zmq::context_t& context, zmq::socket_t& socket, const Admission& admission);
+
+ private:
+  void serve(const std::stop_token& stop);
+
+  std::set<std::string> allowed_;
+  zmq::socket_t requests_;
+  std::jthread thread_;
+};
+
+}  // namespace wakeline

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <atomic>
+#include <map>
+#include <mutex>
+#include <optional>
+
+#include "common/link/bunch.hpp"
+#include "common/text/descriptor.hpp"
+#include "wakeline/v1/link.pb.h"
+
+namespace wakeline {
+
+/// A memfd in which one sender keeps its large arrays, as mapped by it or by a receiver on the same host.
+///
+/// It has no name and no lock, so a crash leaves nothing behind. The sender keeps a slot until its bunch is
+/// acknowledged, and a receiver that has it for longer pins it. The pins of a receiver that has died are cleared.
+class SharedPool : public std::enable_shared_from_this<SharedPool> {
+ public:
+  static constexpr std::size_t least_bytes = 64 << 10;
+  static constexpr int most_readers = 122;
+
+  /// Makes the pool from which this process's FramePools take. These log why, and return null, if there can be none.
+  static std::shared_ptr<SharedPool> create(std::size_t budget_bytes);
+  static std::shared_ptr<SharedPool> open(const v1::Pool& offered, const std::string& sender);
+  static std::shared_ptr<SharedPool> own();
+
+  /// Registers the slot that holds these bytes with CUDA, once. Returns false if they are in no pool.
+  static bool lock_for_gpu(std::span<const std::byte> bytes);
+  static bool holds(std::span<const std::byte> bytes);
+
+  SharedPool(Descriptor file, std::span<std::byte> memory, int reader);
+  ~SharedPool();
+  SharedPool(const SharedPool&) = delete;
+  SharedPool& operator=(const SharedPool&) = delete;
+
+  std::uint64_t token() const;
+
+  // The sender's side.
+  std::optional<Frame> take(std::size_t bytes, std::size_t capacity);
+  v1::Pool offer(int reader) const;
+  void clear_pins(int reader);
+  std::size_t used_bytes() const;
+
+  /// The bunch with slots in place of the arrays that lie in this pool.
+  Bunch refer(const Bunch& bunch) const;
+
+  /// The receiver's side. There is no frame if the slot has been used again, as only that of a repeat can have been.
+  /// Throws BadMessage.
+  std::optional<Frame> resolve(const v1::Array::Slot& slot);
+
+ private:
+  struct Table;
+  struct Extent {
+    std::uint32_t slot;
+    std::size_t bytes;
+    bool tried = false;
+    bool locked = false;
+  };
+
+  static std::shared_ptr<SharedPool> holder_of(std::span<const std::byte> bytes);
+  Table& table() const;
+  std::optional<std::uint32_t> reuse(std::size_t least, std::size_t most);
+  std::optional<std::uint32_t> grow(std::size_t capacity);
+
+  Descriptor file_;
+  std::span<std::byte> memory_;
+  int reader_;
+  mutable std::mutex mutex_;
+  std::map<std::size_t, Extent> extents_;           ///< By their offsets.
+  std::multimap<std::size_t, std::uint32_t> free_;  ///< By their capacities.
+  std::size_t end_;
+  bool warned_ = false;
+};
+
+}  // namespace wakeline

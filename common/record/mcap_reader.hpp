@@ -1,0 +1,62 @@
+#pragma once
+
+#include <istream>
+#include <map>
+#include <optional>
+
+#include "common/record/mcap_format.hpp"
+
+namespace wakeline::mcap {
+
+/// Reads messages in the order of the file, from chunks that are plain, zstd or lz4. It throws BadMessage.
+class Reader {
+ public:
+  struct Channel {
+    std::string topic;
+    std::string encoding;
+    std::string schema_name;
+  };
+
+  /// Valid until the next call.
+  struct Message {
+    const Channel* channel;
+    std::uint32_t sequence;
+    std::uint64_t log_ns;
+    std::uint64_t publish_ns;
+    std::string_view data;
+  };
+
+  explicit Reader(std::istream& file);
+
+  std::optional<Message> next();
+
+  /// In place of `next`: reads the summary or, where that has no channels, the whole file.
+  void find_channels();
+
+  const std::map<std::uint16_t, Channel>& channels() const { return channels_; }
+
+  /// Those so far, by "NAME.KEY".
+  const std::map<std::string, std::string>& metadata() const { return metadata_; }
+
+  /// Whether the file has ended without a footer.
+  bool cut_off() const { return cut_off_; }
+
+ private:
+  bool read(std::uint64_t count);
+  std::optional<Op> next_record();
+  void open_chunk(Cursor content);
+  std::optional<Message> take(Op op, Cursor content);
+
+  std::istream& file_;
+  std::uint64_t size_;
+  std::string record_;
+  std::string unpacked_;
+  Cursor chunk_;
+  std::map<std::uint16_t, std::string> schemas_;
+  std::map<std::uint16_t, Channel> channels_;
+  std::map<std::string, std::string> metadata_;
+  bool ended_ = false;
+  bool cut_off_ = false;
+};
+
+}  // namespace wakeline::mcap

@@ -1,0 +1,158 @@
+"""Recording and replay, beside the MCAP makers' Python package."""
+
+import json
+import os
+import random
+import resource
+import signal
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+from product import ROOT, children, free_endpoint, wait_for
+from signals import INTERVAL, RADAR, RATE, START_NS, noise, scene, write_sigmf
+
+mcap = pytest.importorskip("mcap.reader")
+writing = pytest.importorskip("mcap.writer")
+
+
+def write_recorder(samples, recorder, source="", kind="record"):
+    Path("t.toml").write_text(f"""
+        [devices.air]\ntype = "iq-file"\npath = "{write_sigmf(samples)}"\nbunch_samples = 5000\n{source}
+        [devices.disk]\ntype = "{kind}"\ninput = "air"\n{recorder}""")
+
+
+def messages(path):
+    with open(path, "rb") as file:
+        return list(mcap.make_reader(file, validate_crcs=True).iter_messages())
+
+
+def replayed(wakeline, *arguments):
+    feed = free_endpoint()
+    player = wakeline.start("replay", *arguments, "--publish", feed)
+    lines = [json.loads(line) for line in wakeline("sub", feed).stdout.splitlines()]
+    wakeline.finish(player)
+    return lines
+
+
+@pytest.mark.parametrize("compression", ["zstd", "none"])
+def test_the_makers_reader_needs_nothing_but_our_file(wakeline, compression):
+    from google.protobuf import descriptor_pb2, message_factory
+
+    samples = noise(400_000, 1).astype(np.complex64)
+    write_recorder([samples], f"path = 'a.mcap'\ncompression = '{compression}'")
+    wakeline("run", "t.toml")
+    found = messages("a.mcap")
+    types = message_factory.GetMessages(descriptor_pb2.FileDescriptorSet.FromString(found[0][0].data).file)
+    bunches = [types[schema.name].FromString(message.data) for schema, _, message in found]
+    assert b"".join(bunch.arrays[0] for bunch in bunches) == samples.tobytes()
+    assert types["wakeline.v1.Samples"].FromString(bunches[0].header.body.value).rate_hz == RATE
+    assert [(channel.topic, message.publish_time) for _, channel, message in found[:2]] == [
+        ("air.samples", START_NS + i * 50_000_000) for i in range(2)
+    ]
+    with open("a.mcap", "rb") as file:
+        assert mcap.make_reader(file).get_summary().statistics.message_count == 80
+    assert "exists already" in wakeline.refusal("run", "t.toml")
+
+
+def test_a_replay_stands_in_for_its_source(wakeline):
+    write_recorder(scene(5 * INTERVAL), "path = 'a.mcap'")
+    wakeline("run", "t.toml")
+    job = ["radar", "capture.sigmf-meta", *RADAR]
+    wakeline(*job, "--out", "wanted")
+    rest = wakeline(*job, "--print-topology").stdout.split("\n\n", 1)[1]
+    Path("t.toml").write_text(f"[devices.source]\ntype = 'replay'\npath = 'a.mcap'\npace = 10\n{rest}")
+    wakeline("run", "t.toml")
+    assert Path("out/detections.csv").read_text() == Path("wanted/detections.csv").read_text()
+
+
+@pytest.mark.parametrize("compression", ["ZSTD", "LZ4", "NONE", None])
+def test_we_read_the_makers_files(wakeline, proto, compression):
+    with open("a.mcap", "wb") as file:
+        writer = writing.Writer(
+            file, compression=writing.CompressionType[compression or "NONE"], use_chunking=bool(compression)
+        )
+        writer.start()
+        ours = writer.register_channel(
+            "radar.detections", "protobuf", writer.register_schema("wakeline.v1.Detections", "protobuf", b"")
+        )
+        other = writer.register_channel("/imu/raw", "json", 0)
+        for i in range(3):
+            writer.add_message(ours, i, proto.Detections(time_ns=i + 1).SerializeToString(), i)
+        writer.add_message(other, 9, b"{}", 9)
+        writer.finish()
+    assert [line["body"]["time_ns"] for line in replayed(wakeline, "a.mcap", "--topic", "radar")] == ["1", "2", "3"]
+    (line,) = replayed(wakeline, "a.mcap", "--topic", "/imu")
+    assert (line["topic"], line["body"]["encoding"], line["arrays"][0]["shape"]) == ("replay.imu_raw", "json", ["2"])
+
+
+def test_a_recording_of_format_version_1_plays(wakeline):
+    lines = replayed(wakeline, ROOT / "tests/data/recording-v1.mcap", "--pace", 0, "--topic", "radar.detections")
+    delays = [target["delay_samples"] for line in lines for target in line["body"]["detections"]]
+    assert delays == pytest.approx([30, 75] * 3, abs=0.2)
+
+
+def test_a_damaged_or_newer_recording_is_refused(wakeline):
+    whole = (ROOT / "tests/data/recording-v1.mcap").read_bytes()
+    flags = ["--pace", 0, "--wait-for-subscribers", 0, "--publish", free_endpoint()]
+    for content, cause in [
+        (b"junk", "does not start as MCAP does"),
+        (whole[:-100], "is cut off"),
+        (whole.replace(b"format_version\1\0\0\0001", b"format_version\1\0\0\0002"), "has format version 2"),
+        (whole.replace(b"v1.Health\x12", b"v1.Wealth\x12"), "checksum is wrong"),
+    ]:
+        Path("a.mcap").write_bytes(content)
+        assert cause in wakeline.refusal("replay", "a.mcap", *flags)
+
+
+def test_a_killed_recorder_leaves_a_file_that_opens(wakeline):
+    feed = free_endpoint()
+    write_recorder([noise(50_000, 1)], f"bind = '{feed}'", "repeat = 0\npace = 20", "publish")
+    launcher = wakeline.start("run", "t.toml")
+    for trial, delay_s in enumerate([0, 0.13, 0.31]):
+        recorder, path = wakeline.start("record", feed, "--out", f"{trial}.mcap"), Path(f"{trial}.mcap")
+        wait_for(lambda: path.exists() and path.stat().st_size > 2e6)  # noqa: B023
+        time.sleep(delay_s)
+        recorder.kill()
+        recorder.wait()
+        assert len(messages(path)) >= 25
+    wakeline("record", feed, "--out", "iq.sigmf-meta", "--count", 3)
+    assert Path("iq.sigmf-data").stat().st_size == 3 * 40_000
+    launcher.terminate()
+    wakeline.finish(launcher)
+
+
+@pytest.mark.parametrize("kind", ["record", "sigmf-sink"])
+def test_a_recorder_that_is_killed_while_it_rotates_misses_nothing(wakeline, proto, kind):
+    samples = noise(30 * 10_000, 1).astype(np.complex64)
+    write_recorder([samples], "path = 'part'\nrotate_s = 0.5", "pace = 1", kind)
+    launcher, random_source = wakeline.start("run", "t.toml"), random.Random(1)
+    for _ in range(5):
+        time.sleep(random_source.uniform(0.2, 0.5))
+        if pid := children(launcher).get("disk"):
+            os.kill(pid, signal.SIGKILL)
+    wakeline.finish(launcher)
+    parts = [
+        b"".join(proto.RecordedBunch.FromString(m.data).arrays[0] for _, _, m in messages(path))
+        for path in sorted(Path().glob("part-*.mcap"))
+    ]
+    parts += [path.read_bytes() for path in sorted(Path().glob("part-*.sigmf-data"))]
+    assert len(parts) == 6 and b"".join(parts) == samples.tobytes()
+
+
+def test_a_budget_keeps_the_newest_parts_also_over_runs(wakeline):
+    write_recorder([noise(1_000_000, 1)], "path = 'a.mcap'\nbudget_mib = 2\nrotate_mib = 0.5")
+    for _ in range(2):
+        wakeline("run", "t.toml")
+    parts = sorted(Path().glob("a-*.mcap"))
+    assert 1e6 < sum(path.stat().st_size for path in parts) <= 2 << 20 and int(parts[0].stem[2:]) > 20
+    assert messages(parts[-1])[-1][2].sequence == 199
+
+
+def test_a_full_disk_is_an_error_and_the_file_opens(wakeline):
+    write_recorder([noise(1_000_000, 1)], "path = 'a.mcap'")
+    done = wakeline(
+        "run", "t.toml", status=1, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (3 * 10**6,) * 2)
+    )
+    assert "a.mcap: cannot be written" in done.stderr and len(messages("a.mcap")) > 20

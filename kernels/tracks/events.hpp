@@ -34,6 +34,9 @@ struct Event {
   double t0_ns;
   float sigma_ns;
   std::span<const TimedTrack> tracks;
+
+  /// A half rounds upward, wherever the bunch's times start.
+  double whole_t0_ns() const { return std::floor(t0_ns + 0.5); }
 };
 
 /// A cut in a stream, which the bunches on both sides of it have searched for three slices either way.

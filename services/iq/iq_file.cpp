@@ -3,6 +3,7 @@
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
+#include <map>
 
 #include "common/device/archive.hpp"
 #include "common/text/time.hpp"
@@ -79,6 +80,16 @@ class IqFile : public Device {
     return stretch.start_ns + duration_ns(sample - stretch.first_sample, rate_hz_);
   }
 
+  /// A short recording that repeats is read only once.
+  std::vector<Frame> read(SampleFile& file, std::int64_t count) {
+    constexpr std::int64_t most_held_bytes = 128 << 20;
+    if (settings_.repeat == 1 || file.samples() * file.recording().frame_bytes() > most_held_bytes)
+      return file.read(read_, count, frames_);
+    std::vector<Frame>& held = held_[{&file, read_}];
+    if (held.empty()) held = file.read(read_, count, frames_);
+    return held;
+  }
+
   bool emit_available() {
     std::int64_t end = std::min(read_ + bunch_samples_, shortest().samples());
     for (const SampleFile& file : files_) end = std::min(end, file.stretch_end(read_));
@@ -89,7 +100,7 @@ class IqFile : public Device {
     for (SampleFile& file : files_) {
       const Stretch& stretch = file.stretch_at(read_);
       if (stretch.gap && stretch.first_sample == read_) bunch.header.set_gap(true);
-      for (Frame& channel : file.read(read_, count, frames_)) {
+      for (Frame& channel : read(file, count)) {
         bunch.add_array(std::to_string(bunch.arrays.size()), file.recording().type.element,
                         {static_cast<std::size_t>(count)}, std::move(channel));
       }
@@ -127,6 +138,7 @@ class IqFile : public Device {
   double rate_hz_;
   std::int64_t bunch_samples_;
   FramePool frames_;
+  std::map<std::pair<const SampleFile*, std::int64_t>, std::vector<Frame>> held_;
   std::int64_t read_ = 0;
   std::int64_t position_ = 0;
   std::int64_t passes_ = 0;

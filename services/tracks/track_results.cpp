@@ -8,7 +8,7 @@ namespace wakeline {
 using tracks::Track;
 
 std::int64_t TrackResults::key_of(const tracks::Event& event) const {
-  return window.shifts[event.tracks[0].track->slice] + std::llround(event.t0_ns);
+  return window.shifts[event.tracks[0].track->slice] + static_cast<std::int64_t>(event.whole_t0_ns());
 }
 
 float TrackResults::isochrone_cm(std::size_t hit, double t0_ns) const {
@@ -54,7 +54,7 @@ void TrackResults::describe(const tracks::Event& event, v1::Event& into) const {
     out.set_y_cm(track.y_cm);
     out.set_curvature_per_cm(track.curvature_per_cm);
     out.set_length_cm(track.length_cm);
-    out.set_t0_offset_ns(static_cast<float>(timed.t0_ns - std::round(event.t0_ns)));
+    out.set_t0_offset_ns(static_cast<float>(timed.t0_ns - event.whole_t0_ns()));
     out.set_t0_sigma_ns(window.body.by_event() ? 0 : track.t0_sigma_ns);
     out.set_chi2(track.chi2);
     out.set_degrees_of_freedom(track.freedom);

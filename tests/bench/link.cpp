@@ -7,6 +7,7 @@
 #include "common/launch/spawn.hpp"
 #include "common/link/array_view.hpp"
 #include "common/link/links.hpp"
+#include "common/text/descriptor.hpp"
 #include "tests/bench/cases.hpp"
 
 namespace wakeline::bench {

@@ -1,4 +1,5 @@
 #include "common/link/array_view.hpp"
+#include "common/text/time.hpp"
 #include "kernels/tracks/score.hpp"
 #include "tests/bench/cases.hpp"
 #include "tests/bench/daemons.hpp"
@@ -11,7 +12,6 @@ namespace {
 
 using namespace reference;
 
-constexpr int samples = 1 << 22;
 constexpr Echo target{300, 77, -25};
 constexpr int offset = 1000;
 
@@ -29,35 +29,83 @@ bool has_target(const v1::Detections& message) {
   });
 }
 
+struct RadarRun {
+  int samples;
+  std::string keys;  ///< Of the radar.
+  int timed;
+  int untimed;
+  double pace = 0;
+};
+
+struct RadarTimes {
+  double seconds = 0;  ///< 0 if the run failed, or missed the target.
+  std::vector<double> latencies_ms;
+};
+
 /// The rate is one interval a second, so that lines are hertz. The clock runs at the subscriber, over intervals in
 /// mid-stream, so that neither starting up nor what the queues held at the start counts.
-void radar_pipeline(benchmark::State& state, Backend backend) {
-  const int timed = backend == Backend::cuda ? 256 : 8;
-  const int untimed = backend == Backend::cuda ? 16 : 4;
-  const Signal reference = noise(samples, 1);
-  Signal surveillance = noise(samples, 2);
+RadarTimes time_radar(const RadarRun& run, Backend backend) {
+  const Signal reference = noise(run.samples, 1);
+  Signal surveillance = noise(run.samples, 2);
   for (const Echo& echo : {Echo{0, 0, 30}, target}) add_echo(surveillance, reference, 0, echo);
   std::ranges::rotate(surveillance, surveillance.end() - offset);
   const MemoryFile first = as_ci16(reference, 4000);
   const MemoryFile second = as_ci16(surveillance, 100);
-  const std::string devices =
-      fmt::format(R"(
-source = {{ type = "iq-file", path = ["{}", "{}"], format = "ci16_le", rate = {}, repeat = {} }}
-radar = {{ type = "radar", input = "source", cpi_samples = {}, delays = 2048, max_doppler = 512, backend = "{}" }})",
-                  first.path(), second.path(), samples, timed + 2 * untimed, samples, name_of(backend));
+  const int intervals = run.timed + 2 * run.untimed;
+  const std::string devices = fmt::format(R"(
+source = {{ type = "iq-file", path = ["{}", "{}"], format = "ci16_le", rate = {}, repeat = {}, pace = {} }}
+radar = {{ type = "radar", input = "source", cpi_samples = {}, {}, backend = "{}" }})",
+                                          first.path(), second.path(), run.samples, intervals, run.pace, run.samples,
+                                          run.keys, name_of(backend));
 
+  RadarTimes times;
+  std::vector<Clock::time_point> arrivals;
+  const bool whole = run_daemons(devices, "radar.detections", [&](const Bunch& bunch) {
+    if (has_target(bunch.body<v1::Detections>())) arrivals.push_back(Clock::now());
+    if (std::ssize(arrivals) > 2 * run.untimed)
+      times.latencies_ms.push_back(static_cast<double>(now_ns() - bunch.header.sent_ns()) / 1e6);
+  });
+  if (whole && std::ssize(arrivals) == intervals)
+    times.seconds = std::chrono::duration<double>(arrivals[run.untimed + run.timed] - arrivals[run.untimed]).count();
+  return times;
+}
+
+RadarRun dvbt_run(Backend backend) {
+  return {1 << 22, "delays = 2048, max_doppler = 512", backend == Backend::cuda ? 256 : 8,
+          backend == Backend::cuda ? 32 : 4};
+}
+
+RadarTimes radar_case(benchmark::State& state, const RadarRun& run, Backend backend) {
+  RadarTimes times;
   for ([[maybe_unused]] const auto iteration : state) {
-    std::vector<Clock::time_point> arrivals;
-    const bool whole = run_daemons(devices, "radar.detections", [&](const Bunch& bunch) {
-      if (has_target(bunch.body<v1::Detections>())) arrivals.push_back(Clock::now());
-    });
-    if (!whole || std::ssize(arrivals) != timed + 2 * untimed) {
-      state.SkipWithError("the run failed, or missed the target");
-      return;
-    }
-    state.SetIterationTime(std::chrono::duration<double>(arrivals[untimed + timed] - arrivals[untimed]).count());
+    times = time_radar(run, backend);
+    state.SetIterationTime(times.seconds);
   }
-  state.SetItemsProcessed(std::int64_t{timed} * samples);
+  if (times.seconds == 0) state.SkipWithError("the run failed, or missed the target");
+  state.SetItemsProcessed(std::int64_t{run.timed} * run.samples);
+  return times;
+}
+
+/// From the source's sending of the last samples that an interval needs until the subscriber has its detections.
+void latency_case(benchmark::State& state, Backend backend) {
+  RadarRun run = dvbt_run(backend);
+  run.pace = run.timed / std::max(0.01, time_radar(run, backend).seconds) / 2;
+  run.untimed *= 2;
+  std::vector<double> latencies = radar_case(state, run, backend).latencies_ms;
+  if (latencies.empty()) return;
+  std::ranges::sort(latencies);
+  state.counters["median_ms"] = latencies[latencies.size() / 2];
+  state.counters["p99_ms"] = latencies[latencies.size() * 99 / 100];
+}
+
+/// Each worker has one thread.
+void workers_case(benchmark::State& state, Backend backend, int workers) {
+  ::setenv("OMP_NUM_THREADS", "1", 1);
+  radar_case(
+      state,
+      {1'000'000, fmt::format("delays = 411, max_doppler = 150, workers = {}", workers), 16 * workers, 2 * workers},
+      backend);
+  ::unsetenv("OMP_NUM_THREADS");
 }
 
 /// Scores the tracks that lie in one lap of the stream.
@@ -119,7 +167,14 @@ tracks = {{ type = "tracks", input = "source", method = "triplet", backend = "{}
 }  // namespace
 
 void add_pipeline_cases() {
-  add("pipeline/radar", radar_pipeline, true);
+  add(
+      "pipeline/radar", [](benchmark::State& state, Backend backend) { radar_case(state, dvbt_run(backend), backend); },
+      true);
+  add("pipeline/latency", latency_case, true);
+  for (const int workers : {1, 2, 4, 8})
+    add(
+        fmt::format("pipeline/workers/{}", workers),
+        [workers](benchmark::State& state, Backend backend) { workers_case(state, backend, workers); }, true);
   add("pipeline/tracks", tracks_pipeline, true);
 }
 

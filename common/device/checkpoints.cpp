@@ -13,7 +13,7 @@ constexpr std::size_t most_pending = 4;
 
 Checkpoints::Checkpoints(const Process& process)
     : process_(process),
-      journal_(process.wiring.run_folder / (process.wiring.name + ".checkpoint"), process.identity),
+      journal_(process.wiring.run_folder / (process.wiring.name + ".checkpoint"), process.identity ^ process.files),
       inputs_(process.wiring.inputs.size()),
       held_(inputs_.size()) {
   if (auto saved = journal_.take_checkpoint()) restored_.emplace(std::move(*saved))(inputs_, outputs_);

@@ -26,7 +26,8 @@ bool DeviceLoop::run() {
   if (checkpoints_ != nullptr) checkpoints_->begin(*device_, context_);
   links_.set_running();
   monitor_.report();
-  spdlog::info("{}", context_.resumed() ? "taking up again" : "running");
+  spdlog::info("{}",
+               context_.resumed() ? "taking up from its checkpoint in " + context_.run_folder().string() : "running");
   if (checkpoints_ != nullptr) recall();
 
   while (true) {

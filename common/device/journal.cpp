@@ -17,7 +17,7 @@ Journal::Journal(std::filesystem::path path, std::uint64_t identity) : path_(std
   JournalHead head{};
   if (!file.read(reinterpret_cast<char*>(head.data()), sizeof head)) return;
   if (head[0] != identity || head[1] > std::filesystem::file_size(path_))
-    throw InputError("{}: is the checkpoint of other settings or another build; stop all devices and remove it",
+    throw InputError("{}: is the checkpoint of other settings or files; stop all devices and remove it",
                      path_.string());
   file.read(checkpoint_.emplace(head[1], '\0').data(), static_cast<std::streamsize>(head[1]));
   for (Call call{}; file.read(reinterpret_cast<char*>(&call), sizeof call);) calls_.push_back(call);

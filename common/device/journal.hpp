@@ -11,7 +11,7 @@ namespace wakeline {
 
 /// One call of the runtime to a device, with all that could differ if it were made again.
 struct Call {
-  enum Kind : std::int16_t { idle = -1, produce = -2, finish = -3 };
+  enum Kind : std::int8_t { idle = -1, produce = -2, finish = -3 };
 
   std::int16_t kind;  ///< Or the number of the input whose next message it brings.
   bool draining;

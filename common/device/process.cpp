@@ -24,7 +24,7 @@ void keep_freed_memory() {
 void run_process(const Process& process, const Reporter& reporter) {
   keep_freed_memory();
   std::signal(SIGXFSZ, SIG_IGN);
-  const Descriptor signals = catch_signals({SIGINT, SIGTERM});
+  const Descriptor signals = catch_signals({SIGINT, SIGTERM, SIGUSR1});
   const bool works = !process.wiring.finished;
   std::optional<Checkpoints> checkpoints;
   std::optional<Strikes> strikes;

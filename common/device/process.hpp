@@ -23,6 +23,7 @@ struct Process {
   int node = 0;
   int gpu = 0;                 ///< Counted round the node's cards.
   std::uint64_t identity = 0;  ///< Of the settings that shape its output. Stream ids come from it.
+  std::uint64_t files = 0;     ///< Of its paths, which a checkpoint must have too.
 
   bool stateless() const { return recovery == Recovery::stateless; }
 };

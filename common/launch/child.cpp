@@ -99,11 +99,12 @@ void Child::mourn(int wait_status, bool spare) {
   if (!restartable_ && !spare)
     throw Failure("{} {}, and its stream cannot be had again, so the run has failed", name(), cause);
   if (lived_ > 1min && !hung_) futile_deaths_ = 0;
-  if (++futile_deaths_ > most_futile_deaths)
-    throw Failure("{} {}, and has got no further in {} tries, so the run has failed", name(), cause,
-                  most_futile_deaths);
+  // A kill says little about the device, though one for want of memory can come for ever.
+  futile_deaths_ += signal == SIGKILL && !hung_ ? 0.1 : 1;
+  if (futile_deaths_ > most_futile_deaths)
+    throw Failure("{} {}, and gets no further however often it is started, so the run has failed", name(), cause);
 
-  const auto pause = std::min<Clock::duration>(10ms * (1 << futile_deaths_), 5s);
+  const auto pause = std::min<Clock::duration>(20ms * (1 << static_cast<int>(futile_deaths_)), 5s);
   spdlog::warn("{} {}; starting it again", name(), cause);
   due_ = Clock::now() + pause;
   status_.set_restarts(status_.restarts() + 1);

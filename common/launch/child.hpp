@@ -59,7 +59,7 @@ class Child {
   bool finished_ = false;
   bool has_run_ = false;
   bool hung_ = false;
-  int futile_deaths_ = 0;  ///< Since the stream last advanced.
+  double futile_deaths_ = 0;  ///< Since the stream last advanced.
   Clock::duration silent_{};
   Clock::duration lived_{};
   Clock::time_point due_;

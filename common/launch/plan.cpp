@@ -116,11 +116,12 @@ class Planner {
   Process pattern(const DeviceEntry& device, const RuntimeSettings& runtime) const {
     SettingList own;
     device.type->declare(own);
+    std::string files;
     std::string identity = device.type->name;
     for (const Setting& setting : own.settings()) {
       const auto given = device.table.find(setting.key);
-      if (given != device.table.end() && !setting.path)
-        identity += fmt::format(" {}={}", setting.key, fmt::join(given->second.words, ","));
+      if (given != device.table.end())
+        (setting.path ? files : identity) += fmt::format(" {}={}", setting.key, fmt::join(given->second.words, ","));
     }
     const bool on_cluster = !placement_.nodes.empty();
     if (on_cluster && runtime.node >= static_cast<double>(placement_.nodes.size()))
@@ -141,7 +142,8 @@ class Planner {
             .runtime = runtime,
             .recovery = Recovery::resumable,
             .node = on_cluster ? static_cast<int>(runtime.node.value_or(0)) : 0,
-            .identity = stable_hash(identity)};
+            .identity = stable_hash(identity),
+            .files = stable_hash(files)};
   }
 
   Senders place(const DeviceEntry& device) {

@@ -20,7 +20,8 @@ Subscriber::Subscriber(const std::string& endpoint, std::string prefix, const st
       endpoint_(endpoint),
       prefix_(std::move(prefix)),
       replay_prefix_(fmt::format("{}{:08x}/", replay_mark, std::random_device{}())) {
-  zmq_socket_monitor(socket_.handle(), "inproc://disconnections", ZMQ_EVENT_DISCONNECTED);
+  zmq_socket_monitor(socket_.handle(), "inproc://disconnections",
+                     ZMQ_EVENT_DISCONNECTED | ZMQ_EVENT_HANDSHAKE_SUCCEEDED);
   disconnections_.connect("inproc://disconnections");
   socket_.set(zmq::sockopt::rcvhwm, 16);
   socket_.set(zmq::sockopt::subscribe, replay_prefix_);
@@ -55,11 +56,24 @@ bool Subscriber::is_news(Bunch& bunch) {
   return true;
 }
 
+void Subscriber::watch_connection() {
+  while (const auto event = wire::try_receive(disconnections_)) {
+    const bool was_in =
+        std::exchange(admitted_, *event->front().data<std::uint16_t>() == ZMQ_EVENT_HANDSHAKE_SUCCEEDED);
+    if (admitted_) continue;
+    zmq::pollitem_t item{socket_.handle(), 0, ZMQ_POLLIN, 0};
+    if (was_in && !topics_.empty() && !ended() && zmq_poll(&item, 1, 0) == 0)
+      spdlog::warn("the publisher at {} went away before its feed ended; waiting for it to come back", endpoint_);
+    if (!was_in && !std::exchange(was_refused_, true))
+      spdlog::warn("{} does not let this subscriber in; check --key and --server-key, and the feed's `allow`",
+                   endpoint_);
+  }
+}
+
 std::optional<Bunch> Subscriber::receive(std::chrono::milliseconds patience) {
   zmq::pollitem_t item{socket_.handle(), 0, ZMQ_POLLIN, 0};
   if (zmq_poll(&item, 1, patience.count()) <= 0) {
-    if (wire::try_receive(disconnections_) && !topics_.empty() && !ended() && zmq_poll(&item, 1, 0) == 0)
-      spdlog::warn("the publisher at {} went away before its feed ended; waiting for it to come back", endpoint_);
+    watch_connection();
     return std::nullopt;
   }
   auto message = wire::try_receive(socket_);

@@ -32,6 +32,7 @@ class Subscriber {
   };
 
   bool is_news(Bunch& bunch);
+  void watch_connection();
 
   zmq::context_t context_;
   zmq::socket_t socket_;
@@ -40,6 +41,8 @@ class Subscriber {
   std::string prefix_;
   std::string replay_prefix_;
   std::map<std::string, Topic> topics_;
+  bool admitted_ = false;
+  bool was_refused_ = false;
   std::int64_t missed_ = 0;
   wire::BadMessageLog bad_;
 };

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <cstring>
 #include <string>
 #include <string_view>
 
@@ -15,17 +14,17 @@ inline constexpr std::size_t record_head_bytes = 9;
 
 enum class Op : std::uint8_t {
   header = 1,
-  footer,
-  schema,
-  channel,
-  message,
-  chunk,
-  message_index,
-  chunk_index,
-  statistics = 0x0B,
-  metadata,
-  metadata_index,
-  data_end = 0x0F,
+  footer = 2,
+  schema = 3,
+  channel = 4,
+  message = 5,
+  chunk = 6,
+  message_index = 7,
+  chunk_index = 8,
+  statistics = 11,
+  metadata = 12,
+  metadata_index = 13,
+  data_end = 15,
   filler = 0x80,  ///< The first of the private opcodes, which every reader passes over.
 };
 
@@ -66,7 +65,7 @@ class Cursor {
   template <class T>
   T number() {
     T value;
-    std::memcpy(&value, bytes(sizeof value).data(), sizeof value);
+    bytes(sizeof value).copy(reinterpret_cast<char*>(&value), sizeof value);
     return value;
   }
 

@@ -20,7 +20,7 @@ void unpack(std::string_view packed, std::uint64_t size, std::string& into, Step
     into.resize(std::min<std::uint64_t>(size, std::max<std::size_t>(2 * done, 1 << 20)));
     std::size_t taken = packed.size();
     std::size_t given = into.size() - done;
-    if (!step(packed.data(), taken, &into[done], given) || taken + given == 0)
+    if (!step(packed.begin(), taken, &into[done], given) || taken + given == 0)
       throw BadMessage("a chunk cannot be decompressed");
     packed.remove_prefix(taken);
     done += given;

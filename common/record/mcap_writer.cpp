@@ -1,6 +1,7 @@
 #include "common/record/mcap_writer.hpp"
 
 #include <fcntl.h>
+#include <sys/file.h>
 #include <zlib.h>
 #include <zstd.h>
 
@@ -36,7 +37,7 @@ Writer::Writer(std::filesystem::path path, const Preamble& preamble, bool compre
   const std::string metadata = record(Op::metadata, fields(preamble.metadata_name, pairs));
   indexes_[1] = record(Op::metadata_index,
                        fields(std::uint64_t{head.size()}, std::uint64_t{metadata.size()}, preamble.metadata_name));
-  open(O_CREAT | O_TRUNC);
+  open(O_CREAT);
   write(head + metadata + definitions_ + plain_ending(), 0);
   end_ = head.size() + metadata.size() + definitions_.size();
 }
@@ -44,7 +45,9 @@ Writer::Writer(std::filesystem::path path, const Preamble& preamble, bool compre
 void Writer::open(int flags) {
   file_ = Descriptor(::open(path_.c_str(), O_WRONLY | O_CLOEXEC | flags, 0666));
   if (!file_) throw Failure("{}: cannot be written: {}", path_.string(), system_cause());
-  if (end_ == 0) return;
+  if (::flock(file_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+    throw Failure("{}: is being written by another recorder", path_.string());
+  if (end_ == 0) return std::filesystem::resize_file(path_, 0);
   write(plain_ending(), end_);
   std::filesystem::resize_file(path_, end_ + plain_ending().size());
 }

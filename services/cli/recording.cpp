@@ -44,6 +44,9 @@ void record(const Subscription& subscription, const JobRequest& request) {
   const bool as_sigmf = std::filesystem::path(request.out).extension().string().starts_with(".sigmf");
   const DeviceEntry entry = request.device("record", as_sigmf ? "sigmf-sink" : "record", {{"path", {request.out}}});
   entry.type->check(entry.table);
+  const auto samples = std::filesystem::path(request.out).replace_extension(".sigmf-data");
+  if (as_sigmf && std::filesystem::exists(samples) && !request.flags.contains("overwrite"))
+    throw InputError("{}: exists already; choose another name, or give --overwrite", samples.string());
   LoneContext context;
   const std::unique_ptr<Device> sink = entry.type->make(entry.table, context);
   Subscriber subscriber(subscription.endpoint, subscription.topic, subscription.key, subscription.server_key);
@@ -64,6 +67,7 @@ void record(const Subscription& subscription, const JobRequest& request) {
     if (++taken == subscription.count) break;
   }
   sink->finish({});
+  if (!subscriber.ended()) fmt::print("the recording stops before the end of the feed\n");
   if (subscriber.missed() > 0)
     fmt::print("missed {}; a `record` device misses none\n", counted(subscriber.missed(), "bunch"));
 }

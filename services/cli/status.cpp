@@ -80,9 +80,7 @@ void stop(const std::string& which, bool all) {
     throw InputError("several are running: {}; name one, or give --all", fmt::join(names, ", "));
   }
   for (const LiveRun& run : runs) {
-    // A second request would abort it.
-    const bool draining = std::ranges::count(run.status.devices(), v1::DRAINING, &v1::DeviceStatus::state) > 1;
-    if (!draining && ::kill(run.status.pid(), SIGTERM) != 0 && errno != ESRCH)
+    if (::kill(run.status.pid(), SIGUSR1) != 0 && errno != ESRCH)
       throw Failure("process {} cannot be stopped: {}", run.status.pid(), system_cause());
   }
   while (std::ranges::any_of(runs, &LiveRun::is_alive)) std::this_thread::sleep_for(std::chrono::milliseconds(20));

@@ -42,7 +42,7 @@ class Publish : public Device {
   }
 
   void process(const Bunch& input) override {
-    publisher_.serve();
+    subscriptions_ = publisher_.serve();
     publisher_.publish(input);
     ++published_;
   }
@@ -65,13 +65,17 @@ class Publish : public Device {
       context_.summarise("dropped " + counted(publisher_.bad_messages(), "bad subscription"));
   }
 
-  void keep(Archive& archive) override { archive(published_); }
+  void keep(Archive& archive) override {
+    archive(published_, subscriptions_);
+    if (archive.restoring()) awaited_ = std::max(awaited_, subscriptions_);
+  }
 
  private:
   Context& context_;
   std::string endpoint_;
   Publisher publisher_;
   int awaited_;
+  int subscriptions_ = 0;
   Context::Clock::time_point made_ = Context::Clock::now();
   std::int64_t published_ = 0;
 };

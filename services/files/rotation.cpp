@@ -29,15 +29,14 @@ Rotation::Rotation(const Settings& settings, std::string stem, std::vector<std::
 }
 
 std::multimap<std::int64_t, std::filesystem::path> Rotation::files() const {
-  const std::filesystem::path prefix = std::filesystem::absolute(stem_ + "-");
+  const std::filesystem::path prefix = std::filesystem::absolute(stem_ + "-part");
   std::multimap<std::int64_t, std::filesystem::path> found;
   for (const auto& entry : std::filesystem::directory_iterator(prefix.parent_path())) {
     const std::string name = entry.path().filename();
     if (!name.starts_with(prefix.filename().string())) continue;
     const std::string rest = name.substr(prefix.filename().string().size());
     const std::size_t digits = rest.find_first_not_of("0123456789");
-    // Names with a date, such as STEM-20260131, are not ours.
-    if (digits >= 6 && digits <= 7 && std::ranges::count(endings_, rest.substr(digits)) > 0)
+    if (digits >= 6 && digits <= 15 && std::ranges::count(endings_, rest.substr(digits)) > 0)
       found.emplace(std::stoll(rest), entry);
   }
   return found;
@@ -69,7 +68,7 @@ std::string Rotation::next(const Bunch& bunch) {
       removed = number;
     }
   }
-  return fmt::format("{}-{:06}", stem_, number_);
+  return fmt::format("{}-part{:06}", stem_, number_);
 }
 
 }  // namespace wakeline

@@ -8,7 +8,7 @@
 
 namespace wakeline {
 
-/// Parts a recording into STEM-000001, STEM-000002, …, and removes the oldest parts to keep within a budget.
+/// Parts a recording into STEM-part000001, STEM-part000002, …, and removes the oldest parts to keep within a budget.
 class Rotation {
  public:
   struct Settings {

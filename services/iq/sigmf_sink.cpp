@@ -1,5 +1,6 @@
 #include "services/iq/sigmf_sink.hpp"
 
+#include <bit>
 #include <cstring>
 
 #include "common/device/archive.hpp"
@@ -106,6 +107,8 @@ class SigmfSink : public Device {
     Capture& capture = captures.emplace_back(Capture{.first_sample = written_});
     if (written_ > 0 || input.header.start_ns() != 0) capture.start_ns = input.header.start_ns();
     if (samples.frequency_hz() != 0) capture.frequency_hz = samples.frequency_hz();
+    // So that the samples of a sink that is killed can still be read.
+    if (std::has_single_bit(captures.size())) OutputFile(stem_ + ".sigmf-meta").write(format_sigmf(recording_));
   }
 
   void write(const Bunch& input, OutputFile& file) {

@@ -74,6 +74,8 @@ class Replay : public Device {
     std::optional<std::uint64_t> next;
     std::optional<std::uint64_t> time_ns;
     std::uint64_t elapsed_ns = 0;
+    std::size_t file = 0;
+    std::uint32_t sequence = 0;
   };
 
   void play(const mcap::Reader::Message& message) {
@@ -81,6 +83,10 @@ class Replay : public Device {
     // together.
     Track& track = tracks_[message.channel->topic];
     const std::uint64_t time_ns = std::min<std::uint64_t>(message.publish_ns, std::uint64_t{1} << 62);
+    // The time between two recordings is not waited for.
+    const bool new_file = std::exchange(track.file, files_) != files_;
+    const std::uint32_t last = std::exchange(track.sequence, message.sequence);
+    if (message.sequence < last || (new_file && message.sequence != last + 1)) track.time_ns.reset();
     track.elapsed_ns = track.time_ns ? track.elapsed_ns + time_ns - std::min(*track.time_ns, time_ns) : elapsed_ns_;
     track.time_ns = time_ns;
     const std::uint64_t before_ns = std::exchange(elapsed_ns_, std::max(elapsed_ns_, track.elapsed_ns));

@@ -62,7 +62,7 @@ radar = {{ type = "radar", input = "source", cpi_samples = {}, {}, backend = "{}
   std::vector<Clock::time_point> arrivals;
   const bool whole = run_daemons(devices, "radar.detections", [&](const Bunch& bunch) {
     if (has_target(bunch.body<v1::Detections>())) arrivals.push_back(Clock::now());
-    if (std::ssize(arrivals) > 2 * run.untimed)
+    if (std::ssize(arrivals) > std::ptrdiff_t{2} * run.untimed)
       times.latencies_ms.push_back(static_cast<double>(now_ns() - bunch.header.sent_ns()) / 1e6);
   });
   if (whole && std::ssize(arrivals) == intervals)

@@ -40,8 +40,8 @@ void as_bunch(const std::string& bytes) {
 }  // namespace
 }  // namespace wakeline
 
-extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data,
-                                      std::size_t size) {  // NOLINT(readability-identifier-naming)
+// NOLINTNEXTLINE(readability-identifier-naming): libFuzzer gives the name.
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   const std::string bytes(reinterpret_cast<const char*>(data), size);
   try {
     bytes.starts_with(wakeline::mcap::magic) ? wakeline::as_recording(bytes) : wakeline::as_bunch(bytes);

@@ -144,6 +144,8 @@ def test_a_device_that_cannot_take_up_again_says_so(wakeline):
     wait_for(lambda: rows_in(PROGRESS) >= 8)
     devices["files"].kill()
     devices["files"].wait()
+    moved = ["--run-dir", "sockets", "--set", "files.out=elsewhere"]
+    assert "checkpoint of other settings or files" in wakeline.refusal("device", "files", "t.toml", *moved)
     Path("sockets/files.checkpoint").unlink()
     assert (
         "has no checkpoint from there" in wakeline("device", "files", "t.toml", "--run-dir", "sockets", status=1).stderr

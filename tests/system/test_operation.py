@@ -6,6 +6,7 @@ import shutil
 import signal
 import socket
 import subprocess
+import time
 import urllib.request
 from pathlib import Path
 
@@ -50,6 +51,18 @@ def test_status_and_metrics_show_each_device_and_stop_drains(wakeline):
     )
     wakeline("stop")
     assert Path("out/detections.csv").exists() and "stopped on request" in wakeline.finish(launcher).stdout
+
+
+def test_a_second_stop_does_not_abort_a_drain(wakeline):
+    write_radar(wakeline, "--repeat", 0, "--pace", 1)
+    launcher = wakeline.start("run", "t.toml")
+    wait_for(lambda: rows_in("out/health.csv.partial") >= 1)
+    os.kill(sink := children(launcher)["files"], signal.SIGSTOP)
+    for _ in range(2):
+        wakeline.start("stop")
+        time.sleep(1)
+    os.kill(sink, signal.SIGCONT)
+    assert "stopped on request" in wakeline.finish(launcher).stdout
 
 
 def test_systemd_hears_of_readiness_and_gets_its_watchdog_fed(wakeline, monkeypatch):
@@ -106,6 +119,8 @@ def test_only_a_listed_key_gets_a_feed_or_a_link(wakeline):
             "sub", feed, "--key", "friend", "--server-key", "server.pub", "--count", 20
         ).stdout.splitlines()
         assert len(lines) == 20 and not any(client.poll(100) for client in (plain, unlisted, intruder))
+    refused = wakeline.start("sub", feed, "--key", "stranger", "--server-key", "server.pub")
+    assert "does not let this subscriber in" in refused.stderr.readline()
     launcher.terminate()
     log = wakeline.finish(launcher).stderr
     assert "feed: refused the key" in log and "radar: refused the key" in log and rows_in("out/health.csv") >= 10

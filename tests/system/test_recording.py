@@ -93,6 +93,13 @@ def test_a_recording_of_format_version_1_plays(wakeline):
     assert delays == pytest.approx([30, 75] * 3, abs=0.2)
 
 
+def test_a_replay_does_not_wait_from_one_recording_to_the_next(wakeline):
+    for day in (1, 2):
+        write_recorder([noise(10_000, 1)], "path = 'a'\nrotate_s = 60", f"start_time = '2026-01-0{day}'")
+        wakeline("run", "t.toml")
+    assert len(replayed(wakeline, *sorted(Path().glob("a-*.mcap")))) == 4
+
+
 def test_a_damaged_or_newer_recording_is_refused(wakeline):
     whole = (ROOT / "tests/data/recording-v1.mcap").read_bytes()
     flags = ["--pace", 0, "--wait-for-subscribers", 0, "--publish", free_endpoint()]
@@ -146,7 +153,7 @@ def test_a_budget_keeps_the_newest_parts_also_over_runs(wakeline):
     for _ in range(2):
         wakeline("run", "t.toml")
     parts = sorted(Path().glob("a-*.mcap"))
-    assert 1e6 < sum(path.stat().st_size for path in parts) <= 2 << 20 and int(parts[0].stem[2:]) > 20
+    assert 1e6 < sum(path.stat().st_size for path in parts) <= 2 << 20 and int(parts[0].stem[-6:]) > 20
     assert messages(parts[-1])[-1][2].sequence == 199
 
 

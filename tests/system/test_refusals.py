@@ -128,4 +128,7 @@ def test_a_failed_write_leaves_no_result_that_looks_whole(wakeline):
     wakeline(*job)
     done = wakeline(*job, status=1, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (500_000, 500_000)))
     assert "filtered.sigmf-data: cannot be written" in done.stderr
-    assert [path.name for path in Path("out").iterdir()] == ["filtered.sigmf-data.partial"]
+    assert {path.name for path in Path("out").iterdir()} == {
+        "filtered.sigmf-data.partial",
+        "filtered.sigmf-meta.partial",
+    }

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from product import children, free_endpoint, resident_mib, rows_in, wait_for
+from product import children, free_endpoint, resident_mib, wait_for
 from scenarios import SCENARIOS, axes, ecef, simulate, table, vectors
 
 NOISY = """runs = 3
@@ -118,12 +118,15 @@ def test_a_subscriber_gets_plain_states_with_their_times(wakeline):
 
 def test_an_endless_scenario_streams_in_flat_memory_and_drains(wakeline):
     Path("s.toml").write_text("duration_s = 1e9\n[[targets]]\nclass = 'car'\ncount = 300")
-    run = wakeline.start("simulate", "s.toml", "--format", "csv", "--backend", "cpu")
-    wait_for(lambda: rows_in("out/truth.csv.partial") > 1_000_000)
-    assert max(resident_mib(child) for child in children(run).values()) < 300
+    run = wakeline.start("simulate", "s.toml", "--backend", "cpu")
+    partial, sizes_mib = Path("out/truth.npy.partial"), []
+    for written in (500e6, 900e6):
+        wait_for(lambda: partial.exists() and partial.stat().st_size > written)  # noqa: B023
+        sizes_mib.append(sum(map(resident_mib, children(run).values())))
     run.send_signal(signal.SIGINT)
     assert "stopped on request" in wakeline.finish(run).stdout
-    assert rows_in("out/truth.csv") % 300 == 0
+    assert len(np.load("out/truth.npy", mmap_mode="r")) % 300 == 0 and sizes_mib[1] < sizes_mib[0] + 150
+    Path("out/truth.npy").unlink()
 
 
 @pytest.mark.parametrize(

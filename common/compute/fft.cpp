@@ -69,6 +69,12 @@ void Fft::operator()(Complex* values, Stream& stream) const {
     Complex* const corner = values + static_cast<std::size_t>(first) * distance_;
     Complex* const from = thread_scratch(2 * pitch * group);
     Complex* const to = from + pitch * group;
+    if (stride_ == 1) {
+      std::copy_n(corner, size_, from);
+      transform(from, to);
+      std::copy_n(to, size_, corner);
+      continue;
+    }
     for (int i = 0; i < size_; ++i) {
       for (int j = 0; j < width; ++j) from[j * pitch + i] = corner[static_cast<std::size_t>(i) * stride_ + j];
     }

@@ -52,7 +52,7 @@ Backend ProcessContext::backend() {
   const std::string choice = fmt::format("back end {} ({})", name, gpu.description);
   spdlog::info("{}", choice);
   monitor_.update([&](v1::DeviceStatus& status) { status.set_backend(name); });
-  if (process_.wiring.share.worker == 0 && !topics_.contains(front_topic)) summarise(choice);
+  if (process_.wiring.share.worker == 0) summarise(choice);
   return backend_.emplace(gpu.found ? Backend::cuda : Backend::cpu);
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 
 namespace wakeline::radar {
 namespace {
@@ -44,20 +45,33 @@ bool echoes_come_early(const Correlation& plain, int peak) {
   return early > 4 * late && early > 1e-4 * plain.power(peak);
 }
 
+/// Sums the probes' cross spectra, conjugated for the way back. The first row is whitened, which sharpens FM's
+/// broad peak and silences carriers; the second is plain, because whitening mirrors each echo to the early side.
+/// `spectra` is [channel][probe][bin].
+WAKELINE_VECTORISED void cross_spectra(const Complex* spectra, int probes, int size, float scale, Complex* rows) {
+  Complex* const plain = rows + size;
+  std::fill_n(plain, size, Complex{});
+  for (std::ptrdiff_t probe = 0; probe < probes; ++probe) {
+    const Complex* const sent = spectra + probe * size;
+    const Complex* const heard = spectra + (probes + probe) * size;
+    for (int bin = 0; bin < size; ++bin) plain[bin] = multiply_add(conj(heard[bin]) * scale, sent[bin], plain[bin]);
+  }
+  constexpr float empty_band = 0.01F;  // Of the mean: what is weaker is not raised.
+  for (int bin = 0; bin < size; ++bin) rows[bin] = plain[bin] * (1 / (std::sqrt(norm(plain[bin])) + empty_band));
+}
+
 }  // namespace
 
-OffsetFinder::OffsetFinder(Backend backend, int max_offset, int span)
+OffsetFinder::OffsetFinder(int max_offset, int span)
     : max_offset_(max_offset),
       size_(static_cast<int>(std::bit_ceil(std::max(4U * max_offset, 32768U)))),
       length_(std::min(span, size_ - 2 * max_offset)),
       probes_(std::min(most_probes, (span + length_ - 1) / length_)),
-      samples_(backend, std::size_t{2} * probes_ * size_),
-      correlations_(backend, std::size_t{2} * size_),
-      host_correlations_(staging_memory(backend), correlations_.size()),
-      energies_(backend, 1),
-      meter_(backend, probes_ * size_),
-      forward_(backend, size_, 2 * probes_, Fft::Along::rows),
-      inverse_(backend, size_, 2, Fft::Along::rows) {}
+      samples_(Backend::cpu, std::size_t{2} * probes_ * size_),
+      correlations_(Backend::cpu, std::size_t{2} * size_),
+      meter_(Backend::cpu, probes_ * size_),
+      forward_(Backend::cpu, size_, 2 * probes_, Fft::Along::rows),
+      inverse_(Backend::cpu, size_, 2, Fft::Along::rows) {}
 
 std::span<Complex> OffsetFinder::reference(int probe) {
   return samples_.span().subspan(std::size_t{1} * probe * size_, length_);
@@ -67,20 +81,22 @@ std::span<Complex> OffsetFinder::surveillance(int probe) {
   return samples_.span().subspan(std::size_t{1} * (probes_ + probe) * size_, length_ + 2 * max_offset_);
 }
 
-OffsetEstimate OffsetFinder::find(std::optional<int> current, Stream& stream) {
+OffsetEstimate OffsetFinder::find(std::optional<int> current) {
+  Stream stream(Backend::cpu);
   for (int probe = 0; probe < probes_; ++probe) {
     for (const auto filled : {reference(probe), surveillance(probe)}) {
       stream.zero(filled.data() + filled.size(), (size_ - filled.size()) * sizeof(Complex));
     }
   }
-  meter_.measure(reference(0).data(), surveillance(0).data(), energies_.data(), stream);
+  Energies energies{};
+  meter_.measure(reference(0).data(), surveillance(0).data(), &energies, stream);
+  const double product = energies.reference * energies.surveillance;
   forward_(samples_.data(), stream);
-  stream.run(CrossSpectrumStep{size_, probes_, samples_.data(), energies_.data(), correlations_.data()});
+  cross_spectra(samples_.data(), probes_, size_, product > 1e-70 ? static_cast<float>(1 / std::sqrt(product)) : 0,
+                correlations_.data());
   inverse_(correlations_.data(), stream);
-  stream.copy(host_correlations_.data(), correlations_.data(), correlations_.span().size_bytes());
-  stream.wait();
 
-  const Correlation whitened{host_correlations_.span().first(size_)};
+  const Correlation whitened{correlations_.span().first(size_)};
   int peak = max_offset_;
   for (int lag = 0; lag <= 2 * max_offset_; ++lag) {
     if (whitened.power(lag) > whitened.power(peak)) peak = lag;
@@ -90,13 +106,8 @@ OffsetEstimate OffsetFinder::find(std::optional<int> current, Stream& stream) {
                        (4 * echo_lags - 17);
   if (!(whitened.power(peak) > significant * noise)) return {};
   const float held = current ? whitened.power(*current + max_offset_) / whitened.power(peak) : 0;
-  return {held > 0.7 ? current : peak - max_offset_, echoes_come_early({host_correlations_.span().last(size_)}, peak),
+  return {held > 0.7 ? current : peak - max_offset_, echoes_come_early({correlations_.span().last(size_)}, peak),
           held < 0.2};
-}
-
-void run_on_cpu(const CrossSpectrumStep& step) {
-#pragma omp parallel for
-  for (int bin = 0; bin < step.size; ++bin) step(bin);
 }
 
 }  // namespace wakeline::radar

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cmath>
 #include <optional>
 #include <span>
 
@@ -18,24 +17,25 @@ struct OffsetEstimate {
 };
 
 /// Finds the offset between two channels from a few short stretches, or probes, so its cost does not grow with an
-/// interval.
+/// interval. It runs on the CPU: its caller waits for each answer, and a GPU that serves the workers too gives that
+/// only after their turn.
 class OffsetFinder {
  public:
   /// `span` is the length over which the probes will be spread.
-  OffsetFinder(Backend backend, int max_offset, int span);
+  OffsetFinder(int max_offset, int span);
 
   int probes() const { return probes_; }
 
   /// Of a probe's reference samples. Its surveillance samples start `max_offset` earlier and end as much later.
   int probe_length() const { return length_; }
 
-  /// Where the caller puts a probe's samples before each `find`, in the back end's memory.
+  /// Where the caller puts a probe's samples before each `find`.
   std::span<Complex> reference(int probe);
   std::span<Complex> surveillance(int probe);
 
-  /// Waits for the result. `current` is kept while it is nearly as good as the best, so that a direct signal
+  /// `current` is kept while it is nearly as good as the best, so that a direct signal
   /// between two samples does not make the offset flicker.
-  OffsetEstimate find(std::optional<int> current, Stream& stream);
+  OffsetEstimate find(std::optional<int> current);
 
  private:
   int max_offset_;
@@ -44,36 +44,9 @@ class OffsetFinder {
   int probes_;
   Buffer<Complex> samples_;
   Buffer<Complex> correlations_;
-  Buffer<Complex> host_correlations_;
-  Buffer<Energies> energies_;
   EnergyMeter meter_;
   Fft forward_;
   Fft inverse_;
 };
-
-/// Sums the probes' cross spectra, conjugated for the way back. The first row is whitened, which sharpens FM's
-/// broad peak and silences carriers; the second is plain, because whitening mirrors each echo to the early side.
-struct CrossSpectrumStep {
-  int size;
-  int probes;
-  const Complex* spectra;  ///< [channel][probe][bin]
-  const Energies* energies;
-  Complex* rows;
-
-  WAKELINE_HOST_DEVICE void operator()(int bin) const {
-    const double product = energies->reference * energies->surveillance;
-    const float scale = product > 1e-70 ? static_cast<float>(1 / std::sqrt(product)) : 0;
-    Complex sum{};
-    for (int probe = 0; probe < probes; ++probe) {
-      sum = multiply_add(conj(spectra[(probes + probe) * size + bin]) * scale, spectra[probe * size + bin], sum);
-    }
-    constexpr float empty_band = 0.01F;  // Of the mean: what is weaker is not raised.
-    rows[bin] = sum * (1 / (std::sqrt(norm(sum)) + empty_band));
-    rows[size + bin] = sum;
-  }
-};
-
-void run_on_cpu(const CrossSpectrumStep& step);
-void run_on_gpu(const CrossSpectrumStep& step, Stream& stream);
 
 }  // namespace wakeline::radar

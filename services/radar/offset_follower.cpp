@@ -17,28 +17,26 @@ OffsetFollower::OffsetFollower(const RadarSettings& settings, Context& context)
     : settings_(settings),
       context_(context),
       span_(std::max(settings.cpi_samples, shortest_span)),
-      wide_finder_(context.backend(), settings.max_offset, span_),
-      edge_finder_(context.backend(), settings.max_offset, edge_span),
-      slot_(context.backend()) {}
+      wide_finder_(settings.max_offset, span_),
+      edge_finder_(settings.max_offset, edge_span) {}
 
 std::int64_t OffsetFollower::reach() const { return span_ + edge_span + settings_.max_offset; }
 
 radar::OffsetEstimate OffsetFollower::measure(radar::OffsetFinder& finder, SampleQueue& queue, std::int64_t first,
                                               int span) {
-  std::vector<Frame> probes;
+  Stream stream(Backend::cpu);
+  radar::SampleFaults ignored{};
   const auto load = [&](int channel, std::int64_t from, std::span<Complex> into) {
-    const radar::RawSamples raw{slot_.upload(probes.emplace_back(queue.copy(channel, from, std::ssize(into))).bytes),
-                                queue.element(channel)};
-    radar::unpack(raw, {}, into, slot_.scratch<radar::SampleFaults>(1).data(), slot_.stream());
+    const Frame probe = queue.copy(channel, from, std::ssize(into));
+    radar::unpack({probe.bytes.data(), queue.element(channel)}, {}, into, &ignored, stream);
   };
-  slot_.reset();
   for (int probe = 0; probe < finder.probes(); ++probe) {
     const std::int64_t from =
         first + std::int64_t{span - finder.probe_length()} * probe / std::max(1, finder.probes() - 1);
     load(settings_.reference_channel, from, finder.reference(probe));
     load(settings_.surveillance_channel, from - settings_.max_offset, finder.surveillance(probe));
   }
-  return finder.find(offset_, slot_.stream());
+  return finder.find(offset_);
 }
 
 /// A slip early in the span changes the offset of most of it. A late one shows only after its end.

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "common/device/archive.hpp"
-#include "common/device/slot.hpp"
+#include "common/device/device.hpp"
 #include "kernels/radar/offset.hpp"
 #include "services/radar/radar_settings.hpp"
 #include "services/radar/slip.hpp"
@@ -45,7 +45,6 @@ class OffsetFollower {
   int span_;
   radar::OffsetFinder wide_finder_;
   radar::OffsetFinder edge_finder_;
-  Slot slot_;
   v1::Alignment::Status status_ = v1::Alignment::OFF;
   std::optional<int> offset_;  ///< At `searched_until_`.
   std::int64_t searched_until_ = 0;

@@ -1,0 +1,116 @@
+#include "kernels/imaging/backprojection.hpp"
+
+#include <algorithm>
+
+#include "kernels/imaging/pixel.hpp"
+
+namespace wakeline::imaging {
+namespace {
+
+constexpr int tile_pixels = tile_side * tile_side;
+
+/// Pixels lie column by column. The segments are fetched in a loop of their own, because whole ones are cheaper than a
+/// vector gather of their parts.
+struct alignas(64) TileWork {
+  static constexpr int strip = 4 * tile_side;
+
+  std::array<Segment, strip> fetched;
+  std::array<int, strip> segment;
+  std::array<float, strip> along, turn_re, turn_im;
+  std::array<float, tile_pixels> re, im;
+  std::array<double, tile_pixels> x, y, z;
+
+  WAKELINE_HOST_DEVICE void note(int i, const Reading& reading) {
+    segment[i] = reading.segment;
+    along[i] = reading.along;
+    turn_re[i] = reading.turn.re;
+    turn_im[i] = reading.turn.im;
+  }
+
+  WAKELINE_HOST_DEVICE void add(int first, const Segment* echo, int offset) {
+    WAKELINE_UNROLLED
+    for (int i = 0; i < strip; ++i) fetched[i] = echo[segment[i] + offset];
+    for (int i = 0; i < strip; ++i) {
+      const float value_re = fetched[i].middle.re + fetched[i].rise.re * along[i];
+      const float value_im = fetched[i].middle.im + fetched[i].rise.im * along[i];
+      re[first + i] += value_re * turn_re[i] - value_im * turn_im[i];
+      im[first + i] += value_re * turn_im[i] + value_im * turn_re[i];
+    }
+  }
+};
+
+WAKELINE_VECTORISED void add_cubic(TileWork& work, const Expansion expansion, const Segment* echo) {
+  for (int first = 0; first < tile_pixels; first += TileWork::strip) {
+    for (int start = 0; start < TileWork::strip; start += tile_side) {
+      const int x = (first + start) / tile_side;
+      const Column column(expansion, static_cast<float>(x) - Tile::reach);
+      for (int y = 0; y < tile_side; ++y) work.note(start + y, column(static_cast<float>(y) - Tile::reach));
+    }
+    work.add(first, echo, expansion.segment - rounder_bits);
+  }
+}
+
+template <bool plain, bool tapered>
+WAKELINE_VECTORISED void add_exactly(TileWork& work, const Ping ping, int segments, const Beam beam,
+                                     const Segment* echo) {
+  for (int first = 0; first < tile_pixels; first += TileWork::strip) {
+    for (int i = 0; i < TileWork::strip; ++i) {
+      work.note(i, read_exactly<plain, tapered>(ping, segments, beam,
+                                                {work.x[first + i], work.y[first + i], work.z[first + i]}));
+    }
+    work.add(first, echo, 0);
+  }
+}
+
+void load_tile(TileWork& work, const Backprojection& step, const Tile& tile, int left, int bottom) {
+  for (int i = 0; i < tile_pixels; ++i) {
+    const int column = left + i / tile_side;
+    const int row = bottom + i % tile_side;
+    const Complex sum = column < step.columns && row < step.rows ? step.pixels[step.index(column, row)] : Complex{};
+    const Vec3 point = tile.point(column - left, row - bottom, step.rise_m(tile, column, row));
+    work.re[i] = sum.re;
+    work.im[i] = sum.im;
+    work.x[i] = point.x;
+    work.y[i] = point.y;
+    work.z[i] = point.z;
+  }
+}
+
+void form_tile(const Backprojection& step, int index) {
+  const Tile& tile = step.tiles[index];
+  const int left = index % tiles_in(step.columns) * tile_side;
+  const int bottom = index / tiles_in(step.columns) * tile_side;
+  TileWork work;
+  bool loaded = false;
+  for (int pulse = 0; pulse < step.pulses; ++pulse) {
+    const Ping& ping = step.pings[pulse];
+    const Expansion expansion = expand(ping, step.segments, step.beam, tile);
+    if (expansion.method == Expansion::unseen) continue;
+    if (!loaded) load_tile(work, step, tile, left, bottom);
+    loaded = true;
+    const Segment* const echo = step.echoes + std::size_t{1} * pulse * step.segments;
+    if (expansion.method == Expansion::cubic) {
+      add_cubic(work, expansion, echo);
+    } else if (expansion.method == Expansion::exact_and_plain) {
+      add_exactly<true, false>(work, ping, step.segments, step.beam, echo);
+    } else if (step.beam.taper.is_flat()) {
+      add_exactly<false, false>(work, ping, step.segments, step.beam, echo);
+    } else {
+      add_exactly<false, true>(work, ping, step.segments, step.beam, echo);
+    }
+  }
+  for (int y = 0; loaded && y < std::min(tile_side, step.rows - bottom); ++y) {
+    for (int x = 0; x < std::min(tile_side, step.columns - left); ++x)
+      step.pixels[step.index(left + x, bottom + y)] = {work.re[x * tile_side + y], work.im[x * tile_side + y]};
+  }
+}
+
+}  // namespace
+
+void run_on_cpu(const Backprojection& step) {
+  const int tiles = tiles_in(step.columns) * tiles_in(step.rows);
+#pragma omp parallel for schedule(dynamic)
+  for (int index = 0; index < tiles; ++index) form_tile(step, index);
+}
+
+}  // namespace wakeline::imaging

@@ -1,0 +1,137 @@
+#include "kernels/imaging/compression.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "common/compute/each.hpp"
+
+namespace wakeline::imaging {
+namespace {
+
+/// 4, 5, 6 or 7 times a power of two, which transform quickly.
+int quick_size(int least) {
+  const int unit = std::max(4, static_cast<int>(std::bit_floor(static_cast<unsigned>(least))) / 4);
+  return (least + unit - 1) / unit * unit;
+}
+
+/// In time there is room for the waveform and for the tails of interpolation, so that neither wraps round.
+int spectrum_size(const Signal& signal) {
+  if (signal.domain == Domain::frequency) return signal.samples;
+  return quick_size(signal.samples + static_cast<int>(signal.waveform.size()) + std::max(256, signal.samples / 8));
+}
+
+std::vector<Complex> waveform_spectrum(const Signal& signal) {
+  const int size = spectrum_size(signal);
+  std::vector<Complex> spectrum(size);
+  if (signal.waveform.empty()) spectrum[0] = {1, 0};
+  std::ranges::transform(signal.waveform, spectrum.begin(),
+                         [](std::complex<float> value) { return Complex{value.real(), value.imag()}; });
+  Stream stream(Backend::cpu);
+  Fft(Backend::cpu, size, 1, Fft::Along::rows)(spectrum.data(), stream);
+  return spectrum;
+}
+
+double cycles_per_sample(int bin, int size) { return static_cast<double>(2 * bin < size ? bin : bin - size) / size; }
+
+std::vector<Complex> frequency_filter(const RangeAxis& axis, Taper taper) {
+  std::vector<Complex> filter(axis.coarse);
+  const auto count = static_cast<float>(axis.coarse);
+  // Every other line changes its sign, which puts the reference delay in the middle of the profile.
+  for (int bin = 0; bin < axis.coarse; ++bin)
+    filter[bin].re =
+        taper(static_cast<float>(2 * bin + 1) / count - 1) / ((bin - axis.coarse / 2) % 2 == 0 ? count : -count);
+  return filter;
+}
+
+std::vector<Complex> matched_filter(const Signal& signal, Taper taper) {
+  std::vector<Complex> filter = waveform_spectrum(signal);
+  const auto [low, high] = signal.band();
+  const int size = static_cast<int>(filter.size());
+  double peak = 0;
+  for (int bin = 0; bin < size; ++bin) {
+    const double frequency = cycles_per_sample(bin, size);
+    float weight = taper(static_cast<float>((2 * frequency - low - high) / (high - low)));
+    // Real samples become their analytic signal.
+    if (signal.domain == Domain::real_time && frequency <= 0) weight *= bin == 0 ? 0.5F : 0;
+    peak += double{norm(filter[bin])} * weight;
+    filter[bin] = conj(filter[bin]) * weight;
+  }
+  for (Complex& value : filter) value = value * static_cast<float>(peak > 0 ? 1 / peak : 0);
+  return filter;
+}
+
+}  // namespace
+
+std::array<double, 2> Signal::band() const {
+  const double lowest = domain == Domain::real_time ? 0 : -0.5;
+  if (waveform.empty()) return {lowest, 0.5};
+  const std::vector<Complex> spectrum = waveform_spectrum(*this);
+  const int size = static_cast<int>(spectrum.size());
+  const float top = norm(std::ranges::max(spectrum, {}, [](const Complex& value) { return norm(value); }));
+  std::array edges{0.5, lowest};
+  for (int bin = 0; bin < size; ++bin) {
+    const double frequency = cycles_per_sample(bin, size);
+    if (frequency >= lowest && norm(spectrum[bin]) >= top / 4)
+      edges = {std::min(edges[0], frequency - 0.5 / size), std::max(edges[1], frequency + 0.5 / size)};
+  }
+  return edges;
+}
+
+RangeAxis::RangeAxis(const Signal& signal, int upsampling)
+    : domain(signal.domain),
+      phase_sign(signal.phase_sign),
+      wave_speed_mps(signal.wave_speed_mps),
+      samples(signal.samples),
+      coarse(spectrum_size(signal)),
+      fine(domain == Domain::frequency ? quick_size(coarse * upsampling) : coarse * upsampling),
+      bins(domain == Domain::frequency ? fine : (samples - 1) * upsampling + 1),
+      segments(bins + 1) {}
+
+Ping RangeAxis::ping(const Pulse& pulse) const {
+  double bin_s = pulse.step * coarse / fine;
+  double first_s = pulse.first - bin_s;
+  double carrier_hz = -phase_sign * pulse.reference;
+  double zero_phase_s = 0;
+  if (domain == Domain::real_time) {
+    carrier_hz = 0.25 / pulse.step;
+    zero_phase_s = pulse.first;
+  } else if (domain == Domain::frequency) {
+    const int middle = coarse / 2;
+    bin_s = 1 / (pulse.step * fine);
+    first_s = pulse.reference - bin_s * (fine / 2.0 + 1);
+    carrier_hz = -phase_sign * (pulse.first + middle * pulse.step);
+    zero_phase_s = pulse.reference;
+  }
+  return {pulse.antennas, first_s * wave_speed_mps, 1 / (bin_s * wave_speed_mps), carrier_hz / wave_speed_mps,
+          std::remainder(carrier_hz * (first_s - zero_phase_s), 1.0)};
+}
+
+Compressor::Compressor(Backend backend, const Signal& signal, int upsampling, Taper taper)
+    : axis_(signal, upsampling),
+      most_pulses_(std::clamp((backend == Backend::cuda ? 1 << 24 : 1 << 22) / axis_.fine, 1, 256)),
+      // A GPU's plan always transforms its whole batch, and the CPU's batch should stay in the caches.
+      batch_(std::min(most_pulses_, backend == Backend::cuda ? 128 : 16)),
+      filter_(upload(backend, signal.domain == Domain::frequency ? frequency_filter(axis_, taper)
+                                                                 : matched_filter(signal, taper))),
+      spectra_(backend, std::size_t{1} * batch_ * axis_.coarse),
+      profiles_(backend, std::size_t{1} * batch_ * axis_.fine),
+      back_(backend, axis_.fine, batch_, Fft::Along::rows) {
+  if (signal.domain != Domain::frequency) forward_.emplace(backend, axis_.coarse, batch_, Fft::Along::rows);
+}
+
+void Compressor::compress(const float* samples, std::span<const float> weights, Segment* echoes, Stream& stream) {
+  const std::size_t row = std::size_t{axis_.domain == Domain::real_time ? 1U : 2U} * axis_.samples;
+  for (std::size_t first = 0; first < weights.size(); first += batch_) {
+    const int count = std::min(batch_, static_cast<int>(weights.size() - first));
+    if (count < batch_) stream.zero(spectra_.data(), spectra_.span().size_bytes());
+    stream.run(Each<PadSamples>{{axis_, samples + first * row, spectra_.data()}, count * axis_.coarse});
+    if (forward_) (*forward_)(spectra_.data(), stream);
+    stream.zero(profiles_.data(), profiles_.span().size_bytes());
+    stream.run(Each<SpreadSpectrum>{{axis_, spectra_.data(), filter_.data(), &weights[first], profiles_.data()},
+                                    count * axis_.coarse});
+    back_(profiles_.data(), stream);
+    stream.run(Each<CutSegments>{{axis_, profiles_.data(), echoes + first * axis_.segments}, count * axis_.segments});
+  }
+}
+
+}  // namespace wakeline::imaging

@@ -1,0 +1,126 @@
+#pragma once
+
+#include <complex>
+#include <optional>
+#include <vector>
+
+#include "common/compute/buffer.hpp"
+#include "common/compute/fft.hpp"
+#include "kernels/imaging/geometry.hpp"
+
+namespace wakeline::imaging {
+
+enum class Domain : std::uint8_t { complex_time, real_time, frequency };
+
+/// What a sensor's pulses have in common.
+struct Signal {
+  Domain domain = Domain::complex_time;
+  int samples = 0;
+  int phase_sign = -1;  ///< A delay t gives an echo exp(sign · 2πi·f·t).
+  double wave_speed_mps = 0;
+  std::vector<std::complex<float>> waveform;  ///< To be matched, in time.
+
+  bool operator==(const Signal&) const = default;
+
+  /// The part of the sampled band that the waveform fills, in cycles a sample. Its edges are 6 dB down.
+  std::array<double, 2> band() const;
+};
+
+/// One row of samples. In time `first` and `step` are in seconds, and `reference` is the carrier. In frequency they are
+/// in hertz, and `reference` is the delay that has been taken out.
+struct Pulse {
+  Antennas antennas;
+  double first;
+  double step;
+  double reference;
+};
+
+/// The sizes that pulses of one signal are compressed with. It allocates nothing.
+struct RangeAxis {
+  RangeAxis(const Signal& signal, int upsampling);
+
+  Ping ping(const Pulse& pulse) const;
+
+  Domain domain;
+  int phase_sign;
+  double wave_speed_mps;
+  int samples;
+  int coarse;  ///< The length of a pulse's spectrum.
+  int fine;    ///< That of the transform back.
+  int bins;    ///< Those of it that are kept. A zero stands on either side of them.
+  int segments;
+};
+
+/// Turns pulses into finely sampled range profiles: matched filter, taper and upsampling. A point of amplitude 1 peaks
+/// at its pulse's weight.
+class Compressor {
+ public:
+  Compressor(Backend backend, const Signal& signal, int upsampling, Taper taper);
+
+  const RangeAxis& axis() const { return axis_; }
+  int most_pulses() const { return most_pulses_; }
+
+  /// `samples` has a row for each weight. Those that are not finite count as 0.
+  void compress(const float* samples, std::span<const float> weights, Segment* echoes, Stream& stream);
+
+ private:
+  RangeAxis axis_;
+  int most_pulses_;
+  int batch_;
+  Buffer<Complex> filter_;
+  Buffer<Complex> spectra_;
+  Buffer<Complex> profiles_;
+  std::optional<Fft> forward_;
+  Fft back_;
+};
+
+struct PadSamples {
+  RangeAxis axis;
+  const float* samples;
+  Complex* rows;
+
+  WAKELINE_HOST_DEVICE void operator()(int index) const {
+    const int sample = index % axis.coarse;
+    const std::size_t from = std::size_t{1} * (index / axis.coarse) * axis.samples + sample;
+    Complex value{};
+    if (sample < axis.samples)
+      value = axis.domain == Domain::real_time ? Complex{samples[from], 0}
+                                               : Complex{samples[2 * from], samples[2 * from + 1]};
+    rows[index] = std::isfinite(value.re + value.im) ? value : Complex{};
+  }
+};
+
+/// Filters each spectrum, and puts its middle at zero frequency of a longer one that is cleared.
+struct SpreadSpectrum {
+  RangeAxis axis;
+  const Complex* spectra;
+  const Complex* filter;
+  const float* weights;
+  Complex* rows;
+
+  WAKELINE_HOST_DEVICE void operator()(int index) const {
+    const int pulse = index / axis.coarse;
+    const int bin = index % axis.coarse;
+    int line = bin - axis.coarse / (axis.domain == Domain::real_time ? 4 : 2);
+    if (axis.domain == Domain::complex_time) line = 2 * bin < axis.coarse ? bin : bin - axis.coarse;
+    // A forward transform of mirrored lines is the inverse one.
+    if (axis.domain != Domain::frequency || axis.phase_sign < 0) line = -line;
+    rows[pulse * axis.fine + (line < 0 ? line + axis.fine : line)] = spectra[index] * filter[bin] * weights[pulse];
+  }
+};
+
+struct CutSegments {
+  RangeAxis axis;
+  const Complex* rows;
+  Segment* echoes;
+
+  WAKELINE_HOST_DEVICE void operator()(int index) const {
+    const int pulse = index / axis.segments;
+    const int segment = index - pulse * axis.segments;
+    const Complex before = segment > 0 ? rows[pulse * axis.fine + segment - 1] : Complex{};
+    const Complex after = segment < axis.bins ? rows[pulse * axis.fine + segment] : Complex{};
+    echoes[index] = {(before + after) * 0.5F, after - before};
+  }
+};
+
+}  // namespace wakeline::imaging

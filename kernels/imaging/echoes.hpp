@@ -1,0 +1,76 @@
+#pragma once
+
+#include <span>
+
+#include "kernels/imaging/compression.hpp"
+
+/// The echoes of point targets, as complex baseband samples of a linear chirp.
+namespace wakeline::imaging {
+
+struct Scatterer {
+  Vec3 place;
+  double amplitude;
+};
+
+struct Chirp {
+  double samples;
+  double band;  ///< In cycles a sample, about zero.
+
+  /// At so many samples after its start.
+  WAKELINE_HOST_DEVICE double turns(double time) const { return band / (2 * samples) * time * (time - samples); }
+  WAKELINE_HOST_DEVICE bool is_on(double time) const { return time >= -0.5 && time < samples - 0.5; }
+};
+
+struct Arrival {
+  double sample;
+  double turns;
+  float amplitude;
+};
+
+struct EchoScene {
+  std::span<const Scatterer> scatterers;
+  Chirp chirp;
+  Beam beam;
+  double wave_speed_mps;
+  int samples;
+};
+
+/// `arrivals` is scratch, with one for each pulse and scatterer.
+void simulate_echoes(const EchoScene& scene, std::span<const Pulse> pulses, Arrival* arrivals, Complex* samples,
+                     Stream& stream);
+
+struct TimeEchoes {
+  EchoScene scene;
+  const Pulse* pulses;
+  Arrival* arrivals;
+
+  WAKELINE_HOST_DEVICE void operator()(int index) const {
+    const Pulse& pulse = pulses[index / scene.scatterers.size()];
+    const Scatterer& target = scene.scatterers[index % scene.scatterers.size()];
+    const double delay_s = pulse.antennas.path_m(target.place) / scene.wave_speed_mps;
+    const bool lit = scene.beam.depth_m(target.place - pulse.antennas.tx, pulse.antennas.axis) >= 0;
+    arrivals[index] = {(delay_s - pulse.first) / pulse.step, -delay_s * pulse.reference,
+                       lit ? static_cast<float>(target.amplitude) : 0};
+  }
+};
+
+struct SumEchoes {
+  EchoScene scene;
+  const Arrival* arrivals;
+  Complex* samples;
+
+  WAKELINE_HOST_DEVICE void operator()(int index) const {
+    Complex sum{};
+    const std::size_t count = scene.scatterers.size();
+    for (const Arrival& arrival : std::span(arrivals + index / scene.samples * count, count)) {
+      const double time = index % scene.samples - arrival.sample;
+      if (arrival.amplitude == 0 || !scene.chirp.is_on(time)) continue;
+      const double turns = arrival.turns + scene.chirp.turns(time);
+      sum = sum + phasor(static_cast<std::uint32_t>(static_cast<std::int64_t>((turns - std::floor(turns)) * 0x1p32))) *
+                      arrival.amplitude;
+    }
+    samples[index] = sum;
+  }
+};
+
+}  // namespace wakeline::imaging

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <bit>
+
+#include "kernels/imaging/expansion.hpp"
+
+/// What one pulse gives to one pixel.
+namespace wakeline::imaging {
+
+/// Where to read the compressed echo, and what to multiply it by.
+struct Reading {
+  int segment;
+  float along;
+  Complex turn;
+};
+
+/// Adding this rounds a float to a whole number, which then stands in its lowest bits.
+inline constexpr float rounder = 0x1.8p23F;
+inline constexpr int rounder_bits = std::bit_cast<int>(rounder);
+
+WAKELINE_HOST_DEVICE Complex turned_by(float radians) {
+#ifdef __CUDA_ARCH__
+  return {__cosf(radians), __sinf(radians)};
+#else
+  const float turns = radians * static_cast<float>(0.5 / motion::pi);
+  return phasor(static_cast<std::uint32_t>(static_cast<int>((turns - (turns + rounder - rounder)) * 0x1p31F)) * 2);
+#endif
+}
+
+/// An expansion along one column of its tile.
+class Column {
+ public:
+  WAKELINE_HOST_DEVICE Column(const Expansion& whole, float x) {
+    const std::array<float, 7>& bend = whole.bend;
+    const float constant = x * x * (bend[0] + x * bend[3]);
+    const float linear = x * (bend[1] + x * bend[4]);
+    const float square = bend[2] + x * bend[5];
+    const float scale = whole.radians_per_segment;
+    place_ = {whole.place[0] + x * whole.place[1] + constant, whole.place[2] + linear, square, bend[6]};
+    phase_ = {whole.phase[0] + x * whole.phase[1] + scale * constant, whole.phase[2] + scale * linear, scale * square,
+              scale * bend[6]};
+  }
+
+  /// Its segment counts from the expansion's, and has `rounder_bits` added.
+  WAKELINE_HOST_DEVICE Reading operator()(float y) const {
+    const float place = place_[0] + y * (place_[1] + y * (place_[2] + y * place_[3]));
+    const float rounded = place + rounder;
+    return {__builtin_bit_cast(int, rounded), place - (rounded - rounder),
+            turned_by(phase_[0] + y * (phase_[1] + y * (phase_[2] + y * phase_[3])))};
+  }
+
+ private:
+  std::array<float, 4> place_;
+  std::array<float, 4> phase_;
+};
+
+/// The path in doubles, and the beam for this pixel alone. A pixel that is not seen has no turn.
+template <bool plain, bool tapered>
+WAKELINE_HOST_DEVICE Reading read_exactly(const Ping& ping, int segments, const Beam& beam, const Vec3& point) {
+  constexpr double wide_rounder = 0x1.8p52;
+  const Vec3 out = point - ping.antennas.tx;
+  const double out_m = length(out);
+  const double beyond_m = out_m + (plain ? out_m : ping.antennas.back_m(point, out_m)) - ping.first_m;
+  const double place = beyond_m * ping.segments_per_m - 0.5;
+  const double rounded = place + wide_rounder;
+  const double turns = beyond_m * ping.turns_per_m + ping.first_turns;
+  const double ahead_m = dot(out, ping.antennas.axis);
+  // NOLINTNEXTLINE(readability-implicit-bool-conversion): && would keep the CPU from vectorising.
+  const bool seen = (place > -0.5) & (place < segments - 0.5) & (plain | (ahead_m >= beam.edge_cosine * out_m));
+  float weight = 1;
+  if constexpr (tapered) {
+    const float off_axis = static_cast<float>(out_m - ahead_m) / static_cast<float>(out_m * (1 - beam.edge_cosine));
+    weight = beam.taper(std::sqrt(std::abs(off_axis)));
+  }
+  const auto segment = static_cast<int>(__builtin_bit_cast(std::int64_t, rounded));
+  const Complex turn =
+      turned_by(static_cast<float>(turns - (turns + wide_rounder - wide_rounder)) * static_cast<float>(2 * motion::pi));
+  return {seen ? segment : 0, static_cast<float>(place - (rounded - wide_rounder)), turn * (seen ? weight : 0)};
+}
+
+}  // namespace wakeline::imaging

@@ -1,0 +1,50 @@
+#include "tests/bench/cases.hpp"
+#include "tests/reference/imaging.hpp"
+
+namespace wakeline::bench {
+namespace {
+
+using reference::ImagingCase;
+
+/// As the imager does, 256 pulses at a time.
+void image_case(benchmark::State& state, Backend backend, ImagingCase described) {
+  if (backend == Backend::cpu) {
+    described.columns = described.rows = 1024;
+    described.pulses = 256;
+  }
+  reference::ImagingScene scene(described, backend);
+  Stream stream(backend);
+  const auto run = [&] {
+    for (int first = 0; first < described.pulses; first += 256) scene.add(first, 256, stream);
+    stream.wait();
+  };
+  run();
+  const double accuracy_db = scene.accuracy_db(scene.image(stream), described.columns * described.rows / 500 | 1);
+  for ([[maybe_unused]] auto iteration : state) run();
+  state.counters["accuracy_db"] = accuracy_db;
+  state.SetItemsProcessed(state.iterations() * described.columns * described.rows * described.pulses);
+  if (!(accuracy_db >= 80)) state.SkipWithError("the error is not 80 dB under the signal");
+}
+
+}  // namespace
+
+void add_image_cases() {
+  const ImagingCase radar{4096, 4096, 0.1, 2048, 8192, 0.125, 0.031, {-8000, -700, 6000}, {-8000, 700, 6000}};
+  const ImagingCase sonar{4096,           4096,        0.02,          2048, 8192, 0.03, 0.015, {-100, -10, 15},
+                          {-100, 10, 15}, {0, 0.5, 0}, {0, 0.002, 0}, 1.6};
+  ImagingCase terrain = radar;
+  terrain.height_m = [](int column, int row) {
+    return static_cast<float>(20 * std::sin(column / 500.0) * std::cos(row / 300.0));
+  };
+  ImagingCase seabed = sonar;
+  seabed.height_m = [&](int column, int row) {
+    return static_cast<float>(std::sin(column / 500.0) * std::cos(row / 300.0));
+  };
+  for (const auto& [name, described] :
+       {std::pair{"radar", radar}, {"sonar", sonar}, {"terrain", terrain}, {"seabed", seabed}}) {
+    add(std::string("image/") + name,
+        [one = described](benchmark::State& state, Backend backend) { image_case(state, backend, one); });
+  }
+}
+
+}  // namespace wakeline::bench

@@ -1,0 +1,105 @@
+#include "kernels/imaging/expansion.hpp"
+#include "tests/kernels/backends.hpp"
+#include "tests/reference/imaging.hpp"
+
+namespace wakeline::imaging {
+namespace {
+
+using reference::ImagingCase;
+using reference::ImagingScene;
+
+class Backprojecting : public OnBothBackends {
+ protected:
+  double accuracy_db(const ImagingCase& described) {
+    ImagingScene scene(described, GetParam());
+    scene.add(0, described.pulses, stream());
+    return scene.accuracy_db(scene.image(stream()));
+  }
+};
+
+BOTH_BACKENDS_FOR(Backprojecting);
+
+/// Neither square nor a multiple of the tile.
+const ImagingCase airborne{75, 41, 0.1, 20, 4000, 0.05, 0.031, {-7000, -300, 7000}, {-7000, 300, 7000}};
+const ImagingCase towed{
+    70, 50, 0.02, 20, 2000, 0.01, 0.015, {-40, -3, 10}, {-40, 3, 10}, {0.1, 0.7, 0}, {0.001, 0.006, 0}};
+
+TEST_P(Backprojecting, MatchesDoublesFromAnAircraft) { EXPECT_GT(accuracy_db(airborne), 90); }
+
+TEST_P(Backprojecting, MatchesDoublesFromOrbit) {
+  ImagingCase orbit = airborne;
+  orbit.first_tx = {-500e3, -20e3, 625e3};
+  orbit.last_tx = {-500e3, 20e3, 625e3};
+  EXPECT_GT(accuracy_db(orbit), 90);
+}
+
+TEST_P(Backprojecting, MatchesDoublesAtEveryPixelSize) {
+  ImagingCase coarse = airborne;
+  coarse.bins = 40'000;
+  for (const double pixel_m : {0.5, 1.0, 1.5, 2.0, 3.0, 5.0, 20.0}) {
+    coarse.pixel_m = pixel_m;
+    EXPECT_GT(accuracy_db(coarse), 80) << pixel_m;
+  }
+}
+
+TEST_P(Backprojecting, MatchesDoublesForAMovingReceiverAtEveryRange) {
+  for (const double scale : {0.01, 0.1, 0.3, 0.4, 0.5, 0.6, 1.0, 4.0}) {
+    ImagingCase near = towed;
+    near.first_tx = near.first_tx * scale;
+    near.last_tx = near.last_tx * scale;
+    EXPECT_GT(accuracy_db(near), 80) << scale;
+  }
+}
+
+TEST_P(Backprojecting, MatchesDoublesWithADistantReceiver) {
+  ImagingCase bistatic = airborne;
+  bistatic.rx_offset = {6800, 900, -6900};
+  EXPECT_GT(accuracy_db(bistatic), 85);
+}
+
+TEST_P(Backprojecting, FadesOverOneBinAtBothEndsOfTheRangeWindow) {
+  ImagingCase narrow = airborne;
+  narrow.bins = 3;
+  narrow.bin_m = 1;
+  EXPECT_GT(accuracy_db(narrow), 100);
+}
+
+TEST_P(Backprojecting, TestsTheBeamForEachPixel) {
+  ImagingCase beamed = towed;
+  beamed.beam_width_rad = 0.07;
+  EXPECT_GT(accuracy_db(beamed), 85);
+}
+
+TEST_P(Backprojecting, FollowsHeights) {
+  for (ImagingCase hilly : {airborne, towed}) {
+    hilly.height_m = [](int column, int row) { return static_cast<float>(column * row % 7) / 3; };
+    EXPECT_GT(accuracy_db(hilly), 100);
+  }
+}
+
+TEST_P(Backprojecting, GivesTheSameBytesHoweverPulsesAreSplit) {
+  ImagingCase beamed = towed;
+  beamed.pulses = 300;
+  beamed.beam_width_rad = 0.1;
+  ImagingScene whole(beamed, GetParam());
+  ImagingScene split(beamed, GetParam());
+  whole.add(0, 300, stream());
+  split.add(0, 37, stream());
+  split.add(37, 263, stream());
+  EXPECT_TRUE(same_bytes(whole.image(stream()), split.image(stream())));
+}
+
+TEST(Expansion, ServesLitTilesAndSkipsOthers) {
+  const Ping ping{{{0, 0, 0}, {0, 0.5, 0}, {0, 0.002, 0}, {1, 0, 0}}, 0, 10, 60, 0};
+  const auto method_at = [&](const Vec3& centre) {
+    return expand(ping, 3000, Beam::of_width(0.2, {}), {centre, {0.02, 0, 0}, {0, 0.02, 0}, {0, 0, 1}}).method;
+  };
+  EXPECT_EQ(method_at({100, 5, 0}), Expansion::cubic);
+  EXPECT_EQ(method_at({100, 10, 0}), Expansion::exact);
+  EXPECT_EQ(method_at({100, 11, 0}), Expansion::unseen);
+  EXPECT_EQ(method_at({-100, 0, 0}), Expansion::unseen);
+  EXPECT_EQ(method_at({151, 0, 0}), Expansion::unseen);
+}
+
+}  // namespace
+}  // namespace wakeline::imaging

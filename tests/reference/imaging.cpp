@@ -1,0 +1,91 @@
+#include "tests/reference/imaging.hpp"
+
+#include <random>
+
+namespace wakeline::reference {
+
+using namespace imaging;
+
+ImagingScene::ImagingScene(const ImagingCase& described, Backend backend) : case_(described) {
+  std::minstd_rand random(1);
+  std::uniform_real_distribution<float> noise(-1, 1);
+  std::vector<Segment> echoes;
+  for (int pulse = 0; pulse < case_.pulses; ++pulse) {
+    const Vec3 tx = case_.first_tx + (case_.last_tx - case_.first_tx) * (pulse / (case_.pulses - 1.0));
+    const Antennas antennas{tx, tx + case_.rx_offset, case_.drift, unit((case_.first_tx + case_.last_tx) * -1.0)};
+    pings_.push_back({antennas, antennas.path_m({}) - case_.bins * case_.bin_m / 2, 1 / case_.bin_m,
+                      1 / case_.wavelength_m, noise(random)});
+    Complex before{};
+    for (int bin = 0; bin <= case_.bins; ++bin) {
+      const Complex after = bin < case_.bins ? bins_.emplace_back(Complex{noise(random), noise(random)}) : Complex{};
+      echoes.push_back({(before + after) * 0.5F, after - before});
+      before = after;
+    }
+  }
+  std::vector<float> heights;
+  for (int i = 0; case_.height_m && i < case_.columns * case_.rows; ++i)
+    heights.push_back(case_.height_m(i % case_.columns, i / case_.columns));
+  std::vector<Tile> tiles;
+  for (int row = 0; row < case_.rows; row += tile_side) {
+    for (int column = 0; column < case_.columns; column += tile_side) {
+      const Vec3 centre{column + 15.5 - case_.columns / 2.0, row + 15.5 - case_.rows / 2.0, 0};
+      tiles.push_back({centre * case_.pixel_m,
+                       {case_.pixel_m, 0, 0},
+                       {0, case_.pixel_m, 0},
+                       {0, 0, 1},
+                       0,
+                       heights.empty() ? 0.0 : 100.0});
+    }
+  }
+  placed_pings_ = upload(backend, pings_);
+  echoes_ = upload(backend, echoes);
+  tiles_ = upload(backend, tiles);
+  if (!heights.empty()) heights_ = upload(backend, heights);
+  pixels_ = upload(backend, std::vector<Complex>(std::size_t{1} * case_.columns * case_.rows));
+}
+
+void ImagingScene::add(int first, int count, Stream& stream) {
+  const int segments = case_.bins + 1;
+  stream.run(Backprojection{placed_pings_.data() + first, echoes_.data() + std::size_t{1} * first * segments, count,
+                            segments, Beam::of_width(case_.beam_width_rad, {}), tiles_.data(), heights_.data(),
+                            pixels_.data(), case_.columns, case_.rows});
+}
+
+std::vector<Complex> ImagingScene::image(Stream& stream) const { return download(pixels_.span(), stream); }
+
+std::complex<double> ImagingScene::pixel(int column, int row) const {
+  const Vec3 point{(column - case_.columns / 2.0) * case_.pixel_m, (row - case_.rows / 2.0) * case_.pixel_m,
+                   case_.height_m ? case_.height_m(column, row) : 0};
+  std::complex<double> sum;
+  for (int pulse = 0; pulse < case_.pulses; ++pulse) {
+    const Ping& ping = pings_[pulse];
+    const Vec3 out = point - ping.antennas.tx;
+    if (case_.beam_width_rad > 0 && std::acos(dot(unit(out), ping.antennas.axis)) > case_.beam_width_rad / 2) continue;
+    double path_m = 0;
+    for (int round = 0; round < 8; ++round)
+      path_m = length(out) + length(point - ping.antennas.rx - case_.drift * path_m);
+    const double index = (path_m - ping.first_m) / case_.bin_m - 1;
+    const auto bin = [&](double at) {
+      const Complex value =
+          at >= 0 && at < case_.bins ? bins_[std::size_t{1} * pulse * case_.bins + static_cast<int>(at)] : Complex{};
+      return std::complex<double>(value.re, value.im);
+    };
+    const double below = std::floor(index);
+    sum += (bin(below) * (below + 1 - index) + bin(below + 1) * (index - below)) *
+           std::polar(1.0, 2 * motion::pi * ((path_m - ping.first_m) / case_.wavelength_m + ping.first_turns));
+  }
+  return sum;
+}
+
+double ImagingScene::accuracy_db(const std::vector<Complex>& image, int every) const {
+  double signal = 0;
+  double error = 0;
+  for (int i = 0; i < std::ssize(image); i += every) {
+    const std::complex<double> wanted = pixel(i % case_.columns, i / case_.columns);
+    signal += std::norm(wanted);
+    error += std::norm(wanted - std::complex<double>(image[i].re, image[i].im));
+  }
+  return 10 * std::log10(signal / error);
+}
+
+}  // namespace wakeline::reference

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <complex>
+#include <functional>
+#include <vector>
+
+#include "common/compute/buffer.hpp"
+#include "kernels/imaging/backprojection.hpp"
+
+namespace wakeline::reference {
+
+/// Pulses of white noise along a line, which look at a grid about the origin. Noise is the hardest case for rounding.
+struct ImagingCase {
+  int columns;
+  int rows;
+  double pixel_m;
+  int pulses;
+  int bins;
+  double bin_m;  ///< Of the path.
+  double wavelength_m;
+  motion::Vec3 first_tx;
+  motion::Vec3 last_tx;
+  motion::Vec3 rx_offset;
+  motion::Vec3 drift;
+  double beam_width_rad = 0;
+  std::function<float(int column, int row)> height_m;
+};
+
+class ImagingScene {
+ public:
+  ImagingScene(const ImagingCase& described, Backend backend);
+
+  /// Adds some of the pulses.
+  void add(int first, int count, Stream& stream);
+  std::vector<Complex> image(Stream& stream) const;
+
+  /// The same sum in doubles. The receiver is followed by iteration.
+  std::complex<double> pixel(int column, int row) const;
+
+  /// By how many decibels the error is under the signal, over every so-manieth pixel.
+  double accuracy_db(const std::vector<Complex>& image, int every = 1) const;
+
+ private:
+  ImagingCase case_;
+  std::vector<imaging::Ping> pings_;
+  std::vector<Complex> bins_;
+  Buffer<imaging::Ping> placed_pings_;
+  Buffer<imaging::Segment> echoes_;
+  Buffer<imaging::Tile> tiles_;
+  Buffer<float> heights_;
+  Buffer<Complex> pixels_;
+};
+
+}  // namespace wakeline::reference

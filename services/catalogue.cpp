@@ -3,6 +3,10 @@
 #include "services/feed/publish.hpp"
 #include "services/fir/fir_device.hpp"
 #include "services/fir/fir_job.hpp"
+#include "services/image/image_device.hpp"
+#include "services/image/image_files.hpp"
+#include "services/image/image_job.hpp"
+#include "services/image/pulse_source.hpp"
 #include "services/iq/iq_file.hpp"
 #include "services/iq/sigmf_sink.hpp"
 #include "services/radar/radar_device.hpp"
@@ -26,16 +30,17 @@ namespace wakeline {
 
 std::vector<DeviceType>& device_types() {
   static std::vector types{
-      iq_file_type(),  fir_type(),          radar_type(),      radar_files_type(), sigmf_sink_type(),
-      hit_file_type(), event_source_type(), tracks_type(),     track_files_type(), track_score_type(),
-      simulate_type(), detector_type(),     passive_iq_type(), truth_files_type(), publish_type(),
-      record_type(),   replay_type(),
+      iq_file_type(),       fir_type(),          radar_type(),       radar_files_type(), sigmf_sink_type(),
+      hit_file_type(),      event_source_type(), tracks_type(),      track_files_type(), track_score_type(),
+      simulate_type(),      detector_type(),     passive_iq_type(),  truth_files_type(), pulse_file_type(),
+      point_targets_type(), image_type(),        image_files_type(), publish_type(),     record_type(),
+      replay_type(),
   };
   return types;
 }
 
 std::span<const Job> jobs() {
-  static const std::vector all{radar_job(), fir_job(), tracks_job(), simulate_job()};
+  static const std::vector all{radar_job(), fir_job(), tracks_job(), simulate_job(), image_job()};
   return all;
 }
 

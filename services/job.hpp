@@ -19,6 +19,9 @@ struct JobRequest {
                      const std::map<std::string, std::vector<std::string>>& fixed) const;
 };
 
+/// How many copies of this command mpirun or srun has started.
+int started_ranks();
+
 /// A command for files. It only builds a topology, which then runs as any other does.
 struct Job {
   std::string name;
@@ -33,6 +36,9 @@ struct Job {
 
   /// Prints one bunch of the demo's feed for a person to read.
   std::function<void(const Bunch&)> show;
+
+  /// Does the topology's work as one of the ranks that mpirun or srun has started.
+  std::function<void(const Topology&)> run_as_rank;
 };
 
 }  // namespace wakeline

@@ -23,6 +23,9 @@ struct Deallocate {
   void operator()(void* bytes) const noexcept;
 };
 
+/// What a job may plan to use: most of what is free on the GPU, or a quarter of the host's memory.
+std::size_t spare_bytes(Backend backend);
+
 std::unique_ptr<void, Deallocate> allocate(Memory memory, std::size_t bytes);
 
 /// Owns uninitialised values, aligned to a cache line.

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <stdexcept>
 #include <type_traits>
 
 namespace wakeline {
@@ -35,6 +36,21 @@ constexpr Scalar scalar_of() {
   while (!visit_scalar(static_cast<Scalar>(number), [](auto zero) { return std::is_same_v<decltype(zero), T>; }))
     ++number;
   return static_cast<Scalar>(number);
+}
+
+/// NumPy's letter: f, i or u.
+constexpr char kind_of(Scalar scalar) {
+  return visit_scalar(scalar,
+                      []<class T>(T) { return std::is_floating_point_v<T> ? 'f' : (std::is_signed_v<T> ? 'i' : 'u'); });
+}
+
+/// Throws std::invalid_argument if there is none of that letter and size.
+constexpr Scalar scalar_of_kind(char kind, std::size_t bytes) {
+  for (int number = 1; number <= static_cast<int>(Scalar::u64); ++number) {
+    const auto scalar = static_cast<Scalar>(number);
+    if (kind_of(scalar) == kind && visit_scalar(scalar, [](auto zero) { return sizeof zero; }) == bytes) return scalar;
+  }
+  throw std::invalid_argument("no such type of number");
 }
 
 /// The type of an array's elements.

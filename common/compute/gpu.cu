@@ -46,6 +46,13 @@ bool done(CUstream_st* stream) {
   return true;
 }
 
+std::size_t free_bytes() {
+  std::size_t free = 0;
+  std::size_t total = 0;
+  check(cudaMemGetInfo(&free, &total));
+  return free;
+}
+
 void* allocate(std::size_t bytes, bool pinned_host) {
   void* memory = nullptr;
   const cudaError_t status = pinned_host ? cudaMallocHost(&memory, bytes) : cudaMalloc(&memory, bytes);

@@ -21,6 +21,7 @@ void destroy_stream(CUstream_st* stream) noexcept;
 void wait(CUstream_st* stream);
 bool done(CUstream_st* stream);
 
+std::size_t free_bytes();
 void* allocate(std::size_t bytes, bool pinned_host);
 void release(void* memory, bool pinned_host) noexcept;
 /// Lets the GPU copy to and from memory that someone else has allocated. Returns whether it can.

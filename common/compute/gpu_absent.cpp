@@ -16,6 +16,7 @@ CUstream_st* create_stream() { absent(); }
 void destroy_stream(CUstream_st*) noexcept {}
 void wait(CUstream_st*) { absent(); }
 bool done(CUstream_st*) { absent(); }
+std::size_t free_bytes() { absent(); }
 void* allocate(std::size_t, bool) { absent(); }
 void release(void*, bool) noexcept {}
 bool lock_pages(void*, std::size_t) { absent(); }

@@ -60,6 +60,12 @@ class Context {
 
   virtual const std::filesystem::path& run_folder() const = 0;
 
+  /// A file of the device's own in that folder, which outlives a crash and is removed at the end.
+  virtual std::filesystem::path scratch_file() const = 0;
+
+  /// In a long call, says that the device has not hung.
+  virtual void still_working() = 0;
+
   /// When the launcher began the run, by the clock that stamps files; without one, now.
   virtual std::filesystem::file_time_type began() const = 0;
 

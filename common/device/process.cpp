@@ -47,6 +47,7 @@ void run_process(const Process& process, const Reporter& reporter) {
   }
   if (checkpoints) checkpoints->journal().remove();
   if (strikes) strikes->remove();
+  std::filesystem::remove(process.scratch_file());
   spdlog::info("stopped");
   if (has_set_aside && reporter.launcher() == nullptr)
     throw Failure("bunches were set aside, so the results have gaps");

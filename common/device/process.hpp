@@ -25,6 +25,7 @@ struct Process {
   std::uint64_t identity = 0;  ///< Of the settings that shape its output. Stream ids come from it.
   std::uint64_t files = 0;     ///< Of its paths, which a checkpoint must have too.
 
+  std::filesystem::path scratch_file() const { return wiring.run_folder / (wiring.name + ".scratch"); }
   bool stateless() const { return recovery == Recovery::stateless; }
 };
 

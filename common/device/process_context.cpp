@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "common/compute/gpu.hpp"
 #include "common/text/time.hpp"
 #include "common/text/words.hpp"
 
@@ -42,18 +41,11 @@ std::filesystem::file_time_type ProcessContext::began() const {
 
 Backend ProcessContext::backend() {
   if (backend_) return *backend_;
-  const std::string& asked = process_.runtime.backend;
-  const gpu::Probe gpu = asked == "cpu" ? gpu::Probe{false, "as asked"} : gpu::probe(process_.gpu);
-  if (asked == "cuda" && !gpu.found) {
-    throw InputError("the cuda back end needs a GPU, and there is none to use ({}); choose cpu or auto",
-                     gpu.description);
-  }
-  const char* const name = gpu.found ? "cuda" : "cpu";
-  const std::string choice = fmt::format("back end {} ({})", name, gpu.description);
+  const auto [backend, choice] = process_.runtime.choose_backend(process_.gpu);
   spdlog::info("{}", choice);
-  monitor_.update([&](v1::DeviceStatus& status) { status.set_backend(name); });
+  monitor_.update([&](v1::DeviceStatus& status) { status.set_backend(backend == Backend::cuda ? "cuda" : "cpu"); });
   if (process_.wiring.share.worker == 0) summarise(choice);
-  return backend_.emplace(gpu.found ? Backend::cuda : Backend::cpu);
+  return backend_.emplace(backend);
 }
 
 void ProcessContext::show_progress(const std::string& line) {

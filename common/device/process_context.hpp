@@ -32,6 +32,8 @@ class ProcessContext final : public Context {
   bool real_time() const override { return process_.runtime.live || process_.runtime.pace > 0; }
   std::vector<std::string> inputs() const override;
   const std::filesystem::path& run_folder() const override { return process_.wiring.run_folder; }
+  std::filesystem::path scratch_file() const override { return process_.scratch_file(); }
+  void still_working() override { links_.draining(); }
   std::filesystem::file_time_type began() const override;
   Admission admission() const override { return {process_.runtime.key, process_.runtime.allow}; }
   void summarise(const std::string& line) override { reporter_.summarise(line); }

@@ -1,5 +1,6 @@
 #include "common/device/runtime_settings.hpp"
 
+#include "common/compute/gpu.hpp"
 #include "common/link/endpoint.hpp"
 
 namespace wakeline {
@@ -33,6 +34,7 @@ void RuntimeSettings::declare(SettingList& list, const DeviceType& type) {
     list.add(backend, {.key = "backend",
                        .help = "Where to compute; auto takes a GPU if there is one",
                        .choices = {"auto", "cuda", "cpu"}});
+    list.add(card, {"card", "The GPU of its first worker, counted round those of the host", "", 0, 1000});
   }
   list.add(buffer_mib,
            {"buffer_mib", "Credit for each input; for a live source, what may wait to be sent", "MiB", 1, 65536});
@@ -66,6 +68,15 @@ RuntimeSettings RuntimeSettings::read(const Table& table, const DeviceType& type
   SettingList list(table);
   settings.declare(list, type);
   return settings;
+}
+
+std::pair<Backend, std::string> RuntimeSettings::choose_backend(int worker) const {
+  const gpu::Probe gpu = backend == "cpu" ? gpu::Probe{false, "as asked"} : gpu::probe(card + worker);
+  if (backend == "cuda" && !gpu.found)
+    throw InputError("the cuda back end needs a GPU, and there is none to use ({}); choose cpu or auto",
+                     gpu.description);
+  return {gpu.found ? Backend::cuda : Backend::cpu,
+          fmt::format("back end {} ({})", gpu.found ? "cuda" : "cpu", gpu.description)};
 }
 
 std::vector<Setting> all_settings(const DeviceType& type) {

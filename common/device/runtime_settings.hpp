@@ -12,6 +12,7 @@ struct RuntimeSettings {
   std::vector<std::string> input;
   int workers = 1;
   std::string backend = "auto";
+  int card = 0;
   int in_flight = 4;
   double pace = 0;
   bool live = false;
@@ -28,6 +29,9 @@ struct RuntimeSettings {
 
   void declare(SettingList& list, const DeviceType& type);
   static RuntimeSettings read(const Table& table, const DeviceType& type);
+
+  /// The back end of the so-manieth worker on a host, and a line that says which it is. Throws InputError.
+  std::pair<Backend, std::string> choose_backend(int worker) const;
 };
 
 /// A type's own settings, then the runtime's.

@@ -50,6 +50,11 @@ class Slot {
   /// Queues a copy of received bytes into the back end's memory, aligned.
   const std::byte* upload(std::span<const std::byte> bytes) { return upload_staged(stage<std::byte>(bytes)).data(); }
 
+  template <class T>
+  std::span<const T> upload(const std::vector<T>& values) {
+    return upload_staged(stage<T>(std::as_bytes(std::span(values))));
+  }
+
   /// Queues a copy into a frame that can be sent once the stream is done.
   template <class T>
   Frame download(std::span<T> values) {

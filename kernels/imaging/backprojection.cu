@@ -8,96 +8,136 @@
 namespace wakeline::imaging {
 namespace {
 
-// A thread has pixels of one column. A warp reads for 8 × 4 neighbours at a time, which need few cache lines.
-constexpr int thread_pixels = 8;
-constexpr int threads = tile_side * tile_side / thread_pixels;
 constexpr int row_stride = 4;
 
-__device__ Complex value_of(const Segment* segment, float along) {
-  const float4 parts = __ldg(reinterpret_cast<const float4*>(segment));
-  return Segment{{parts.x, parts.y}, {parts.z, parts.w}}.at(along);
+__device__ Complex add_reading(const Segment* echo, const Reading& reading, const Complex& sum) {
+  const float4 parts = __ldg(reinterpret_cast<const float4*>(echo + reading.segment));
+  return multiply_add(Segment{{parts.x, parts.y}, {parts.z, parts.w}}.at(reading.along), reading.turn, sum);
 }
 
-/// It is kept apart, so that its doubles take no registers from the cubic's loop.
-template <bool plain, bool tapered>
-__device__ __noinline__ void add_exactly(const Backprojection& step, int pulse, const Tile& whole, int column, int row,
-                                         Complex* values) {
-  const Ping ping = step.pings[pulse];
-  const Tile tile = whole;
-  const Segment* const echo = step.echoes + std::size_t{1} * pulse * step.segments;
-#pragma unroll 2
-  for (int i = 0; i < thread_pixels; ++i, row += row_stride) {
-    const Vec3 point = tile.point(column % tile_side, row % tile_side, step.rise_m(tile, column, row));
-    const Reading reading = read_exactly<plain, tapered>(ping, step.segments, step.beam, point);
-    values[i * threads] = value_of(echo + reading.segment, reading.along) * reading.turn;
+/// A thread's pixels, in one column of a tile. Their sums wait in shared memory, and come into registers for a run of
+/// pulses that have one method. Each call adds such a run, and returns the pulse after it.
+template <int thread_pixels>
+struct ThreadPixels {
+  static constexpr int threads = tile_side * tile_side / thread_pixels;
+  const Backprojection& step;
+  const Expansion* expansions;
+  int first;
+  int count;
+  int x;
+  int y;
+  Complex* sums;
+
+  __device__ const Segment* echo(int pulse) const {
+    return step.echoes + std::size_t{1} * (first + pulse) * step.segments;
   }
-}
 
-__device__ __noinline__ void expand_into(Expansion& expansion, const Backprojection& step, int pulse,
-                                         const Tile& tile) {
-  expansion = expand(step.pings[pulse], step.segments, step.beam, tile);
-}
-
-__global__ void __launch_bounds__(threads, 6) backproject(const __grid_constant__ Backprojection step) {
-  __shared__ Expansion expansions[threads];
-  __shared__ Complex exact[thread_pixels * threads];
-  const Tile& tile = step.tiles[blockIdx.y * gridDim.x + blockIdx.x];
-  // Eight lanes share a load, and are a block of 4 × 2.
-  const int lane = threadIdx.x % 32;
-  const int warp = threadIdx.x / 32;
-  const int x = lane % 4 + lane / 16 * 4 + warp * 8;
-  const int y = lane / 4 % 4;
-  const int column = blockIdx.x * tile_side + x;
-  const int row = blockIdx.y * tile_side + y;
-  const auto is_inside = [&](int i) { return column < step.columns && row + i * row_stride < step.rows; };
-
-  Complex sums[thread_pixels];
+  __device__ int add_cubics(int pulse) const {
+    Complex own[thread_pixels];
 #pragma unroll
-  for (int i = 0; i < thread_pixels; ++i)
-    sums[i] = is_inside(i) ? step.pixels[step.index(column, row + i * row_stride)] : Complex{};
+    for (int i = 0; i < thread_pixels; ++i) own[i] = sums[i * threads];
+    const Segment* start = echo(pulse) - rounder_bits;
+    do {
+      const Expansion expansion = expansions[pulse];
+      const Column column(expansion, x - Tile::reach);
+      const Segment* origin = start + expansion.segment;
+      asm("" : "+l"(origin));  // Else the compiler adds the two indices for each pixel.
+#pragma unroll
+      for (int i = 0; i < thread_pixels; ++i)
+        own[i] = add_reading(origin, column(y - Tile::reach + i * row_stride), own[i]);
+      start += step.segments;
+    } while (++pulse < count && expansions[pulse].method == Expansion::cubic);
+#pragma unroll
+    for (int i = 0; i < thread_pixels; ++i) sums[i * threads] = own[i];
+    return pulse;
+  }
 
+  template <bool plain, bool tapered>
+  __device__ int add_exactly(int pulse, const Tile& tile) const {
+    constexpr int together = 4;
+    int end = pulse + 1;
+    while (end < count && expansions[end].method == expansions[pulse].method) ++end;
+#pragma unroll 1
+    for (int group = 0; group < thread_pixels; group += together) {
+      Vec3 points[together];
+      Complex own[together];
+#pragma unroll
+      for (int i = 0; i < together; ++i) {
+        const int row = y + (group + i) * row_stride;
+        points[i] = tile.point(x, row, step.rise_m(tile, blockIdx.x * tile_side + x, blockIdx.y * tile_side + row));
+        own[i] = sums[(group + i) * threads];
+      }
+#pragma unroll 1
+      for (int next = pulse; next < end; ++next) {
+        const Ping ping = step.pings[first + next];
+#pragma unroll
+        for (int i = 0; i < together; ++i)
+          own[i] =
+              add_reading(echo(next), read_exactly<plain, tapered>(ping, step.segments, step.beam, points[i]), own[i]);
+      }
+#pragma unroll
+      for (int i = 0; i < together; ++i) sums[(group + i) * threads] = own[i];
+    }
+    return end;
+  }
+
+  __device__ int add_run(int pulse, const Tile& tile) const {
+    switch (expansions[pulse].method) {
+      case Expansion::unseen:
+        return pulse + 1;
+      case Expansion::cubic:
+        return add_cubics(pulse);
+      case Expansion::exact_and_plain:
+        return add_exactly<true, false>(pulse, tile);
+      default:
+        return step.beam.taper.is_flat() ? add_exactly<false, false>(pulse, tile)
+                                         : add_exactly<false, true>(pulse, tile);
+    }
+  }
+};
+
+template <int blocks, int thread_pixels = 8>
+__global__ void __launch_bounds__(128, blocks) backproject(const __grid_constant__ Backprojection step) {
+  constexpr int threads = 128;
+  __shared__ Expansion expansions[threads];
+  __shared__ Complex all_sums[thread_pixels * threads];
+  const Tile& tile = step.tiles[blockIdx.y * gridDim.x + blockIdx.x];
+  // Eight lanes share a load, and as a block of 4 × 2 pixels they need few cache lines.
+  const int x = threadIdx.x % 4 + threadIdx.x / 16 * 4;
+  const int y = threadIdx.x / 4 % 4;
+  Complex* const sums = all_sums + threadIdx.x;
+  const auto pixel = [&](int i) -> Complex* {
+    const int column = blockIdx.x * tile_side + x;
+    const int row = blockIdx.y * tile_side + y + i * row_stride;
+    return column < step.columns && row < step.rows ? step.pixels + step.index(column, row) : nullptr;
+  };
+
+  bool loaded = false;
   for (int first = 0; first < step.pulses; first += threads) {
     const int count = min(threads, step.pulses - first);
     __syncthreads();
-    if (threadIdx.x < count) expand_into(expansions[threadIdx.x], step, first + threadIdx.x, tile);
+    if (threadIdx.x < count)
+      expansions[threadIdx.x] = expand(step.pings[first + threadIdx.x], step.segments, step.beam, tile);
     if (!__syncthreads_or(threadIdx.x < count && expansions[threadIdx.x].method != Expansion::unseen)) continue;
-    const Segment* echo = step.echoes + std::size_t{1} * first * step.segments;
-    for (int pulse = 0; pulse < count; ++pulse, echo += step.segments) {
-      const Expansion expansion = expansions[pulse];
-      if (expansion.method == Expansion::cubic) {
-        const Column line(expansion, x - Tile::reach);
-        const Segment* origin = echo + (expansion.segment - rounder_bits);
-        // Else the compiler adds the two indices for each pixel.
-        asm("" : "+l"(origin));
-#pragma unroll
-        for (int i = 0; i < thread_pixels; ++i) {
-          const Reading reading = line(y - Tile::reach + i * row_stride);
-          sums[i] = multiply_add(value_of(origin + reading.segment, reading.along), reading.turn, sums[i]);
-        }
-      } else if (expansion.method != Expansion::unseen) {
-        Complex* const values = exact + threadIdx.x;
-        if (expansion.method == Expansion::exact_and_plain) {
-          add_exactly<true, false>(step, first + pulse, tile, column, row, values);
-        } else if (step.beam.taper.is_flat()) {
-          add_exactly<false, false>(step, first + pulse, tile, column, row, values);
-        } else {
-          add_exactly<false, true>(step, first + pulse, tile, column, row, values);
-        }
-#pragma unroll
-        for (int i = 0; i < thread_pixels; ++i) sums[i] = sums[i] + values[i * threads];
-      }
-    }
+    for (int i = 0; !loaded && i < thread_pixels; ++i) sums[i * threads] = pixel(i) ? *pixel(i) : Complex{};
+    loaded = true;
+    const ThreadPixels<thread_pixels> own{step, expansions, first, count, x, y, sums};
+    for (int pulse = 0; pulse < count;) pulse = own.add_run(pulse, tile);
   }
-#pragma unroll
-  for (int i = 0; i < thread_pixels; ++i) {
-    if (is_inside(i)) step.pixels[step.index(column, row + i * row_stride)] = sums[i];
+  for (int i = 0; loaded && i < thread_pixels; ++i) {
+    if (pixel(i)) *pixel(i) = sums[i * threads];
   }
 }
 
 }  // namespace
 
 void run_on_gpu(const Backprojection& step, Stream& stream) {
-  gpu::launch(backproject, {dim3(tiles_in(step.columns), tiles_in(step.rows)), threads}, stream, step);
+  static const int v = getenv("V") ? atoi(getenv("V")) : 6;
+  gpu::launch(v == 4   ? backproject<4>
+              : v == 5 ? backproject<5>
+              : v == 6 ? backproject<6>
+                       : backproject<8>,
+              {dim3(tiles_in(step.columns), tiles_in(step.rows)), 128}, stream, step);
 }
 
 }  // namespace wakeline::imaging

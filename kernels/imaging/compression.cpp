@@ -106,11 +106,14 @@ Ping RangeAxis::ping(const Pulse& pulse) const {
           std::remainder(carrier_hz * (first_s - zero_phase_s), 1.0)};
 }
 
+int Compressor::most_pulses(const RangeAxis& axis, Backend backend) {
+  return std::clamp((backend == Backend::cuda ? 1 << 24 : 1 << 22) / axis.fine, 1, 256);
+}
+
 Compressor::Compressor(Backend backend, const Signal& signal, int upsampling, Taper taper)
     : axis_(signal, upsampling),
-      most_pulses_(std::clamp((backend == Backend::cuda ? 1 << 24 : 1 << 22) / axis_.fine, 1, 256)),
       // A GPU's plan always transforms its whole batch, and the CPU's batch should stay in the caches.
-      batch_(std::min(most_pulses_, backend == Backend::cuda ? 128 : 16)),
+      batch_(std::min(most_pulses(axis_, backend), backend == Backend::cuda ? 128 : 16)),
       filter_(upload(backend, signal.domain == Domain::frequency ? frequency_filter(axis_, taper)
                                                                  : matched_filter(signal, taper))),
       spectra_(backend, std::size_t{1} * batch_ * axis_.coarse),

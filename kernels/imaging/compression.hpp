@@ -33,6 +33,12 @@ struct Pulse {
   double first;
   double step;
   double reference;
+
+  /// For antennas that were filled with the receiver's velocity, and with an axis of any length.
+  void settle(double wave_speed_mps) {
+    antennas.drift = antennas.drift * (1 / wave_speed_mps);
+    if (antennas.axis != Vec3{}) antennas.axis = unit(antennas.axis);
+  }
 };
 
 /// The sizes that pulses of one signal are compressed with. It allocates nothing.
@@ -58,14 +64,15 @@ class Compressor {
   Compressor(Backend backend, const Signal& signal, int upsampling, Taper taper);
 
   const RangeAxis& axis() const { return axis_; }
-  int most_pulses() const { return most_pulses_; }
+
+  /// How many pulses' segments to make at a time.
+  static int most_pulses(const RangeAxis& axis, Backend backend);
 
   /// `samples` has a row for each weight. Those that are not finite count as 0.
   void compress(const float* samples, std::span<const float> weights, Segment* echoes, Stream& stream);
 
  private:
   RangeAxis axis_;
-  int most_pulses_;
   int batch_;
   Buffer<Complex> filter_;
   Buffer<Complex> spectra_;

@@ -8,6 +8,19 @@ namespace wakeline::imaging {
 
 using motion::Vec3;
 
+/// On the GPU it spares the last bit and the special cases of a true root.
+WAKELINE_HOST_DEVICE double root(double square) {
+#ifdef __CUDA_ARCH__
+  double inverse = 0;
+  asm("rsqrt.approx.ftz.f64 %0, %1;" : "=d"(inverse) : "d"(square + 1e-200));
+  const double rough = square * inverse;
+  const double miss = 1 - rough * inverse;
+  return rough + rough * miss * (0.5 + 0.375 * miss);
+#else
+  return std::sqrt(square);
+#endif
+}
+
 struct Antennas {
   Vec3 tx;
   Vec3 rx;     ///< At the time of transmission.
@@ -24,7 +37,7 @@ struct Antennas {
     const Vec3 away = point - rx - drift * out_m;
     const double closing = dot(away, drift);
     const double slack = 1 - dot(drift, drift);
-    return (std::sqrt(closing * closing + slack * dot(away, away)) - closing) * (1 / slack);
+    return (root(closing * closing + slack * dot(away, away)) - closing) * (1 / slack);
   }
 
   WAKELINE_HOST_DEVICE double path_m(const Vec3& point) const {

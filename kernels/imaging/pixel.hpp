@@ -23,7 +23,12 @@ WAKELINE_HOST_DEVICE Complex turned_by(float radians) {
   return {__cosf(radians), __sinf(radians)};
 #else
   const float turns = radians * static_cast<float>(0.5 / motion::pi);
-  return phasor(static_cast<std::uint32_t>(static_cast<int>((turns - (turns + rounder - rounder)) * 0x1p31F)) * 2);
+  // Least-squares fits over one turn, good to 7e-6. Their chains are shorter than those of `phasor`.
+  const float x = turns - (turns + rounder - rounder);
+  const float x2 = x * x;
+  const float x4 = x2 * x2;
+  return {0.99999921F + x2 * -19.73898F + x4 * (64.928656F + x2 * -85.2716F + x4 * (58.790379F + x2 * -21.070905F)),
+          x * (6.2830541F + x2 * -41.331121F + x4 * (81.365468F + x2 * -74.470789F + x4 * 32.768526F))};
 #endif
 }
 
@@ -59,7 +64,7 @@ template <bool plain, bool tapered>
 WAKELINE_HOST_DEVICE Reading read_exactly(const Ping& ping, int segments, const Beam& beam, const Vec3& point) {
   constexpr double wide_rounder = 0x1.8p52;
   const Vec3 out = point - ping.antennas.tx;
-  const double out_m = length(out);
+  const double out_m = root(dot(out, out));
   const double beyond_m = out_m + (plain ? out_m : ping.antennas.back_m(point, out_m)) - ping.first_m;
   const double place = beyond_m * ping.segments_per_m - 0.5;
   const double rounded = place + wide_rounder;
@@ -69,7 +74,8 @@ WAKELINE_HOST_DEVICE Reading read_exactly(const Ping& ping, int segments, const 
   const bool seen = (place > -0.5) & (place < segments - 0.5) & (plain | (ahead_m >= beam.edge_cosine * out_m));
   float weight = 1;
   if constexpr (tapered) {
-    const float off_axis = static_cast<float>(out_m - ahead_m) / static_cast<float>(out_m * (1 - beam.edge_cosine));
+    const float off_axis =
+        static_cast<float>(out_m - ahead_m) / static_cast<float>(out_m * (1 - beam.edge_cosine) + 1e-20);
     weight = beam.taper(std::sqrt(std::abs(off_axis)));
   }
   const auto segment = static_cast<int>(__builtin_bit_cast(std::int64_t, rounded));

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <span>
+
 #include "common/compute/complex.hpp"
 #include "common/compute/each.hpp"
 
@@ -32,5 +34,8 @@ struct Thinning {
 };
 
 void thin(const Thinning& thinning, Stream& stream);
+
+/// On the calling thread.
+void magnitudes(std::span<const Complex> pixels, float* sizes);
 
 }  // namespace wakeline::imaging

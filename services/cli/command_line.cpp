@@ -171,6 +171,7 @@ void add_job(CLI::App& app, const Job& job, Given& given) {
   CLI::App& command = add_command(app, job.name, job.help, given, "warn", [&] {
     if (given.request.out.empty()) given.request.out = "out";
     const Topology topology = job.topology(given.request);
+    if (job.run_as_rank && started_ranks() > 1 && !given.only_print) return job.run_as_rank(topology);
     given.only_print ? commands::print_topology(topology) : commands::run_job(job.name, topology, given.file.log_level);
   });
   command.add_option("INPUT", given.request.inputs, job.inputs_help)->required();
@@ -179,7 +180,8 @@ void add_job(CLI::App& app, const Job& job, Given& given) {
   command.add_flag("--print-topology", given.only_print, "Print the topology for `run`, without running it");
   for (const Setting& setting : job.own_flags) add_setting(command, setting, "Options", given.request.flags);
 
-  std::set<std::string> taken{"path", "recorded", "input", "listen", "insecure", "out", "key", "allow", "node"};
+  std::set<std::string> taken{"path", "recorded", "input", "listen", "insecure", "out",
+                              "key",  "allow",    "node",  "part",   "parts"};
   for (const std::string& name : job.types) {
     for (const Setting& setting : all_settings(find_type(device_types(), name, job.name))) {
       if (taken.insert(setting.key).second) add_setting(command, setting, "Settings of " + name, given.request.flags);

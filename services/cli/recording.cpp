@@ -27,6 +27,8 @@ class LoneContext final : public Context {
   void keep_pace(std::int64_t /*step_ns*/) override {}
   std::vector<std::string> inputs() const override { return {}; }
   const std::filesystem::path& run_folder() const override { return none_; }
+  std::filesystem::path scratch_file() const override { return {}; }
+  void still_working() override {}
   std::filesystem::file_time_type began() const override { return {}; }
   Admission admission() const override { return {}; }
   void summarise(const std::string& line) override { fmt::print("{}\n", printable(line)); }

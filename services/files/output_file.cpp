@@ -18,8 +18,19 @@ OutputFile::OutputFile(std::filesystem::path path)
 void OutputFile::fail() const { throw Failure("{}: cannot be written: {}", path_.string(), system_cause()); }
 
 void OutputFile::write(std::span<const std::byte> bytes) {
-  if (!write_at(file_, {reinterpret_cast<const char*>(bytes.data()), bytes.size()}, bytes_)) fail();
+  write_over(bytes_, bytes);
   bytes_ += bytes.size();
+}
+
+void OutputFile::write_over(std::uint64_t offset, std::span<const std::byte> bytes) {
+  if (!write_at(file_, {reinterpret_cast<const char*>(bytes.data()), bytes.size()}, offset)) fail();
+}
+
+void OutputFile::extend_to(std::uint64_t bytes) {
+  if (const std::uintmax_t room = std::filesystem::space(partial_).available; bytes > room)
+    throw Failure("{}: needs {} MiB, and the disk has {}", path_.string(), bytes >> 20, room >> 20);
+  if (::ftruncate(file_.get(), static_cast<off_t>(bytes)) != 0) fail();
+  bytes_ = bytes;
 }
 
 void OutputFile::rewind() { bytes_ = 0; }

@@ -21,12 +21,17 @@ class OutputFile {
   void write(std::span<const std::byte> bytes);
   void write(std::string_view text) { write(std::as_bytes(std::span(text))); }
 
+  /// For a file that is filled in any order: makes it longer, with zeros, and then writes a part.
+  void extend_to(std::uint64_t bytes);
+  void write_over(std::uint64_t offset, std::span<const std::byte> bytes);
+
   /// The next write goes over the start.
   void rewind();
   void commit();
 
   std::uint64_t bytes() const { return bytes_; }
   const std::filesystem::path& path() const { return path_; }
+  const std::filesystem::path& partial_path() const { return partial_; }
 
   /// Restoring cuts the file back to what it had, and takes back its commit.
   void keep(Archive& archive);

@@ -12,8 +12,6 @@ using Anchor = Canvas::Anchor;
 
 constexpr int left = 100;
 constexpr int top = 90;
-constexpr int height = 640;
-constexpr int width = static_cast<int>(height * Plot::aspect);
 constexpr Colour paper = Canvas::paper;
 constexpr Colour ink = Canvas::ink;
 constexpr Colour faint{48, 54, 70};
@@ -33,8 +31,8 @@ Colour heat(double share) {
 }
 
 /// Up to ten multiples of 1, 2 or 5 times a power of ten.
-std::vector<double> ticks(const Axis& axis) {
-  const double rough = (axis.last - axis.first) / 9;
+std::vector<double> ticks(const Axis& axis, int most = 10) {
+  const double rough = (axis.last - axis.first) / (std::clamp(most, 3, 10) - 1);
   const double decade = std::pow(10, std::floor(std::log10(rough)));
   const double step = decade * (rough <= 2 * decade ? 2 : (rough <= 5 * decade ? 5 : 10));
   std::vector<double> values;
@@ -44,40 +42,44 @@ std::vector<double> ticks(const Axis& axis) {
   return values;
 }
 
-double column_at(double share) { return left + std::clamp(share, 0.0, 1.0) * (width - 1); }
-double row_at(double share) { return top + (1 - std::clamp(share, 0.0, 1.0)) * (height - 1); }
-
 }  // namespace
 
-Plot::Plot(const std::string& title, Axis x, Axis y)
-    : x_(std::move(x)), y_(std::move(y)), canvas_(left + width + 130, top + height + 80, paper) {
-  canvas_.text(left + width / 2, 28, Anchor::middle, title, ink);
-  canvas_.text(left + width / 2, top + height + 56, Anchor::middle, x_.label, ink);
+double Plot::column_at(double share) const { return left + std::clamp(share, 0.0, 1.0) * (width_ - 1); }
+double Plot::row_at(double share) const { return top + (1 - std::clamp(share, 0.0, 1.0)) * (height_ - 1); }
+
+Plot::Plot(const std::string& title, Axis x, Axis y, int width, int height)
+    : width_(width),
+      height_(height),
+      x_(std::move(x)),
+      y_(std::move(y)),
+      canvas_(left + width_ + 130, top + height_ + 80, paper) {
+  canvas_.text(left + width_ / 2, 28, Anchor::middle, title, ink);
+  canvas_.text(left + width_ / 2, top + height_ + 56, Anchor::middle, x_.label, ink);
   canvas_.text(20, top - 24, Anchor::left, y_.label, ink);
-  for (const double value : ticks(x_)) {
+  for (const double value : ticks(x_, width_ / 100)) {
     const int column = static_cast<int>(column_at(x_.share(value)));
-    canvas_.fill(column, top, 1, height + 8, faint);
-    canvas_.text(column, top + height + 22, Anchor::middle, fmt::format("{:.7g}", value), ink);
+    canvas_.fill(column, top, 1, height_ + 8, faint);
+    canvas_.text(column, top + height_ + 22, Anchor::middle, fmt::format("{:.9g}", value), ink);
   }
-  for (const double value : ticks(y_))
-    canvas_.fill(left - 8, static_cast<int>(row_at(y_.share(value))), width + 8, 1, faint);
+  for (const double value : ticks(y_, height_ / 40))
+    canvas_.fill(left - 8, static_cast<int>(row_at(y_.share(value))), width_ + 8, 1, faint);
   label_heights(y_, left - 14, Anchor::right);
 }
 
 void Plot::label_heights(const Axis& axis, int x, Anchor anchor) {
-  for (const double value : ticks(axis))
-    canvas_.text(x, static_cast<int>(row_at(axis.share(value))), anchor, fmt::format("{:.7g}", value), ink);
+  for (const double value : ticks(axis, height_ / 40))
+    canvas_.text(x, static_cast<int>(row_at(axis.share(value))), anchor, fmt::format("{:.9g}", value), ink);
 }
 
 void Plot::heat_map(std::span<const float> values, int columns, const Axis& scale) {
   const int rows = static_cast<int>(values.size()) / columns;
-  constexpr int bar = left + width + 24;
-  for (int y = 0; y < height; ++y) {
-    const int row = (2 * (height - y) - 1) * rows / (2 * height);
-    for (int x = 0; x < width; ++x)
+  const int bar = left + width_ + 24;
+  for (int y = 0; y < height_; ++y) {
+    const int row = (2 * (height_ - y) - 1) * rows / (2 * height_);
+    for (int x = 0; x < width_; ++x)
       canvas_.fill(left + x, top + y, 1, 1,
-                   heat(scale.share(values[row * columns + (2 * x + 1) * columns / (2 * width)])));
-    canvas_.fill(bar, top + y, 22, 1, heat(1 - static_cast<double>(y) / height));
+                   heat(scale.share(values[row * columns + (2 * x + 1) * columns / (2 * width_)])));
+    canvas_.fill(bar, top + y, 22, 1, heat(1 - static_cast<double>(y) / height_));
   }
   label_heights(scale, bar + 32, Anchor::left);
   canvas_.text(bar + 90, top - 24, Anchor::right, scale.label, ink);
@@ -91,7 +93,7 @@ void Plot::curve(std::span<const double> values, int index, const std::string& n
     canvas_.line(column_at(share - step), row_at(y_.share(values[i - 1])), column_at(share),
                  row_at(y_.share(values[i])), pen);
   }
-  canvas_.text(left + width + 10, top + 12 + 26 * index, Anchor::left, name, pen);
+  canvas_.text(left + width_ + 10, top + 12 + 26 * index, Anchor::left, name, pen);
 }
 
 void Plot::line(double x0, double y0, double x1, double y1, int index) {

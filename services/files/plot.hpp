@@ -18,10 +18,10 @@ struct Axis {
 /// A picture with a title and two axes.
 class Plot {
  public:
-  /// The width of the axes over their height.
+  /// The usual width of the axes over their height.
   static constexpr double aspect = 1000.0 / 640;
 
-  Plot(const std::string& title, Axis x, Axis y);
+  Plot(const std::string& title, Axis x, Axis y, int width = 1000, int height = 640);
 
   /// Fills the axes with rows of values, the first row at the bottom, and adds a colour bar.
   void heat_map(std::span<const float> values, int columns, const Axis& scale);
@@ -38,8 +38,12 @@ class Plot {
   void save(const std::filesystem::path& path) const { canvas_.save_png(path); }
 
  private:
+  double column_at(double share) const;
+  double row_at(double share) const;
   void label_heights(const Axis& axis, int x, Canvas::Anchor anchor);
 
+  int width_;
+  int height_;
   Axis x_;
   Axis y_;
   Canvas canvas_;

@@ -6,6 +6,7 @@
 #include "common/device/slot.hpp"
 #include "common/text/words.hpp"
 #include "kernels/motion/simulator.hpp"
+#include "services/simulate/geodetic.hpp"
 #include "services/simulate/truth.hpp"
 #include "services/simulate/world.hpp"
 
@@ -16,12 +17,6 @@ constexpr std::int64_t states_in_a_bunch = 1 << 18;
 constexpr int most_bunch_steps = 1 << 16;
 constexpr double paced_bunch_s = 0.05;
 constexpr std::int64_t most_plain_tracks = 1 << 20;
-
-void set_point(v1::GeodeticPoint& point, const motion::Geodetic& place) {
-  point.set_latitude_deg(place.latitude_deg);
-  point.set_longitude_deg(place.longitude_deg);
-  point.set_height_m(place.height_m);
-}
 
 v1::TargetStates plain_states(const TruthView& truth) {
   v1::TargetStates message;
@@ -34,7 +29,7 @@ v1::TargetStates plain_states(const TruthView& truth) {
     add_vector(*state.mutable_position_m(), from.motion.position, truth.frame.space);
     add_vector(*state.mutable_velocity_mps(), from.motion.velocity, truth.frame.space);
     add_vector(*state.mutable_acceleration_mps2(), from.motion.acceleration, truth.frame.space);
-    if (truth.frame.space == motion::Space::globe) set_point(*state.mutable_geodetic(), from.geodetic);
+    if (truth.frame.space == motion::Space::globe) *state.mutable_geodetic() = point_of(from.geodetic);
   });
   return message;
 }
@@ -117,7 +112,7 @@ class Simulate : public Device {
     frame.set_dimensions(dimensions(scenario.space));
     if (scenario.space == motion::Space::globe)
       frame.set_kind(file.local ? v1::CoordinateFrame::LOCAL : v1::CoordinateFrame::ECEF);
-    if (file.local && file.origin) set_point(*frame.mutable_origin(), *file.origin);
+    if (file.local && file.origin) *frame.mutable_origin() = point_of(*file.origin);
     body_.set_step_s(scenario.step_s);
     body_.set_runs(scenario.runs);
     body_.set_seed(scenario.seed);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "services/simulate/geodetic.hpp"
+
 namespace wakeline {
 
 TruthFrame TruthFrame::of(const v1::CoordinateFrame& frame) {
@@ -10,9 +12,7 @@ TruthFrame TruthFrame::of(const v1::CoordinateFrame& frame) {
     throw BadMessage("its frame has {} dimensions", frame.dimensions());
   if (plane) return {frame.dimensions() == 2 ? motion::Space::plane : motion::Space::volume, {}};
   if (frame.kind() != v1::CoordinateFrame::LOCAL) return {motion::Space::globe, {}};
-  const v1::GeodeticPoint& origin = frame.origin();
-  return {motion::Space::globe,
-          motion::Coordinates::local({origin.latitude_deg(), origin.longitude_deg(), origin.height_m()})};
+  return {motion::Space::globe, motion::Coordinates::local(geodetic_of(frame.origin()))};
 }
 
 TruthView::TruthView(const Bunch& bunch)

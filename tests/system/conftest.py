@@ -46,7 +46,8 @@ def proto(tmp_path_factory):
     subprocess.run(["protoc", f"-I{ROOT}/proto", f"--python_out={folder}", *ROOT.glob("proto/**/*.proto")], check=True)
     sys.path.insert(0, str(folder))
     modules = [
-        importlib.import_module(f"wakeline.v1.{name}_pb2") for name in ("bunch", "link", "radar", "tracks", "motion")
+        importlib.import_module(f"wakeline.v1.{name}_pb2")
+        for name in ("bunch", "link", "radar", "tracks", "motion", "image")
     ]
     return types.SimpleNamespace(**{name: value for module in modules for name, value in vars(module).items()})
 

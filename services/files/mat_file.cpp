@@ -1,0 +1,80 @@
+#include "services/files/mat_file.hpp"
+
+#include <matio.h>
+
+#include <map>
+
+#include "common/compute/element.hpp"
+#include "common/text/error.hpp"
+#include "common/text/words.hpp"
+
+namespace wakeline {
+namespace {
+
+/// matio reports a damaged file only through its log.
+std::string& matio_complaint() {
+  static std::string complaint;
+  return complaint;
+}
+
+}  // namespace
+
+MatArray::MatArray(std::shared_ptr<matvar_t> variable, std::string place)
+    : variable_(std::move(variable)),
+      place_(std::move(place)),
+      rows_(variable_->dims[0]),
+      columns_(variable_->dims[1]),
+      real_(variable_->data) {
+  static const std::map<matio_classes, Scalar> scalars{
+      {MAT_C_DOUBLE, Scalar::f64}, {MAT_C_SINGLE, Scalar::f32}, {MAT_C_INT8, Scalar::i8},   {MAT_C_UINT8, Scalar::u8},
+      {MAT_C_INT16, Scalar::i16},  {MAT_C_UINT16, Scalar::u16}, {MAT_C_INT32, Scalar::i32}, {MAT_C_UINT32, Scalar::u32},
+      {MAT_C_INT64, Scalar::i64},  {MAT_C_UINT64, Scalar::u64}};
+  if (variable_->rank != 2 || !scalars.contains(variable_->class_type) || real_ == nullptr)
+    throw InputError("{} must be a matrix of numbers", place_);
+  if (is_complex()) {
+    imaginary_ = static_cast<const mat_complex_split_t*>(real_)->Im;
+    real_ = static_cast<const mat_complex_split_t*>(real_)->Re;
+  }
+  value_ = visit_scalar(scalars.at(variable_->class_type), []<class T>(T) {
+    return +[](const void* values, std::size_t index) {
+      return static_cast<double>(static_cast<const T*>(values)[index]);
+    };
+  });
+}
+
+bool MatArray::is_complex() const { return variable_->isComplex != 0; }
+
+void MatArray::refuse(const std::string& cause) const {
+  throw InputError("{} is {} by {}, and {}", place_, rows_, columns_, cause);
+}
+
+MatFile::MatFile(const std::string& path) : path_(path) {
+  Mat_LogInitFunc("wakeline", [](int level, char* text) {  // NOLINT(readability-non-const-parameter)
+    if (level <= MATIO_LOG_LEVEL_WARNING) matio_complaint() = text;
+  });
+  matio_complaint().clear();
+  const std::unique_ptr<mat_t, decltype(&Mat_Close)> file(Mat_Open(path.c_str(), MAT_ACC_RDONLY), &Mat_Close);
+  if (!file) throw InputError("{}: is neither CPHD nor a MAT file", path);
+  while (matvar_t* const next = Mat_VarReadNext(file.get())) {
+    const std::shared_ptr<matvar_t> variable = variables_.emplace_back(next, &Mat_VarFree);
+    if (next->class_type != MAT_C_STRUCT || next->nbytes == 0) continue;
+    for (std::size_t i = 0; i < Mat_VarGetNumberOfFields(next); ++i)
+      variables_.emplace_back(variable, Mat_VarGetStructFieldByIndex(next, i, 0));
+  }
+  if (!matio_complaint().empty()) throw InputError("{}: is damaged or cut off: {}", path, excerpt(matio_complaint()));
+}
+
+std::optional<MatArray> MatFile::find(const std::string& name) const {
+  for (const auto& variable : variables_) {
+    if (variable && variable->name != nullptr && lower_case(variable->name) == name && variable->nbytes > 0)
+      return MatArray(variable, fmt::format("{}: `{}`", path_, name));
+  }
+  return std::nullopt;
+}
+
+MatArray MatFile::require(const std::string& name) const {
+  if (auto array = find(name)) return std::move(*array);
+  throw InputError("{}: has no `{}`, or an empty one", path_, name);
+}
+
+}  // namespace wakeline

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <mutex>
+
+#include "services/image/collection.hpp"
+#include "services/image/ground.hpp"
+#include "services/image/stored_image.hpp"
+
+namespace wakeline {
+
+/// Some pulses for a patch. One with no pulses says that the work is over.
+struct Deal {
+  Patch patch{};
+  PulseBlock block;
+
+  void keep(Archive& archive) { archive(patch, block); }
+};
+
+/// A finished patch, or with no pixels none.
+struct Trick {
+  Patch patch{};
+  Frame pixels;
+
+  void keep(Archive& archive) { archive(patch, pixels); }
+};
+
+/// Gives each rank that asks the heaviest patch that is left, and then the pulses that see it, block by block. Any
+/// thread may call it.
+class Dealer {
+ public:
+  Dealer(Collection collection, const ImageSettings& settings, const std::filesystem::path& folder, int ranks);
+
+  Deal next(int rank);
+  void take(const Trick& trick);
+
+  /// Commits the image, and returns the summary.
+  std::vector<std::string> finish();
+
+ private:
+  struct Task {
+    Patch patch;
+    std::vector<bool> pulses;  ///< Whether each sees it.
+    double load;
+    std::int64_t next = 0;
+  };
+
+  std::mutex dealing_;
+  std::mutex storing_;
+  Collection collection_;
+  std::string grid_summary_;
+  StoredImage image_;
+  std::vector<Task> tasks_;  ///< The heaviest is last.
+  std::vector<Task> in_hand_;
+  std::vector<int> patches_;
+  FramePool frames_;
+  std::int64_t sent_ = 0;
+  std::int64_t possible_ = 0;
+};
+
+}  // namespace wakeline

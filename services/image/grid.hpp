@@ -1,0 +1,39 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "wakeline/v1/image.pb.h"
+
+namespace wakeline {
+
+inline constexpr int most_grid_side = 1 << 18;
+
+/// FIRST:LAST:STEP, with both ends. Throws InputError.
+v1::Grid::Span parse_span(const std::string& text, const std::string& key);
+std::string format_span(const v1::Grid::Span& span);
+
+/// Round numbers that cover about so much with a step no larger, or 4,096 pixels of its middle.
+v1::Grid::Span tidy_span(double first, double last, double most_step);
+
+bool is_valid(const v1::Grid& grid);
+
+/// The coordinate at an index, which need not be whole.
+inline double coordinate(const v1::Grid::Span& span, double index) { return span.first() + index * span.step(); }
+
+/// A rectangle of a grid's pixels.
+struct Patch {
+  int column;
+  int row;
+  int columns;
+  int rows;
+
+  std::size_t pixels() const { return std::size_t{1} * columns * rows; }
+  bool operator==(const Patch&) const = default;
+};
+
+/// Squares whose side is a power of two: at least so many of them, if they need not be tiny, and none over
+/// `most_pixels`.
+std::vector<Patch> cut_patches(const v1::Grid& grid, int least_count, std::size_t most_pixels);
+
+}  // namespace wakeline

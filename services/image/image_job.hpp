@@ -1,0 +1,9 @@
+#pragma once
+
+#include "services/job.hpp"
+
+namespace wakeline {
+
+Job image_job();
+
+}  // namespace wakeline

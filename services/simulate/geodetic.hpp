@@ -1,0 +1,20 @@
+#pragma once
+
+#include "kernels/motion/earth.hpp"
+#include "wakeline/v1/motion.pb.h"
+
+namespace wakeline {
+
+inline motion::Geodetic geodetic_of(const v1::GeodeticPoint& point) {
+  return {point.latitude_deg(), point.longitude_deg(), point.height_m()};
+}
+
+inline v1::GeodeticPoint point_of(const motion::Geodetic& place) {
+  v1::GeodeticPoint point;
+  point.set_latitude_deg(place.latitude_deg);
+  point.set_longitude_deg(place.longitude_deg);
+  point.set_height_m(place.height_m);
+  return point;
+}
+
+}  // namespace wakeline

@@ -1,0 +1,218 @@
+"""What `wakeline image` reads and writes. sarkit writes the CPHD, and GDAL reads and writes the GeoTIFF."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from product import ROOT
+from pulses import LIGHT, airborne, form, save, track
+
+NEAR = (-6, 6, 0.25)
+ORIGIN = (-33.9, 151.2, 300.0)
+needs_gdal = pytest.mark.skipif(not shutil.which("gdalinfo"), reason="GDAL is not installed")
+
+
+def gdal(*words, text=None):
+    return subprocess.run(list(map(str, words)), input=text, capture_output=True, text=True, check=True).stdout
+
+
+def transform(source, target, point):
+    return np.array(
+        gdal("gdaltransform", "-s_srs", source, "-t_srs", target, text="{} {} {}".format(*point)).split(), float
+    )
+
+
+def ecef(local):
+    lat, lon = np.radians(ORIGIN[:2])
+    up = np.array([np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)])
+    east = np.array([-np.sin(lon), np.cos(lon), 0])
+    origin = transform("EPSG:4979", "EPSG:4978", (ORIGIN[1], ORIGIN[0], ORIGIN[2]))
+    return origin + np.array(local) @ np.array([east, np.cross(up, east), up])
+
+
+def write_cphd(point, version="1.1.0", sample_format="CF8", sign=-1):
+    """A point of amplitude 3i. The reference point wanders, the band is off centre, and three pulses are marked."""
+    if not (ROOT / ".venv/sarkit").is_dir():
+        pytest.skip("sarkit is not installed")
+    tx = ecef(track((-8000, -150, 6000), (-8000, 150, 6000), 103))
+    rx, srp = tx + 0.3, ecef(track(np.add(point, (5, 5, 0)), np.add(point, (9, -3, 1)), 103))
+    first, step = 9.8e9 + 1e4 * np.arange(103), 2e6 + np.arange(103)
+    paths = [np.linalg.norm(tx - place, axis=1) + np.linalg.norm(rx - place, axis=1) for place in (ecef(point), srp)]
+    turns = (first[:, None] + step[:, None] * np.arange(180)) * (paths[0] - paths[1])[:, None] / LIGHT
+    scale = np.linspace(0.03, 0.06, 103)
+    signal = 3j * np.exp(sign * 2j * np.pi * turns) / scale[:, None] * (np.arange(180) >= 30)
+    tx[[7, 50]], signal[[7, 50, 51]] = np.nan, 100
+    corners = [(ORIGIN[0] + north, ORIGIN[1] + east) for north in (-2e-4, 2e-4) for east in (-3e-4, 3e-4)]
+    vectors = {
+        "TxTime": np.arange(103) / 100,
+        "TxPos": tx,
+        "RcvPos": rx,
+        "SRPPos": srp,
+        "AmpSF": scale,
+        "SC0": first,
+        "SCSS": step,
+        "FX1": first + 30 * step,
+        "FX2": first + 179 * step,
+        "SIGNAL": np.arange(103) != 51,
+    }
+    np.savez("given", signal=signal, reference=ecef((0, 0, 0)), corners=corners, **vectors)
+    command = [
+        sys.executable,
+        Path(__file__).with_name("write_cphd.py"),
+        "given.npz",
+        version,
+        sample_format,
+        str(sign),
+        "scene.cphd",
+    ]
+    subprocess.run(command, check=True, env={**os.environ, "PYTHONPATH": str(ROOT / ".venv/sarkit")})
+    return "scene.cphd"
+
+
+@needs_gdal
+@pytest.mark.parametrize(
+    ("version", "sample_format", "sign"),
+    [("1.0.1", "CI2", 1), ("1.1.0", "CI4", -1), ("1.0.1", "CF8", -1), ("1.1.0", "CF8", 1)],
+)
+def test_cphd(wakeline, version, sample_format, sign):
+    image, peak = form(wakeline, write_cphd((4, -2, 0), version, sample_format, sign), NEAR, NEAR)
+    assert peak == (4, -2)
+    assert image[16, 40] == pytest.approx(300j, abs=2)
+
+
+@needs_gdal
+def test_cphd_gives_its_grid_its_channels_and_its_faults(wakeline):
+    said = wakeline("image", write_cphd((4, -2, 0))).stdout
+    assert "100 pulses of 150 samples from" in said
+    assert "skipped 3" in said
+    assert "at x = 4, y = -2" in said
+    assert "the image is empty" in wakeline("image", "scene.cphd", "--channel", "silent").stdout
+    assert "its channels are silent, HH" in wakeline.refusal("image", "scene.cphd", "--channel", "VV")
+    whole = Path("scene.cphd").read_bytes()
+    for damaged, cause in [
+        (whole[:-9], "is cut off"),
+        (whole.replace(b">FX<", b">TO<"), "only FX"),
+        (whole.replace(b"CPHD/1.1.0", b"CPHD/0.3.0"), "CPHD/0.3.0"),
+        (whole.replace(b"SCSS>", b"SCSZ>"), "has no /CPHD/PVP/SCSS"),
+        (whole.replace(b"</Data>", b"</Date>"), "XML is damaged"),
+    ]:
+        Path("bad.cphd").write_bytes(damaged)
+        assert cause in wakeline.refusal("image", "bad.cphd")
+
+
+@needs_gdal
+@pytest.mark.parametrize(
+    ("crs", "code", "step"), [("local", None, 0.1), ("utm", 32756, 0.1), ("EPSG:4326", 4326, 1e-6)]
+)
+def test_gdal_finds_a_point_on_a_hill_where_it_is_on_the_earth(wakeline, crs, code, step):
+    point = (2000, -3000, 40)
+    place = transform("EPSG:4978", "EPSG:4979", ecef(point))
+    # A slope in degrees, through the point, which is at the middle of the map.
+    heights = place[2] + np.add.outer(np.linspace(-20, 20, 40), np.linspace(30, -30, 60))
+    head = f"ncols 60\nnrows 40\nxllcorner {place[0] - 0.003}\nyllcorner {place[1] - 0.002}\ncellsize 0.0001"
+    np.savetxt("hill.asc", heights, header=head, comments="")
+    gdal(
+        "gdal_translate",
+        "-a_srs",
+        "EPSG:4326",
+        "-co",
+        "TILED=YES",
+        "-co",
+        "BLOCKXSIZE=16",
+        "-co",
+        "BLOCKYSIZE=16",
+        "-co",
+        "COMPRESS=DEFLATE",
+        "hill.asc",
+        "hill.tif",
+    )
+    middle = transform("EPSG:4979", f"EPSG:{code}", place) if code else point
+    x, y = ((middle[0] - 50 * step, middle[0] + 20 * step, step), (middle[1] - 10 * step, middle[1] + 40 * step, step))
+    image, _ = form(wakeline, write_cphd(point), x, y, "--crs", crs, "--height-map", "hill.tif")
+    assert np.unravel_index(abs(image).argmax(), image.shape) == (10, 50)
+    assert abs(image).max() == pytest.approx(300, abs=2)
+    assert float(gdal("gdallocationinfo", "-valonly", "-wgs84", "out/image.tif", *place[:2])) == pytest.approx(
+        abs(image).max()
+    )
+    assert "Block=256x256" in gdal("gdalinfo", "out/image.tif")
+
+
+@needs_gdal
+def test_positions_may_be_map_coordinates(wakeline):
+    given = airborne([(4, -2, 0)])
+    for key in ("tx_position_m", "rx_position_m"):
+        given[key] = given[key] + np.array([2_600_000, 1_200_000, 0])
+    image, peak = form(wakeline, given, (2_599_900, 2_600_006, 0.25), (1_199_994, 1_200_070, 0.25), "--crs=epsg:2056")
+    assert peak == (2_600_004, 1_199_998)
+    gdal("gdal_translate", "-of", "ENVI", "out/image.tif", "raw")
+    assert np.fromfile("raw", "f4").reshape(image.shape)[::-1] == pytest.approx(abs(image), rel=1e-6)
+    assert "Origin = (2599899.875000000000000,1200070.125000000000000)" in gdal("gdalinfo", "out/image.tif")
+    assert 'ID["EPSG",2056]' in gdal("gdalinfo", "out/image.tif")
+
+
+@pytest.mark.parametrize("kind", ["<f4", ">f8", "<i2"])
+def test_a_height_map_as_npy_spans_the_grid(wakeline, backend, kind):
+    np.save("heights.npy", np.asfortranarray(np.array([[0, 12, 24], [24, 36, 48]], kind)))
+    image, _ = form(wakeline, airborne([(3, -3, 25)]), NEAR, NEAR, "--height-map=heights.npy", "--height=1", *backend)
+    assert image[12, 36] == pytest.approx(128, abs=0.5)
+
+
+def test_a_pulse_file_as_people_save_it_gives_the_same_image(wakeline):
+    given = airborne([(1, 2, 0)])
+    clean, _ = form(wakeline, given, NEAR, NEAR)
+    turned = {**given, "tx_position_m": given["tx_position_m"].T, "wave_speed_mps": np.int32(LIGHT), "waveform": []}
+    save(
+        {"sonar": {key.upper(): value for key, value in turned.items()}, "note": "text"},
+        do_compression=True,
+        oned_as="column",
+    )
+    assert np.array_equal(form(wakeline, "pulses.mat", NEAR, NEAR)[0], clean)
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (
+            {"rx_position_m": np.zeros((127, 3))},
+            "`rx_position_m` is 127 by 3, and needs a row of 3 for each of the 128",
+        ),
+        ({"first_sample_s": np.zeros(5)}, "`first_sample_s` is 1 by 5"),
+        ({"rx_velocity_mps": np.zeros((128, 2))}, "`rx_velocity_mps` is 128 by 2"),
+        ({"rx_velocity_mps": [LIGHT, 0, 0]}, "pulse 0: `rx_velocity_mps` must be under"),
+        ({"beam_axis": [1, 0, 0]}, "has no `beam_width_rad`"),
+        ({"beam_axis": [0, 0, 0], "beam_width_rad": 1}, "`beam_axis` has no direction"),
+        ({"sample_rate_hz": 0}, "`sample_rate_hz`"),
+        ({"samples": "text"}, "`samples` must be a matrix of numbers"),
+        ({"samples": np.ones((128, 9))}, "`carrier_hz` must be 0"),
+        ({"waveform": np.zeros(4)}, "not all zeros"),
+        ({"tx_position_m": [np.nan] * 3}, "every pulse is marked"),
+    ],
+)
+def test_a_wrong_array_is_refused_by_its_name(wakeline, change, cause):
+    assert cause in wakeline.refusal("image", save({**airborne(), **change}))
+    assert not list(Path().glob("out/image*"))
+
+
+def test_wrong_files_and_flags_are_refused(wakeline):
+    whole = Path(save(airborne())).read_bytes()
+    Path("cut.mat").write_bytes(whole[:100_000])
+    Path("text.mat").write_text("x,y\n" * 100)
+    np.save("holes.npy", np.full((3, 3), np.nan))
+    np.save("cube.npy", np.zeros((3, 3, 3)))
+    for words, cause in [
+        (["cut.mat"], "cut off"),
+        (["text.mat"], "neither CPHD nor a MAT file"),
+        (["missing.mat"], "No such file"),
+        (["pulses.mat", "--x=5:1:1"], "FIRST:LAST:STEP"),
+        (["pulses.mat", "--y=0:1:1e-9"], "may have 262144"),
+        (["pulses.mat", "--crs=utm"], "no place on the Earth"),
+        (["pulses.mat", "--height-map=holes.npy"], "has no height at"),
+        (["pulses.mat", "--height-map=cube.npy"], "not an NPY file of a matrix"),
+        (["pulses.mat", "--height-map=text.mat"], "cannot be read as a TIFF"),
+        (["pulses.mat", "--aperture=500"], "only 128 pulses"),
+    ]:
+        assert cause in wakeline.refusal("image", *words)

@@ -9,6 +9,12 @@
 #include "services/image/pulse_source.hpp"
 #include "services/iq/iq_file.hpp"
 #include "services/iq/sigmf_sink.hpp"
+#include "services/navigation/crowd_device.hpp"
+#include "services/navigation/crowd_files.hpp"
+#include "services/navigation/navigation_jobs.hpp"
+#include "services/navigation/query_file.hpp"
+#include "services/navigation/route_device.hpp"
+#include "services/navigation/route_files.hpp"
 #include "services/radar/radar_device.hpp"
 #include "services/radar/radar_files.hpp"
 #include "services/radar/radar_job.hpp"
@@ -33,14 +39,16 @@ std::vector<DeviceType>& device_types() {
       iq_file_type(),       fir_type(),          radar_type(),       radar_files_type(), sigmf_sink_type(),
       hit_file_type(),      event_source_type(), tracks_type(),      track_files_type(), track_score_type(),
       simulate_type(),      detector_type(),     passive_iq_type(),  truth_files_type(), pulse_file_type(),
-      point_targets_type(), image_type(),        image_files_type(), publish_type(),     record_type(),
+      point_targets_type(), image_type(),        image_files_type(), query_file_type(),  route_type(),
+      route_files_type(),   crowd_type(),        crowd_files_type(), publish_type(),     record_type(),
       replay_type(),
   };
   return types;
 }
 
 std::span<const Job> jobs() {
-  static const std::vector all{radar_job(), fir_job(), tracks_job(), simulate_job(), image_job()};
+  static const std::vector all{radar_job(), fir_job(),   tracks_job(), simulate_job(),
+                               image_job(), route_job(), crowd_job()};
   return all;
 }
 

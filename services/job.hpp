@@ -27,7 +27,8 @@ struct Job {
   std::string name;
   std::string help;
   std::string inputs_help;
-  std::vector<std::string> types;  ///< Their settings are its flags.
+  std::vector<std::string> types;     ///< Their settings are its flags.
+  std::vector<std::string> set_keys;  ///< But not these, which the command sets itself.
   std::vector<Setting> own_flags;
   std::function<Topology(const JobRequest&)> topology;
 

@@ -64,6 +64,14 @@ Buffer<T> upload(Backend backend, const std::vector<T>& values) {
   return buffer;
 }
 
+/// Queues a copy into a buffer that grows as it must. The values may change as soon as it returns.
+template <class T>
+T* refill(Buffer<T>& buffer, const std::vector<T>& values, Stream& stream) {
+  stream.copy(buffer.at_least(working_memory(stream.backend()), values.size()), values.data(),
+              values.size() * sizeof(T));
+  return buffer.data();
+}
+
 /// Waits for the stream, and copies values back from its back end.
 template <class T>
 std::vector<std::remove_const_t<T>> download(std::span<T> values, Stream& stream) {

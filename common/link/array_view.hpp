@@ -55,6 +55,16 @@ class ArrayView {
     return all;
   }
 
+  /// A struct for each row, which is made of values of T.
+  template <class T, class Row>
+  std::vector<Row> rows(std::size_t count) const {
+    const std::size_t parts = count * std::divides{}(sizeof(Row), sizeof(T));
+    expect<T>(parts);
+    std::vector<Row> all(count);
+    read(0, std::span(reinterpret_cast<T*>(all.data()), parts));
+    return all;
+  }
+
   /// The values as they lie, for a caller that takes no other type.
   template <class T>
   std::span<const std::byte> bytes(std::size_t count) const {

@@ -9,6 +9,7 @@
 #include "common/text/words.hpp"
 #include "wakeline/v1/image.pb.h"
 #include "wakeline/v1/motion.pb.h"
+#include "wakeline/v1/navigation.pb.h"
 #include "wakeline/v1/radar.pb.h"
 #include "wakeline/v1/tracks.pb.h"
 
@@ -29,7 +30,7 @@ mcap::Writer::Preamble preamble() {
   google::protobuf::FileDescriptorSet set;
   std::set<const FileDescriptor*> added;
   for (const auto* type : {v1::RecordedBunch::descriptor(), v1::Samples::descriptor(), v1::Tracks::descriptor(),
-                           v1::Truth::descriptor(), v1::Pulses::descriptor()})
+                           v1::Truth::descriptor(), v1::Pulses::descriptor(), v1::Routes::descriptor()})
     add_file(type->file(), set, added);
   return {"wakeline",
           v1::RecordedBunch::descriptor()->full_name(),

@@ -8,8 +8,6 @@
 namespace wakeline::imaging {
 namespace {
 
-constexpr int row_stride = 4;
-
 __device__ Complex add_reading(const Segment* echo, const Reading& reading, const Complex& sum) {
   const float4 parts = __ldg(reinterpret_cast<const float4*>(echo + reading.segment));
   return multiply_add(Segment{{parts.x, parts.y}, {parts.z, parts.w}}.at(reading.along), reading.turn, sum);
@@ -17,8 +15,9 @@ __device__ Complex add_reading(const Segment* echo, const Reading& reading, cons
 
 /// A thread's pixels, in one column of a tile. Their sums wait in shared memory, and come into registers for a run of
 /// pulses that have one method. Each call adds such a run, and returns the pulse after it.
-template <int thread_pixels>
+template <int thread_pixels, int ahead>
 struct ThreadPixels {
+  static constexpr int row_stride = tile_side / thread_pixels;
   static constexpr int threads = tile_side * tile_side / thread_pixels;
   const Backprojection& step;
   const Expansion* expansions;
@@ -39,6 +38,12 @@ struct ThreadPixels {
     const Segment* start = echo(pulse) - rounder_bits;
     do {
       const Expansion expansion = expansions[pulse];
+      if (ahead > 0 && pulse + ahead < count) {
+        const int next = min(max(expansions[pulse + ahead].segment + (static_cast<int>(threadIdx.x % 16) - 8) * 8, 0),
+                             step.segments - 1);
+        if (threadIdx.x < 16)
+          asm volatile("prefetch.global.L1 [%0];" ::"l"(start + rounder_bits + ahead * step.segments + next));
+      }
       const Column column(expansion, x - Tile::reach);
       const Segment* origin = start + expansion.segment;
       asm("" : "+l"(origin));  // Else the compiler adds the two indices for each pixel.
@@ -96,15 +101,17 @@ struct ThreadPixels {
   }
 };
 
-template <int blocks, int thread_pixels = 8>
-__global__ void __launch_bounds__(128, blocks) backproject(const __grid_constant__ Backprojection step) {
-  constexpr int threads = 128;
+template <int blocks, int thread_pixels, int ahead>
+__global__ void __launch_bounds__(1024 / thread_pixels, blocks)
+    backproject(const __grid_constant__ Backprojection step) {
+  constexpr int threads = 1024 / thread_pixels;
+  constexpr int row_stride = tile_side / thread_pixels;
   __shared__ Expansion expansions[threads];
   __shared__ Complex all_sums[thread_pixels * threads];
   const Tile& tile = step.tiles[blockIdx.y * gridDim.x + blockIdx.x];
   // Eight lanes share a load, and as a block of 4 × 2 pixels they need few cache lines.
-  const int x = threadIdx.x % 4 + threadIdx.x / 16 * 4;
-  const int y = threadIdx.x / 4 % 4;
+  const int x = threadIdx.x % 4 + threadIdx.x / (4 * row_stride) * 4;
+  const int y = threadIdx.x / 4 % row_stride;
   Complex* const sums = all_sums + threadIdx.x;
   const auto pixel = [&](int i) -> Complex* {
     const int column = blockIdx.x * tile_side + x;
@@ -121,7 +128,7 @@ __global__ void __launch_bounds__(128, blocks) backproject(const __grid_constant
     if (!__syncthreads_or(threadIdx.x < count && expansions[threadIdx.x].method != Expansion::unseen)) continue;
     for (int i = 0; !loaded && i < thread_pixels; ++i) sums[i * threads] = pixel(i) ? *pixel(i) : Complex{};
     loaded = true;
-    const ThreadPixels<thread_pixels> own{step, expansions, first, count, x, y, sums};
+    const ThreadPixels<thread_pixels, ahead> own{step, expansions, first, count, x, y, sums};
     for (int pulse = 0; pulse < count;) pulse = own.add_run(pulse, tile);
   }
   for (int i = 0; loaded && i < thread_pixels; ++i) {
@@ -132,12 +139,10 @@ __global__ void __launch_bounds__(128, blocks) backproject(const __grid_constant
 }  // namespace
 
 void run_on_gpu(const Backprojection& step, Stream& stream) {
-  static const int v = getenv("V") ? atoi(getenv("V")) : 6;
-  gpu::launch(v == 4   ? backproject<4>
-              : v == 5 ? backproject<5>
-              : v == 6 ? backproject<6>
-                       : backproject<8>,
-              {dim3(tiles_in(step.columns), tiles_in(step.rows)), 128}, stream, step);
+  static const int v = getenv("VAR") ? atoi(getenv("VAR")) : 0;
+  const std::array k{backproject<4, 8, 2>,  backproject<6, 8, 2>,  backproject<8, 16, 0>,
+                     backproject<8, 16, 2>, backproject<6, 16, 0>, backproject<6, 16, 2>};
+  gpu::launch(k[v], {dim3(tiles_in(step.columns), tiles_in(step.rows)), v < 2 ? 128 : 64}, stream, step);
 }
 
 }  // namespace wakeline::imaging

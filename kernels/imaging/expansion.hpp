@@ -2,7 +2,7 @@
 
 #include "kernels/imaging/geometry.hpp"
 
-/// Over a flat tile, one pulse's path is a cubic in a pixel's column x and row y, counted from the centre. Its
+/// Over a level tile, one pulse's path is a cubic in a pixel's column x and row y, counted from the centre. Its
 /// coefficients are found in doubles, and whole turns are taken out of the phase's, so floats do for the pixels at any
 /// range. A pixel then needs no root, and costs the same for one antenna as for two that move.
 namespace wakeline::imaging {
@@ -100,14 +100,16 @@ WAKELINE_HOST_DEVICE Expansion expand(const Ping& ping, int segments, const Beam
   const Vec3 y_step = tile.row_step - drift * slope.terms[1];
   const Bend out_bend(out_sight, 1 / out_m, tile.column_step, tile.row_step);
   const Bend back_bend(back_sight, 1 / back_m, x_step, y_step);
-  const Form<2> square = (out_bend.square + back_bend.square) * gain;
+  const Vec3 sights = out_sight + back_sight;
+  const Form<2> sag{{dot(sights, tile.curve[0]), dot(sights, tile.curve[1]), dot(sights, tile.curve[2])}};
+  const Form<2> square = (out_bend.square + back_bend.square + sag) * gain;
   const Form<3> cube =
       (out_bend.cube + back_bend.cube + square * along(across(drift, back_sight), x_step, y_step) * (-1 / back_m)) *
       gain;
 
   const double radians_per_m = 2 * motion::pi * ping.turns_per_m;
   const double nearness = radius_m / motion::least(out_m, back_m);
-  const double error_m = radius_m * nearness * nearness * nearness / 4;
+  const double error_m = radius_m * nearness * (nearness * nearness / 4 + radius_m * tile.spread_per_m);
   const double bend_m = square.bound() + cube.bound();
   const double place = (out_m + back_m - ping.first_m) * ping.segments_per_m;
   const double spread = (slope.bound() + bend_m) * ping.segments_per_m + 1;

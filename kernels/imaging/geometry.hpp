@@ -84,26 +84,31 @@ struct alignas(16) Segment {
 
 inline constexpr int tile_side = 32;
 
-/// A square of pixels on the plane that touches the surface at its centre, or at heights above that.
+/// A square of pixels on a level surface, or at heights above that.
 struct Tile {
   Vec3 centre;
   Vec3 column_step;
   Vec3 row_step;
   Vec3 up;
-  double height_m;  ///< Of the centre.
-  double relief_m;  ///< The most by which a pixel's height differs from that.
+  double height_m;              ///< Of the centre.
+  double relief_m;              ///< The most by which a pixel's height differs from that.
+  std::array<Vec3, 3> curve{};  ///< On a map, the terms in x², xy and y²,
+  double spread_per_m = 0;      ///< and how fast verticals part as they rise.
 
   /// From the centre to the outermost pixels.
   static constexpr float reach = (tile_side - 1) / 2.F;
 
   WAKELINE_HOST_DEVICE Vec3 point(int column, int row, double rise_m) const {
-    return centre + column_step * (column - double{reach}) + row_step * (row - double{reach}) + up * rise_m;
+    const double x = column - double{reach};
+    const double y = row - double{reach};
+    return centre + (column_step * x + row_step * y) * (1 + rise_m * spread_per_m) + up * rise_m + curve[0] * (x * x) +
+           curve[1] * (x * y) + curve[2] * (y * y);
   }
 
   WAKELINE_HOST_DEVICE double radius_m() const {
     const double level =
         dot(column_step, column_step) + dot(row_step, row_step) + 2 * std::abs(dot(column_step, row_step));
-    return std::sqrt(level * (reach * reach) + relief_m * relief_m);
+    return 1.001 * std::sqrt(level * (reach * reach) + relief_m * relief_m);
   }
 };
 

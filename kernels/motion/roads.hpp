@@ -59,6 +59,10 @@ class Roads {
   /// The nearest spot, in the direction that is nearer to the course, if there is one.
   Spot nearest(const Geodetic& place, std::optional<double> course_deg) const;
 
+  /// These roads for targets that take the shortest way to the spot nearest to a place, and end there. A given start is
+  /// moved onto them. Throws std::invalid_argument if no way leads there.
+  Roads towards(const Geodetic& destination, std::optional<Spot>& start) const;
+
  private:
   std::vector<Span> spans_;
   std::vector<double> starts_m_;

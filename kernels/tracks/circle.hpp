@@ -3,30 +3,13 @@
 #include <cmath>
 #include <numbers>
 
-#include "common/compute/host_device.hpp"
+#include "common/compute/vec2.hpp"
 
 namespace wakeline::tracks {
 
 inline constexpr float pi = std::numbers::pi_v<float>;
 /// Transverse momentum in GeV/c, for each tesla and centimetre of radius.
 inline constexpr float gev_per_tesla_cm = 0.00299792458F;
-
-struct Vec2 {
-  float x;
-  float y;
-  WAKELINE_HOST_DEVICE friend Vec2 operator+(Vec2 a, Vec2 b) { return {a.x + b.x, a.y + b.y}; }
-  WAKELINE_HOST_DEVICE friend Vec2 operator-(Vec2 a, Vec2 b) { return {a.x - b.x, a.y - b.y}; }
-  WAKELINE_HOST_DEVICE friend Vec2 operator*(Vec2 a, float b) { return {a.x * b, a.y * b}; }
-  WAKELINE_HOST_DEVICE friend float dot(Vec2 a, Vec2 b) { return a.x * b.x + a.y * b.y; }
-  WAKELINE_HOST_DEVICE friend float cross(Vec2 a, Vec2 b) { return a.x * b.y - a.y * b.x; }
-  WAKELINE_HOST_DEVICE friend float norm(Vec2 a) { return dot(a, a); }
-  WAKELINE_HOST_DEVICE friend float length(Vec2 a) { return std::sqrt(norm(a)); }
-  WAKELINE_HOST_DEVICE friend Vec2 unit(Vec2 a) { return a * (1 / length(a)); }
-  WAKELINE_HOST_DEVICE friend Vec2 left_of(Vec2 a) { return {-a.y, a.x}; }
-  /// `a` in the frame whose x axis is the unit vector `axis`, and back.
-  WAKELINE_HOST_DEVICE friend Vec2 into(Vec2 axis, Vec2 a) { return {dot(axis, a), cross(axis, a)}; }
-  WAKELINE_HOST_DEVICE friend Vec2 out_of(Vec2 axis, Vec2 a) { return axis * a.x + left_of(axis) * a.y; }
-};
 
 WAKELINE_HOST_DEVICE Vec2 heading(float angle_rad) { return {std::cos(angle_rad), std::sin(angle_rad)}; }
 WAKELINE_HOST_DEVICE float square(float value) { return value * value; }

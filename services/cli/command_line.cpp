@@ -180,8 +180,8 @@ void add_job(CLI::App& app, const Job& job, Given& given) {
   command.add_flag("--print-topology", given.only_print, "Print the topology for `run`, without running it");
   for (const Setting& setting : job.own_flags) add_setting(command, setting, "Options", given.request.flags);
 
-  std::set<std::string> taken{"path", "recorded", "input", "listen", "insecure", "out",
-                              "key",  "allow",    "node",  "part",   "parts"};
+  std::set<std::string> taken{"path", "recorded", "input", "listen", "insecure", "out", "key", "allow", "node"};
+  taken.insert(job.set_keys.begin(), job.set_keys.end());
   for (const std::string& name : job.types) {
     for (const Setting& setting : all_settings(find_type(device_types(), name, job.name))) {
       if (taken.insert(setting.key).second) add_setting(command, setting, "Settings of " + name, given.request.flags);

@@ -1,8 +1,10 @@
 #include "services/files/geotiff.hpp"
 
+#include <spdlog/spdlog.h>
 #include <tiffio.h>
 
 #include <cstring>
+#include <pugixml.hpp>
 
 #include "common/text/words.hpp"
 #include "services/files/output_file.hpp"
@@ -17,6 +19,7 @@ enum GeoTag : std::uint16_t {
   matrix_tag = 34264,
   keys_tag = 34735,
   numbers_tag = 34736,
+  metadata_tag = 42112,
   no_data_tag = 42113
 };
 enum GeoKey : std::uint16_t {
@@ -29,8 +32,11 @@ enum GeoKey : std::uint16_t {
   unit_key = 3076,
   longitude_key = 3088,
   latitude_key = 3089,
+  vertical_key = 4096,
+  vertical_unit_key = 4099,
 };
 constexpr std::uint16_t own_definition = 32767;
+constexpr int metre = 9001;
 
 std::string& tiff_complaint() {
   static std::string complaint;
@@ -59,6 +65,17 @@ std::span<const T> geo_tag(TIFF* file, GeoTag tag, TIFFDataType type) {
   return {values, count};
 }
 
+void check_vertical(int epsg, int unit, const std::string& path) {
+  constexpr std::array on_ellipsoid{0, 4979, 5030};
+  constexpr std::array on_geoid{3855, 5703, 5773};
+  const bool is_on_geoid = std::ranges::count(on_geoid, epsg) > 0;
+  if ((unit != 0 && unit != metre) || (!is_on_geoid && std::ranges::count(on_ellipsoid, epsg) == 0))
+    throw InputError(
+        "{}: its heights must be metres above WGS-84 or a geoid, and are in EPSG:{}; gdalwarp can convert them", path,
+        epsg);
+  if (is_on_geoid) spdlog::warn("{} has heights above a geoid; `height` should be the geoid's height there", path);
+}
+
 std::optional<Georeference> read_place(TIFF* file, const std::string& path) {
   const auto keys = geo_tag<std::uint16_t>(file, keys_tag, TIFF_SHORT);
   const auto key = [&](GeoKey wanted) -> int {
@@ -83,7 +100,20 @@ std::optional<Georeference> read_place(TIFF* file, const std::string& path) {
     place.top -= place.y_step / 2;
   }
   place.epsg = key(projected_key) != 0 ? key(projected_key) : key(geographic_key);
+  check_vertical(key(vertical_key), key(vertical_unit_key), path);
   return place;
+}
+
+void apply_scale(TIFF* file, Matrix& matrix) {
+  const auto tag = geo_tag<char>(file, metadata_tag, TIFF_ASCII);
+  pugi::xml_document metadata;
+  metadata.load_buffer(tag.data(), tag.size());
+  const auto item = [&](const char* role) {
+    return metadata.document_element().find_child_by_attribute("Item", "role", role).text();
+  };
+  const double scale = item("scale").as_double(1);
+  const double offset = item("offset").as_double(0);
+  for (float& value : matrix.values) value = static_cast<float>(value * scale + offset);
 }
 
 /// Strips are read as tiles of the full width.
@@ -110,8 +140,9 @@ void read_first_band(TIFF* file, Matrix& matrix, const std::string& path) {
   const std::size_t rows = matrix.rows;
   std::uint32_t number = 0;
   for (std::size_t top = 0; top < rows; top += height) {
-    for (std::size_t left = 0; left < columns; left += width) {
-      if ((tiled ? TIFFReadEncodedTile : TIFFReadEncodedStrip)(file, number++, block.data(), std::ssize(block)) < 0)
+    for (std::size_t left = 0; left < columns; left += width, ++number) {
+      if (TIFFGetStrileByteCount(file, number) == 0) continue;
+      if ((tiled ? TIFFReadEncodedTile : TIFFReadEncodedStrip)(file, number, block.data(), std::ssize(block)) < 0)
         throw InputError("{}: is damaged or cut off: {}", path, tiff_complaint());
       visit_scalar(scalar_of_kind("uif"[format - 1], bits / 8), [&](auto value) {
         for (std::size_t row = top; row < std::min(rows, top + height); ++row) {
@@ -141,7 +172,6 @@ void write_place(TIFF* file, Georeference place) {
     keys.insert(keys.end(), {key, location, 1, static_cast<std::uint16_t>(value)});
     ++keys[3];
   };
-  constexpr int metre = 9001;
   constexpr int orthographic = 21;
   const bool in_degrees = place.epsg == latitude_longitude_epsg;
   if (place.epsg != 0 || place.origin) add(model_key, in_degrees ? 2 : 1);
@@ -183,6 +213,11 @@ Raster read_geotiff(const std::string& path) {
   const auto text = geo_tag<char>(file.get(), no_data_tag, TIFF_ASCII);
   if (const auto missing = parse_number(trimmed({text.data(), text.size()}, {" \0", 2})))
     std::ranges::replace(raster.matrix.values, static_cast<float>(*missing), NAN);
+  apply_scale(file.get(), raster.matrix);
+  for (std::uint32_t kind = 0; TIFFReadDirectory(file.get()) == 1;) {
+    if (TIFFGetField(file.get(), TIFFTAG_SUBFILETYPE, &kind) == 1 && (kind & FILETYPE_MASK) != 0)
+      throw InputError("{}: marks its holes by a mask; gdalwarp -dstnodata can turn that into a value", path);
+  }
   return raster;
 }
 

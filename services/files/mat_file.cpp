@@ -55,11 +55,14 @@ MatFile::MatFile(const std::string& path) : path_(path) {
   matio_complaint().clear();
   const std::unique_ptr<mat_t, decltype(&Mat_Close)> file(Mat_Open(path.c_str(), MAT_ACC_RDONLY), &Mat_Close);
   if (!file) throw InputError("{}: is neither CPHD nor a MAT file", path);
-  while (matvar_t* const next = Mat_VarReadNext(file.get())) {
-    const std::shared_ptr<matvar_t> variable = variables_.emplace_back(next, &Mat_VarFree);
-    if (next->class_type != MAT_C_STRUCT || next->nbytes == 0) continue;
-    for (std::size_t i = 0; i < Mat_VarGetNumberOfFields(next); ++i)
-      variables_.emplace_back(variable, Mat_VarGetStructFieldByIndex(next, i, 0));
+  while (matvar_t* const next = Mat_VarReadNext(file.get())) variables_.emplace_back(next, &Mat_VarFree);
+  // Fields come after the variables, which therefore have the first claim to a name.
+  for (const std::shared_ptr<matvar_t>& variable : std::vector(variables_)) {
+    if (variable->class_type != MAT_C_STRUCT || variable->nbytes == 0) continue;
+    if (variable->dims[0] * variable->dims[1] > 1) passed_over_ = variable->name;
+    for (std::size_t i = 0; variable->dims[0] * variable->dims[1] == 1 && i < Mat_VarGetNumberOfFields(variable.get());
+         ++i)
+      variables_.emplace_back(variable, Mat_VarGetStructFieldByIndex(variable.get(), i, 0));
   }
   if (!matio_complaint().empty()) throw InputError("{}: is damaged or cut off: {}", path, excerpt(matio_complaint()));
 }
@@ -74,7 +77,11 @@ std::optional<MatArray> MatFile::find(const std::string& name) const {
 
 MatArray MatFile::require(const std::string& name) const {
   if (auto array = find(name)) return std::move(*array);
-  throw InputError("{}: has no `{}`, or an empty one", path_, name);
+  throw InputError(
+      "{}: has no `{}`, or an empty one{}", path_, name,
+      passed_over_.empty()
+          ? ""
+          : fmt::format("; `{}` is an array of structs, whose fields must first be joined", excerpt(passed_over_)));
 }
 
 }  // namespace wakeline

@@ -50,6 +50,7 @@ class MatFile {
 
  private:
   std::string path_;
+  std::string passed_over_;
   std::vector<std::shared_ptr<matvar_t>> variables_;
 };
 

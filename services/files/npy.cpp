@@ -31,7 +31,7 @@ Matrix Matrix::sized(std::uint64_t rows, std::uint64_t columns, const std::strin
   constexpr std::uint64_t most = 1 << 30;
   if (rows == 0 || columns == 0 || rows > most / columns)
     throw InputError("{}: has {} by {} values, and may have 1 to {} in all", path, rows, columns, most);
-  return {static_cast<int>(rows), static_cast<int>(columns), std::vector<float>(rows * columns)};
+  return {static_cast<int>(rows), static_cast<int>(columns), std::vector<float>(rows * columns, NAN)};
 }
 
 Matrix read_npy_matrix(const std::string& path) {
@@ -44,7 +44,7 @@ Matrix read_npy_matrix(const std::string& path) {
       R"('descr': '([<>|=])(f(?=[48])|[iu])([1248])', 'fortran_order': (True|False), 'shape': \((\d{1,18}), (\d{1,18}),?\))");
   std::smatch parts;
   if (!facts.starts_with("\x93NUMPY") || !std::regex_search(facts, parts, form))
-    throw InputError("{}: is not an NPY file of a matrix of real numbers", path);
+    throw InputError("{}: is not an NPY file of a matrix: two axes, of integers, float32 or float64", path);
   const std::size_t size = std::stoul(parts[3]);
   const std::uint64_t rows = std::stoull(parts[5]);
   const std::uint64_t columns = std::stoull(parts[6]);

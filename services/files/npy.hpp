@@ -18,7 +18,7 @@ struct Matrix {
   int columns = 0;
   std::vector<float> values;
 
-  /// Throws InputError if it is empty or too large.
+  /// Full of NaN. Throws InputError if it is empty or too large.
   static Matrix sized(std::uint64_t rows, std::uint64_t columns, const std::string& path);
 };
 

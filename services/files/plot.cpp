@@ -97,8 +97,19 @@ void Plot::curve(std::span<const double> values, int index, const std::string& n
 }
 
 void Plot::line(double x0, double y0, double x1, double y1, int index) {
-  canvas_.line(column_at(x_.share(x0)), row_at(y_.share(y0)), column_at(x_.share(x1)), row_at(y_.share(y1)),
-               pens[index % pens.size()]);
+  double first = 0;
+  double last = 1;
+  for (const auto& [from, to] : {std::pair{x_.share(x0), x_.share(x1)}, {y_.share(y0), y_.share(y1)}}) {
+    if (!(std::max(from, to) >= 0 && std::min(from, to) <= 1)) return;
+    if (from == to) continue;
+    first = std::max(first, ((from < to ? 0 : 1) - from) / (to - from));
+    last = std::min(last, ((from < to ? 1 : 0) - from) / (to - from));
+  }
+  const auto column = [&](double share) { return column_at(x_.share(std::lerp(x0, x1, share))); };
+  const auto row = [&](double share) { return row_at(y_.share(std::lerp(y0, y1, share))); };
+  if (first <= last)
+    canvas_.line(column(first), row(first), column(last), row(last),
+                 index == grey ? Colour{130, 138, 156} : pens[index % pens.size()]);
 }
 
 void Plot::dot(double x, double y, int radius, int index) {

@@ -29,6 +29,8 @@ class Plot {
   /// Values at even steps over the whole of the x axis. Each `index` has its own colour.
   void curve(std::span<const double> values, int index, const std::string& name);
 
+  /// What lies outside the axes is cut off.
+  static constexpr int grey = -1;
   void line(double x0, double y0, double x1, double y1, int index);
   void dot(double x, double y, int radius, int index);
 

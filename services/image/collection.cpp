@@ -20,14 +20,16 @@ bool is_cphd(const std::string& path) {
   return start == "CPHD/";
 }
 
+/// A height that is not given is NaN.
 std::optional<v1::GeodeticPoint> parse_origin(const std::string& text) {
   if (text.empty()) return std::nullopt;
   std::vector<double> parts;
   for (const std::string_view word : split(text, ", ")) parts.push_back(parse_number(word).value_or(NAN));
+  const bool has_height = parts.size() == 3;
   if (parts.size() == 2) parts.push_back(0);
   if (parts.size() != 3 || !(std::abs(parts[0]) <= 90 && std::abs(parts[1]) <= 360 && std::abs(parts[2]) <= 1e5))
     throw InputError("the origin '{}' must be LATITUDE,LONGITUDE[,HEIGHT], in degrees and metres", excerpt(text));
-  return point_of({parts[0], parts[1], parts[2]});
+  return point_of({parts[0], parts[1], has_height ? parts[2] : NAN});
 }
 
 }  // namespace
@@ -59,7 +61,9 @@ Collection::Collection(const PulseFileSettings& settings) : pulse_rate_hz_(setti
                        settings.path[0], path);
     std::unique_ptr<PulseReader> reader =
         cphd ? open_cphd(path, settings.channel, origin ? &*origin : nullptr) : open_mat_pulses(path);
+    if (!cphd && !settings.channel.empty()) throw InputError("{}: is not CPHD, and has no `channel`", path);
     if (cphd) origin = reader->facts.origin();
+    if (origin && std::isnan(origin->height_m())) origin->set_height_m(0);
     if (origin) *reader->facts.mutable_origin() = *origin;
     if (settings.phase_sign != "auto") reader->signal.phase_sign = settings.phase_sign == "-1" ? -1 : 1;
     add(std::move(reader));

@@ -162,6 +162,7 @@ class Cphd : public PulseReader {
     const auto part = [&](const char* axis) { return number(coordinates, std::string("IARP/ECF/") + axis, -1e8, 1e8); };
     const motion::Geodetic reference = to_geodetic(motion::place_of({part("X"), part("Y"), part("Z")}));
     *facts.mutable_origin() = origin != nullptr ? *origin : point_of(reference);
+    if (std::isnan(facts.origin().height_m())) facts.mutable_origin()->set_height_m(reference.height_m);
     local_ = motion::Coordinates::local(geodetic_of(facts.origin()));
     for (const pugi::xml_node& corner : coordinates.child("ImageAreaCornerPoints").children("IACP"))
       scene.cover(local_.from_ecef(to_ecef(

@@ -34,9 +34,7 @@ Dealer::Dealer(Collection collection, const ImageSettings& settings, const std::
   for (const std::filesystem::directory_entry& entry : std::filesystem::directory_iterator(folder)) {
     if (is_image_result(entry.path().filename())) std::filesystem::remove(entry);
   }
-  v1::ImagePatch layout = ground.layout();
-  layout.set_end_pulse(collection_.size());
-  image_ = {folder / "image", layout};
+  image_ = {folder / "image", ground.layout()};
 }
 
 Deal Dealer::next(int rank) {
@@ -72,7 +70,7 @@ std::vector<std::string> Dealer::finish() {
           fmt::format("{} took {} to {} patches each; a patch needed {:.0f}% of the pulses",
                       counted(std::ssize(patches_), "rank"), fewest, most,
                       100 * static_cast<double>(sent_) / static_cast<double>(possible_)),
-          image_.commit([] {}), image_.whereabouts()};
+          image_.commit(collection_.size(), [] {}), image_.whereabouts()};
 }
 
 }  // namespace wakeline

@@ -77,13 +77,16 @@ class Survey {
     return {};
   }
 
-  /// With no beam a track sees all round. This keeps what is abeam of it, on the origin's side or else to its right.
+  /// With no beam a track sees all round. This keeps what is abeam of it, on its right unless the origin is near on its
+  /// left.
   bool is_abeam(const Vec3& place, double margin_m) const {
     const Vec3 start = looks_.front().ping.antennas.tx;
     const Vec3 track = looks_.back().ping.antennas.tx - start;
     if (has_beam() || std::hypot(track.x, track.y) == 0) return true;
-    const Vec3 right =
-        unit(cross(track, {0, 0, 1})) * (dot(cross(track, {0, 0, 1}), start) > 1e-6 * dot(track, track) ? -1 : 1);
+    const Vec3 starboard = unit(cross(track, {0, 0, 1}));
+    const double origin_m = dot(starboard, start);
+    const double reach_m = looks_[0].ping.first_m + looks_[0].segments / looks_[0].ping.segments_per_m;
+    const Vec3 right = starboard * (origin_m > 1e-6 * reach_m && length(start) < 4 * reach_m ? -1 : 1);
     const double ahead_m = dot(place - start, unit(track));
     return dot(place - start, right) > -margin_m && ahead_m > -margin_m && ahead_m < length(track) + margin_m;
   }

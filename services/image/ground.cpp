@@ -99,7 +99,8 @@ void Ground::choose_spans(const ImageSettings& settings, const v1::Pulses& facts
   if (!settings.x.empty()) *grid.mutable_x() = parse_span(settings.x, "x");
   if (!settings.y.empty()) *grid.mutable_y() = parse_span(settings.y, "y");
   if (!std::isfinite(length(point(0, 0, 0)) + length(point(grid.x().count(), grid.y().count(), 0))) ||
-      (layout_.epsg() == latitude_longitude_epsg && std::abs(grid.y().first()) > 90))
+      (layout_.epsg() == latitude_longitude_epsg &&
+       std::max(-grid.y().first(), coordinate(grid.y(), grid.y().count() - 1)) > 90))
     throw InputError("the grid is not on the Earth; in degrees, x is the longitude and y the latitude");
 }
 
@@ -114,12 +115,15 @@ void Ground::load_heights() {
   Raster& raster = heights_.emplace(is_npy ? Raster{read_npy_matrix(heights_path_)} : read_geotiff(heights_path_));
   const v1::Grid& grid = layout_.grid();
   if (!raster.place) {
-    // It spans the grid from corner to corner. An NPY's rows rise, as the image's do.
+    if (!is_npy)
+      throw InputError("{}: does not say where it lies; gdal_translate can put a world file or corners into it",
+                       heights_path_);
+    // It spans the grid from corner to corner, and its rows rise.
     const auto step = [](const v1::Grid::Span& span, int values) {
       return values > 1 && span.count() > 1 ? span.step() * (span.count() - 1) / (values - 1) : 1e30;
     };
-    raster.place = {grid.x().first(), coordinate(grid.y(), is_npy ? 0 : grid.y().count() - 1),
-                    step(grid.x(), raster.matrix.columns), step(grid.y(), raster.matrix.rows) * (is_npy ? -1 : 1)};
+    raster.place = {grid.x().first(), grid.y().first(), step(grid.x(), raster.matrix.columns),
+                    -step(grid.y(), raster.matrix.rows)};
   }
   const int epsg = raster.place->epsg;
   if (epsg == 0 || std::cmp_equal(epsg, layout_.epsg())) return;
@@ -195,6 +199,13 @@ Surface Ground::surface(const Patch& patch) const {
       surface.tiles.push_back({centre, (at(half, 0, 0) - at(-half, 0, 0)) * (0.5 / half),
                                (at(0, half, 0) - at(0, -half, 0)) * (0.5 / half), unit(at(0, 0, 100) - centre),
                                height_m, span_m[1] - height_m});
+      if (!is_projected()) continue;
+      const auto sag = [&](double column, double row) {
+        return (at(column * half, row * half, 0) + at(-column * half, -row * half, 0) - centre * 2) *
+               (0.5 / half / half);
+      };
+      surface.tiles.back().curve = {sag(1, 0), sag(1, 1) - sag(1, 0) - sag(0, 1), sag(0, 1)};
+      surface.tiles.back().spread_per_m = 1 / motion::equator_radius_m;
     }
   }
   surface.footprint = footprint_of(surface.tiles, imaging::tiles_in(patch.columns));

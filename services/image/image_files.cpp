@@ -10,12 +10,11 @@ namespace {
 /// Throws BadMessage.
 Patch patch_of(const Bunch& bunch, const v1::ImagePatch& about) {
   if (bunch.arrays.size() != 1 || bunch.element(0) != complex_float || bunch.header.arrays(0).shape_size() != 2)
-    throw BadMessage("it needs one array [row, column] of complex F32; take the topic `patches`");
+    throw BadMessage("it needs one array [row, column] of complex F32");
   const auto& shape = bunch.header.arrays(0).shape();
-  if (!is_valid(about.grid()) || bunch.arrays[0].bytes.empty() ||
-      about.first_column() + shape[1] > about.grid().x().count() ||
+  if (bunch.arrays[0].bytes.empty() || about.first_column() + shape[1] > about.grid().x().count() ||
       about.first_row() + shape[0] > about.grid().y().count())
-    throw BadMessage("it does not lie within a valid grid");
+    throw BadMessage("it does not lie within its grid");
   return {static_cast<int>(about.first_column()), static_cast<int>(about.first_row()), static_cast<int>(shape[1]),
           static_cast<int>(shape[0])};
 }
@@ -28,8 +27,14 @@ class ImageFiles : public Device {
   void process(const Bunch& input) override {
     if (!input.header.has_body() && input.header.gap()) return;
     const auto about = input.body<v1::ImagePatch>();
-    const Patch patch = patch_of(input, about);
+    if (!is_valid(about.grid())) throw BadMessage("its grid is not valid");
     folder_.start();
+    if (input.header.arrays_size() == 1 && input.header.arrays(0).name() == "power") {
+      // A preview shows early whether the disk has room.
+      if (!about.has_frame() && whereabouts_.empty()) open_.try_emplace(-1, folder_.path("image"), about);
+      return;
+    }
+    const Patch patch = patch_of(input, about);
     const std::int64_t frame = about.has_frame() ? static_cast<std::int64_t>(about.frame()) : -1;
     const std::string stem = folder_.path(frame < 0 ? "image" : fmt::format("frame-{:06}", frame));
     StoredImage& image = open_.try_emplace(frame, stem, about).first->second;
@@ -37,7 +42,7 @@ class ImageFiles : public Device {
       throw BadMessage("its grid is not that of the patches so far");
     image.write(patch, input.arrays[0].bytes);
     if (!image.is_whole()) return;
-    brightest_ = image.commit([&] { context_.still_working(); });
+    brightest_ = image.commit(about.end_pulse(), [&] { context_.still_working(); });
     whereabouts_ = image.whereabouts();
     open_.erase(frame);
     frames_ += frame < 0 ? 0 : 1;
@@ -68,7 +73,7 @@ DeviceType image_files_type() {
   return define<ResultFolder::Settings, ImageFiles>(
       {.name = "image-files",
        .help = "Writes an image, or each frame of a video, into a folder as NPY, GeoTIFF and PNG.",
-       .most_inputs = 64,
+       .most_inputs = 65,
        .accepts = {"ImagePatch"},
        .recovery = always(Recovery::resumable)});
 }

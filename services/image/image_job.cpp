@@ -1,6 +1,7 @@
 #include "services/image/image_job.hpp"
 
 #include "common/link/array_view.hpp"
+#include "services/catalogue.hpp"
 #include "services/image/cluster.hpp"
 #include "wakeline/v1/image.pb.h"
 
@@ -35,6 +36,7 @@ std::vector<std::string> add_imagers(Topology& topology, const JobRequest& reque
     topology.push_back(request.device(name, "image", keys));
     topics.insert(topics.end(), {name + ".preview", name + ".patches"});
   }
+  names.push_back(topics[0]);
   if (!request.out.empty())
     topology.push_back(request.device("files", "image-files", {{"input", names}, {"out", {request.out}}}));
   return topics;
@@ -44,6 +46,12 @@ Topology image_topology(const JobRequest& request) {
   const bool generated = request.inputs == std::vector<std::string>{"generated"};
   Topology topology{generated ? request.device("source", "point-targets", {})
                               : request.device("source", "pulse-file", {{"path", request.inputs}})};
+  SettingList unused;
+  find_type(device_types(), generated ? "pulse-file" : "point-targets", "image").declare(unused);
+  for (const Setting& setting : unused.settings()) {
+    if (setting.key != "height" && request.flags.contains(setting.key))
+      throw InputError("{} is {} generated pulses", setting.flag(), generated ? "not for" : "only for");
+  }
   const std::vector<std::string> topics = add_imagers(topology, request, {});
   if (const std::string endpoint = read_settings<ImageFlags>(request.flags).publish; !endpoint.empty())
     topology.push_back(request.device("feed", "publish", {{"input", topics}, {"bind", {endpoint}}}));
@@ -113,6 +121,7 @@ Job image_job() {
           .help = "Form a radar or sonar image by backprojection, into image.npy, a GeoTIFF and a picture",
           .inputs_help = "CPHD, Gotcha or pulse files; or the word generated",
           .types = {"image", "pulse-file", "point-targets"},
+          .set_keys = {"part", "parts"},
           .own_flags = own.settings(),
           .topology = image_topology,
           .demo = image_demo,

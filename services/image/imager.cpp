@@ -67,8 +67,9 @@ void Imager::project(const PulseBlock& block, std::size_t first, std::size_t cou
   const imaging::RangeAxis& axis = lane.compressor->axis();
   const imaging::Beam beam = beam_of(block);
   // With a beam, each pixel has an aperture of its own, and the taper goes across the beam.
-  const imaging::Taper taper =
-      beam.exists() || aperture.end == Aperture().end ? imaging::Taper{} : settings_.aperture_taper();
+  const imaging::Taper taper = beam.exists() || aperture.end == Aperture().end || aperture.end - aperture.first < 4
+                                   ? imaging::Taper{}
+                                   : settings_.aperture_taper();
   std::vector<imaging::Ping> pings;
   std::vector<float> weights;
   for (std::size_t i = first; i < first + count; ++i) {

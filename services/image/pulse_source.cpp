@@ -35,7 +35,9 @@ class PulseSource : public Device {
   }
 
   void finish(const std::vector<Bunch>& /*ends*/) override {
-    context_.summarise(next_ == collection_.size() ? collection_.summary() : fmt::format("the first {} pulses", next_));
+    context_.summarise(next_ == collection_.size()
+                           ? collection_.summary()
+                           : fmt::format("only the first {} of {}", next_, collection_.summary()));
   }
 
   void keep(Archive& archive) override { archive(next_); }

@@ -47,7 +47,7 @@ void read_signal(const Bunch& bunch, PulseBlock& block) {
 std::string_view fault_of(const Pulse& pulse, bool has_beam) {
   const imaging::Antennas& antennas = pulse.antennas;
   if (!(length(antennas.tx) < 1e12 && length(antennas.rx) < 1e12)) return "a position is not finite";
-  if (!(length(antennas.drift) < 0.5)) return "`rx_velocity_mps` must be under half the wave's speed";
+  if (!(length(antennas.drift) < 0.5)) return "`rx_velocity_mps` must be finite, and under half the wave's speed";
   if (has_beam && !(std::abs(length(antennas.axis) - 1) < 1e-6)) return "`beam_axis` has no direction";
   if (!std::isfinite(pulse.first + pulse.reference) || !std::isnormal(pulse.step) || pulse.step < 0)
     return "its times or frequencies are not finite, or do not rise";

@@ -112,7 +112,8 @@ std::string StoredImage::whereabouts() const {
                      path.stem().string() + ".tif", path.stem().string() + ".png");
 }
 
-std::string StoredImage::commit(const std::function<void()>& still_working) {
+std::string StoredImage::commit(std::uint64_t end_pulse, const std::function<void()>& still_working) {
+  layout_.set_end_pulse(end_pulse);
   const v1::Grid& grid = layout_.grid();
   const auto rows = static_cast<int>(grid.y().count());
   Georeference place{grid.x().first(), coordinate(grid.y(), rows - 1), grid.x().step(), grid.y().step(),

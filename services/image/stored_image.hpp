@@ -23,7 +23,7 @@ class StoredImage {
   bool is_whole() const;
 
   /// Makes the GeoTIFF and the PNG from the NPY, and gives all their names. Returns a line on its brightest pixel.
-  std::string commit(const std::function<void()>& still_working);
+  std::string commit(std::uint64_t end_pulse, const std::function<void()>& still_working);
 
   std::string whereabouts() const;
 

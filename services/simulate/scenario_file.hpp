@@ -21,6 +21,7 @@ struct ScenarioFile {
     Travel travel;
     std::optional<motion::Geodetic> near;
     std::optional<double> course_deg;
+    std::optional<motion::Geodetic> destination;
     std::string place;
   };
 

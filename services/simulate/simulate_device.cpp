@@ -18,22 +18,6 @@ constexpr int most_bunch_steps = 1 << 16;
 constexpr double paced_bunch_s = 0.05;
 constexpr std::int64_t most_plain_tracks = 1 << 20;
 
-v1::TargetStates plain_states(const TruthView& truth) {
-  v1::TargetStates message;
-  *message.mutable_frame() = truth.body.frame();
-  truth.each_state([&](const TrueState& from) {
-    v1::TargetState& state = *message.add_states();
-    state.set_time_s(from.time_s);
-    state.set_run(from.run);
-    state.set_target(from.target);
-    add_vector(*state.mutable_position_m(), from.motion.position, truth.frame.space);
-    add_vector(*state.mutable_velocity_mps(), from.motion.velocity, truth.frame.space);
-    add_vector(*state.mutable_acceleration_mps2(), from.motion.acceleration, truth.frame.space);
-    if (truth.frame.space == motion::Space::globe) *state.mutable_geodetic() = point_of(from.geodetic);
-  });
-  return message;
-}
-
 class Simulate : public Device {
  public:
   Simulate(const SimulateSettings& settings, Context& context) : context_(context), slot_(context.backend()) {
@@ -77,16 +61,7 @@ class Simulate : public Device {
     for (const std::uint32_t id : names_.empty() ? std::span<const std::uint32_t>{} : cast.ids) {
       if (names_.contains(id)) (*body_.mutable_names())[id] = names_[id];
     }
-    truth.set_body(body_);
-    truth.header.set_position(first);
-    truth.header.set_start_ns(time_ns(first));
-    truth.header.set_duration_ns(time_ns(first + cast.steps - 1) - time_ns(std::max(0, first - 1)));
-    if (context_.wanted("states")) {
-      Bunch plain = truth.successor();
-      plain.set_body(plain_states(TruthView(truth)));
-      context_.emit("states", std::move(plain));
-    }
-    context_.emit("truth", std::move(truth));
+    emit_truth(context_, std::move(truth), body_, first, start_ns_);
     context_.show_progress(fmt::format("step {} of {}", simulator_->next_step(), simulator_->total_steps()));
     return true;
   }
@@ -103,10 +78,6 @@ class Simulate : public Device {
   }
 
  private:
-  std::int64_t time_ns(int step) const {
-    return start_ns_ + std::llround(static_cast<long double>(step) * body_.step_s() * 1e9L);
-  }
-
   void describe(const ScenarioFile& file, const motion::Scenario& scenario) {
     v1::CoordinateFrame& frame = *body_.mutable_frame();
     frame.set_dimensions(dimensions(scenario.space));

@@ -21,7 +21,7 @@ class TargetReader {
   motion::Targets read(const Networks& networks) {
     section_.allow(
         "id count start_s duration_s position_m latitude_deg longitude_deg height_m spread_m position_std_m "
-        "velocity_mps speed_mps course_deg velocity_std_mps accel_mps2 legs class limits network",
+        "velocity_mps speed_mps course_deg velocity_std_mps accel_mps2 legs class limits network destination",
         "a target");
     read_life();
     const std::string kind = class_of(section_);
@@ -37,6 +37,8 @@ class TargetReader {
         network = networks.forced;
       network.empty() ? read_roaming() : read_driving(network, kind);
     }
+    if (!std::holds_alternative<motion::Driving>(targets_.conduct))
+      forbid({"destination"}, "needs a class and a network");
     if (rises_ && !globe_) file_.scenario.space = Space::volume;
 
     const auto* legs = std::get_if<std::vector<motion::Leg>>(&targets_.conduct);
@@ -173,6 +175,13 @@ class TargetReader {
     if (limits.turn_rate_radps < 1e-5) section_.refuse("limits", "on a network needs a turn rate");
     if (!use.near) forbid({"course_deg"}, "on a network needs a place to start from");
     if (section_.has("course_deg")) use.course_deg = section_.number("course_deg", 0, -360, 720);
+    if (section_.has("destination")) {
+      const std::vector<Section>& given = section_.children("destination");
+      if (given.size() != 1)
+        section_.refuse("destination", "must be one table, { latitude_deg = ..., longitude_deg = ... }");
+      given[0].allow("latitude_deg longitude_deg", "a destination");
+      use.destination = read_geodetic(given[0]);
+    }
     file_.networks.push_back(use);
   }
 

@@ -48,13 +48,26 @@ void TrackMap::add(const TruthView& truth) {
   while (points_ > most_points) thin();
 }
 
+void TrackMap::add_path(const std::vector<motion::Vec3>& points) {
+  ++most_columns_;
+  if (tracks_.size() >= most_drawn / 10) return;
+  std::vector<Point>& track = tracks_.emplace_back();
+  for (const motion::Vec3& point : points) track.push_back({static_cast<int>(track.size()), point.x, point.y});
+  points_ += points.size();
+}
+
+void TrackMap::add_outline(const std::vector<std::array<double, 4>>& strokes, bool globe) {
+  globe_ = globe;
+  if (!strokes.empty()) outline_ = strokes;
+}
+
 void TrackMap::thin() {
   stride_ *= 2;
   for (auto& track : tracks_)
     points_ -= std::erase_if(track, [&](const Point& point) { return point.step % stride_ != 0; });
 }
 
-void TrackMap::save(const std::filesystem::path& path) const {
+void TrackMap::save(const std::filesystem::path& path, std::string_view noun) const {
   Extent east;
   Extent east_from_greenwich;
   Extent north;
@@ -62,7 +75,13 @@ void TrackMap::save(const std::filesystem::path& path) const {
     for (const Point& point : track)
       east.add(point.east), east_from_greenwich.add(motion::compass_deg(point.east)), north.add(point.north);
   }
-  if (points_ == 0) east = east_from_greenwich = north = {0, 0};
+  // The outline is shown whole, unless the tracks would be lost in it.
+  Extent wide = east;
+  Extent tall = north;
+  for (const auto& [x0, y0, x1, y1] : outline_) wide.add(x0), wide.add(x1), tall.add(y0), tall.add(y1);
+  if (points_ == 0 || (!globe_ && std::max(wide.span(), tall.span()) < 4 * std::max(east.span(), north.span())))
+    east = east_from_greenwich = wide, north = tall;
+  if (!std::isfinite(east.span() + north.span())) east = east_from_greenwich = north = {0, 0};
   const bool pacific = globe_ && east_from_greenwich.span() < 0.9 * east.span();
   if (pacific) east = east_from_greenwich;
 
@@ -77,9 +96,10 @@ void TrackMap::save(const std::filesystem::path& path) const {
     return Axis{globe_ ? degrees : fmt::format("{} ({})", name, unit == 1 ? "m" : "km"), (middle - reach) / unit,
                 (middle + reach) / unit};
   };
-  const std::string shown = counted(std::ssize(tracks_), "track");
-  Plot plot(fmt::format("{}{} in {} s; a dot marks each end", shown,
-                        most_columns_ > tracks_.size() ? fmt::format(" of {}", most_columns_) : "", end_s_),
+  const std::string shown = counted(std::ssize(tracks_), noun);
+  Plot plot(fmt::format("{}{}{}; a dot marks each end", shown,
+                        most_columns_ > tracks_.size() ? fmt::format(" of {}", most_columns_) : "",
+                        end_s_ > 0 ? fmt::format(" in {} s", end_s_) : ""),
             axis("longitude (deg)", "x", east, half * Plot::aspect / squeeze, 360),
             axis("latitude (deg)", "y", north, half, 180));
   draw(plot, pacific, unit);
@@ -88,6 +108,11 @@ void TrackMap::save(const std::filesystem::path& path) const {
 
 void TrackMap::draw(Plot& plot, bool pacific, double unit) const {
   const auto x_of = [&](const Point& point) { return (pacific ? motion::compass_deg(point.east) : point.east) / unit; };
+  for (const auto& [x0, y0, x1, y1] : outline_) {
+    const double from = x_of({0, x0});
+    const double to = x_of({0, x1});
+    if (!globe_ || std::abs(to - from) < 180) plot.line(from, y0 / unit, to, y1 / unit, Plot::grey);
+  }
   for (int index = 0; index < std::ssize(tracks_); ++index) {
     const std::vector<Point>& track = tracks_[index];
     for (std::size_t i = 1; i < track.size(); ++i) {

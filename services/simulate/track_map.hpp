@@ -13,9 +13,14 @@ namespace wakeline {
 class TrackMap {
  public:
   void add(const TruthView& truth);
-  void save(const std::filesystem::path& path) const;
 
-  void keep(Archive& archive) { archive(places_, tracks_, points_, most_columns_, stride_, globe_, end_s_); }
+  /// These are east and north, which on the globe are degrees.
+  void add_path(const std::vector<motion::Vec3>& points);
+  void add_outline(const std::vector<std::array<double, 4>>& strokes, bool globe);
+
+  void save(const std::filesystem::path& path, std::string_view noun = "track") const;
+
+  void keep(Archive& archive) { archive(outline_, places_, tracks_, points_, most_columns_, stride_, globe_, end_s_); }
 
  private:
   struct Point {
@@ -29,6 +34,7 @@ class TrackMap {
 
   std::unordered_map<std::uint64_t, std::size_t> places_;
   std::vector<std::vector<Point>> tracks_;
+  std::vector<std::array<double, 4>> outline_;
   std::size_t points_ = 0;
   std::size_t most_columns_ = 0;
   int stride_ = 1;

@@ -77,4 +77,41 @@ void TruthView::each_state(const std::function<void(const TrueState&)>& take) co
   }
 }
 
+namespace {
+
+v1::TargetStates plain_states(const TruthView& truth) {
+  v1::TargetStates message;
+  *message.mutable_frame() = truth.body.frame();
+  truth.each_state([&](const TrueState& from) {
+    v1::TargetState& state = *message.add_states();
+    state.set_time_s(from.time_s);
+    state.set_run(from.run);
+    state.set_target(from.target);
+    add_vector(*state.mutable_position_m(), from.motion.position, truth.frame.space);
+    add_vector(*state.mutable_velocity_mps(), from.motion.velocity, truth.frame.space);
+    add_vector(*state.mutable_acceleration_mps2(), from.motion.acceleration, truth.frame.space);
+    if (truth.frame.space == motion::Space::globe) *state.mutable_geodetic() = point_of(from.geodetic);
+  });
+  return message;
+}
+
+}  // namespace
+
+void emit_truth(Context& context, Bunch truth, const v1::Truth& body, int first_step, std::int64_t start_ns) {
+  const auto time_ns = [&](std::int64_t step) {
+    return start_ns + std::llround(static_cast<long double>(step) * body.step_s() * 1e9L);
+  };
+  truth.set_body(body);
+  truth.header.set_position(first_step);
+  truth.header.set_start_ns(time_ns(first_step));
+  truth.header.set_duration_ns(time_ns(std::int64_t{first_step} + body.step_count() - 1) -
+                               time_ns(std::max(0, first_step - 1)));
+  if (context.wanted("states")) {
+    Bunch plain = truth.successor();
+    plain.set_body(plain_states(TruthView(truth)));
+    context.emit("states", std::move(plain));
+  }
+  context.emit("truth", std::move(truth));
+}
+
 }  // namespace wakeline

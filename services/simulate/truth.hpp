@@ -3,6 +3,7 @@
 #include <functional>
 #include <optional>
 
+#include "common/device/device.hpp"
 #include "common/link/array_view.hpp"
 #include "kernels/motion/scenario.hpp"
 #include "wakeline/v1/motion.pb.h"
@@ -72,5 +73,8 @@ class TruthView {
   Arrays ends_;
   std::vector<std::pair<double, std::size_t>> end_times_;
 };
+
+/// Completes a bunch that has its arrays, and emits it on the topic `truth`, and on `states` if that is wanted.
+void emit_truth(Context& context, Bunch truth, const v1::Truth& body, int first_step, std::int64_t start_ns);
 
 }  // namespace wakeline

@@ -35,6 +35,12 @@ void lay_roads(const ScenarioFile& file, World& world) {
     if (driving.spot && driving.spot->miss_m > 500e3)
       throw InputError("{}: its start is {:.0f} km from any way of {}; are its latitude and longitude swapped?",
                        use.place, driving.spot->miss_m / 1e3, use.path);
+    try {
+      if (use.destination)
+        driving.roads = std::make_shared<const motion::Roads>(roads->towards(*use.destination, driving.spot));
+    } catch (const std::invalid_argument& error) {
+      throw InputError("{}: its destination {}", use.place, error.what());
+    }
   }
 }
 

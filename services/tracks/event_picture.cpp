@@ -10,7 +10,6 @@ namespace wakeline {
 namespace {
 
 using Anchor = Canvas::Anchor;
-using tracks::Vec2;
 
 constexpr int side = 1000;
 constexpr int top = 50;

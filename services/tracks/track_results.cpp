@@ -149,7 +149,7 @@ void TrackResults::pack_display(Bunch& bunch, FramePool& pool) const {
       continue;
     }
     const tracks::Wire& wire = geometry.wires[window.hits.tubes[hit]];
-    tracks::Vec2 place = wire.middle;
+    Vec2 place = wire.middle;
     // A skewed wire is shown at the height at which its track passes it.
     for (int step = 0; step < 3 && owner >= 0 && std::isfinite(event.tracks[owner].track->dip); ++step) {
       const Track& track = *event.tracks[owner].track;

@@ -19,6 +19,7 @@ void add_radar_cases();
 void add_tracks_cases();
 void add_simulate_cases();
 void add_image_cases();
+void add_navigation_cases();
 void add_link_cases();
 void add_pipeline_cases();
 

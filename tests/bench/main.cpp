@@ -27,6 +27,7 @@ int main(int count, char** words) {
   wakeline::bench::add_tracks_cases();
   wakeline::bench::add_simulate_cases();
   wakeline::bench::add_image_cases();
+  wakeline::bench::add_navigation_cases();
   wakeline::bench::add_link_cases();
   wakeline::bench::add_pipeline_cases();
   benchmark::RunSpecifiedBenchmarks();

@@ -142,6 +142,31 @@ def test_gdal_finds_a_point_on_a_hill_where_it_is_on_the_earth(wakeline, crs, co
 
 
 @needs_gdal
+@pytest.mark.parametrize("step", [1, 8])
+def test_a_map_follows_the_earth_within_a_tile(wakeline, step):
+    x, y, _ = transform("EPSG:4978", "EPSG:32756", ecef((0, 0, 0)))
+    scene, values = write_cphd((0, 0, 0)), []
+    for before in (0, 16):
+        spans = [(first - before * step, first + 31 * step, step) for first in (x, y)]
+        values.append(form(wakeline, scene, *spans, "--crs=utm")[0][before, before])
+    assert abs(values[0] - values[1]) < 300e-4
+
+
+@needs_gdal
+def test_a_height_map_is_read_as_it_is_meant_or_refused(wakeline):
+    Path("flat.asc").write_text("ncols 2\nnrows 2\nxllcorner -9\nyllcorner -9\ncellsize 9\n200 200\n200 200\n")
+    gdal("gdal_translate", "-ot", "Int16", "-a_scale", 0.1, "-a_offset", 5, "flat.asc", "scaled.tif")
+    assert form(wakeline, airborne([(3, -3, 25)]), NEAR, NEAR, "--height-map=scaled.tif")[1] == (3, -3)
+    for flags, cause in [
+        (["-a_srs", "EPSG:32611+6360"], "must be metres"),
+        (["-co", "PROFILE=BASELINE", "-co", "TFW=YES"], "does not say where it lies"),
+        (["-mask", 1, "--config", "GDAL_TIFF_INTERNAL_MASK", "YES"], "by a mask"),
+    ]:
+        gdal("gdal_translate", *flags, "flat.asc", "odd.tif")
+        assert cause in wakeline.refusal("image", "pulses.mat", "--height-map=odd.tif")
+
+
+@needs_gdal
 def test_positions_may_be_map_coordinates(wakeline):
     given = airborne([(4, -2, 0)])
     for key in ("tx_position_m", "rx_position_m"):
@@ -171,6 +196,9 @@ def test_a_pulse_file_as_people_save_it_gives_the_same_image(wakeline):
         oned_as="column",
     )
     assert np.array_equal(form(wakeline, "pulses.mat", NEAR, NEAR)[0], clean)
+    assert np.array_equal(form(wakeline, {"other": {"carrier_hz": 1}, **given}, NEAR, NEAR)[0], clean)
+    save({"pings": np.array([(np.ones(4),)] * 2, [("samples", "O")])})
+    assert "`pings` is an array of structs" in wakeline.refusal("image", "pulses.mat")
 
 
 @pytest.mark.parametrize(
@@ -182,7 +210,7 @@ def test_a_pulse_file_as_people_save_it_gives_the_same_image(wakeline):
         ),
         ({"first_sample_s": np.zeros(5)}, "`first_sample_s` is 1 by 5"),
         ({"rx_velocity_mps": np.zeros((128, 2))}, "`rx_velocity_mps` is 128 by 2"),
-        ({"rx_velocity_mps": [LIGHT, 0, 0]}, "pulse 0: `rx_velocity_mps` must be under"),
+        ({"rx_velocity_mps": [LIGHT, 0, 0]}, "pulse 0: `rx_velocity_mps` must be finite"),
         ({"beam_axis": [1, 0, 0]}, "has no `beam_width_rad`"),
         ({"beam_axis": [0, 0, 0], "beam_width_rad": 1}, "`beam_axis` has no direction"),
         ({"sample_rate_hz": 0}, "`sample_rate_hz`"),
@@ -213,6 +241,8 @@ def test_wrong_files_and_flags_are_refused(wakeline):
         (["pulses.mat", "--height-map=holes.npy"], "has no height at"),
         (["pulses.mat", "--height-map=cube.npy"], "not an NPY file of a matrix"),
         (["pulses.mat", "--height-map=text.mat"], "cannot be read as a TIFF"),
+        (["pulses.mat", "--sensor=sonar"], "only for generated"),
+        (["generated", "--origin=1,2"], "not for generated"),
         (["pulses.mat", "--aperture=500"], "only 128 pulses"),
     ]:
         assert cause in wakeline.refusal("image", *words)

@@ -1,0 +1,221 @@
+#include "kernels/navigation/mesh_planner.hpp"
+
+#include "kernels/navigation/crowd.hpp"
+#include "kernels/navigation/guards.hpp"
+#include "kernels/navigation/walls.hpp"
+
+namespace wakeline::navigation {
+namespace {
+
+/// The edges of floors that lead nowhere. Those in a row at about one height are one stroke.
+std::vector<Stroke> floor_edges(const Storeys& storeys, const Vec3& origin) {
+  std::vector<Stroke> strokes;
+  for (int side = 0; side < 4; ++side) {
+    const int along = side < 2 ? 2 : 0;
+    const double half_m = storeys.voxels.side_m / 2;
+    const Vec3 ahead = side < 2 ? Vec3{0, half_m} : Vec3{half_m, 0};
+    const Vec3 out = Vec3{ahead.y, ahead.x} * (side % 2 == 0 ? 1 : -1);
+    const auto is_open = [&](int cell) { return cell >= 0 && storeys.neighbour(cell, side) < 0; };
+    std::vector<bool> drawn(storeys.count);
+    for (int first = 0; first < storeys.count; ++first) {
+      if (drawn[first] || !is_open(first)) continue;
+      int last = first;
+      for (int next = first; is_open(next) && std::abs(storeys.floors[next].height_m - storeys.floors[first].height_m) <
+                                                  storeys.height_m / 8;
+           next = storeys.neighbour(next, along))
+        drawn[last = next] = true;
+      strokes.push_back(
+          {origin + storeys.spot(first).at.wide() + out - ahead, origin + storeys.spot(last).at.wide() + out + ahead});
+    }
+  }
+  return strokes;
+}
+
+}  // namespace
+
+template <class Space>
+MeshPlanner<Space>::MeshPlanner(Backend backend, const std::vector<Triangle>& mesh, const Mover& mover)
+    : backend_(backend) {
+  Stream stream(backend);
+  measure(voxelise(mesh, mover, stream), mover, stream);
+  place_nodes(stream);
+  for (std::size_t i = 0; mover.flies && i < mesh.size(); i += 1 + mesh.size() / 50'000)
+    sketch_.push_back({mesh[i][0], mesh[i][1]});
+}
+
+template <class Space>
+Voxels MeshPlanner<Space>::voxelise(const std::vector<Triangle>& mesh, const Mover& mover, Stream& stream) {
+  const Box box = Box::around(mesh);
+  const double most = mover.flies && mover.voxel_m == 0 ? 0x1p23 : (mover.flies ? 0x1p26 : 0x1p27);
+  double side_m = (mover.voxel_m > 0 ? mover.voxel_m : mover.radius_m / 4) / 1.05;
+  double layer_m = 0;
+  Vec3 counts;
+  do {
+    side_m *= 1.05;
+    layer_m = mover.flies ? side_m : std::max(mover.height_m / 16, std::min(side_m, mover.height_m / 4));
+    // A flyer may go round the outside of it all.
+    const Vec3 margin = Vec3{1, 1, 1} * (mover.flies ? mover.radius_m + 3.5 * side_m : side_m / 2);
+    this->origin_ = box.low - margin;
+    const Vec3 size = box.high - box.low + margin * 2;
+    counts = {std::ceil(size.x / side_m) + 1, std::ceil(size.y / side_m) + 1, std::ceil(size.z / layer_m) + 1};
+  } while (counts.x * counts.y * counts.z > most || std::max(counts.x, counts.y) > 12'000 ||
+           (mover.flies && counts.z > 12'000));
+  this->voxel_m = side_m;
+
+  std::vector<std::array<Point, 3>> triangles;
+  triangles.reserve(mesh.size());
+  for (const auto& [a, b, c] : mesh)
+    triangles.push_back({Point::of(a - this->origin_), Point::of(b - this->origin_), Point::of(c - this->origin_)});
+  const Buffer<std::array<Point, 3>> placed = upload(backend_, triangles);
+  values_ = {backend_, static_cast<std::size_t>(counts.x * counts.y * counts.z)};
+  const Voxels voxels{values_.data(),
+                      static_cast<int>(counts.x),
+                      static_cast<int>(counts.y),
+                      static_cast<int>(counts.z),
+                      static_cast<float>(side_m),
+                      static_cast<float>(layer_m)};
+  stream.zero(values_.data(), values_.span().size_bytes());
+  const auto uprightness = static_cast<float>(std::cos(mover.slope_deg * motion::degree) - 1e-5);
+  stream.run(Teams<Voxelise>{{voxels, placed.data(), false, uprightness}, static_cast<int>(mesh.size())});
+  if (!mover.flies)
+    stream.run(Teams<Voxelise>{{voxels, placed.data(), true, uprightness}, static_cast<int>(mesh.size())});
+  stream.wait();
+  return voxels;
+}
+
+template <class Space>
+void MeshPlanner<Space>::measure(const Voxels& voxels, const Mover& mover, Stream& stream) {
+  const auto least =
+      static_cast<std::uint32_t>(std::max(1.0, std::ceil(std::pow(mover.radius_m / this->voxel_m, 2) - 1e-6)));
+  if constexpr (std::is_same_v<Space, Volume>) {
+    Buffer<std::uint32_t> other(backend_, values_.size());
+    const Buffer<std::array<std::int16_t, 2>> stack(backend_, values_.size());
+    for (int axis = 0; axis < 3; ++axis) {
+      const DistancePass pass{voxels, axis, values_.data(), other.data(), stack.data()};
+      stream.run(Each<DistancePass>{pass, voxels.size() / pass.length()});
+      std::swap(values_, other);
+    }
+    stream.wait();
+    this->space_ = {voxels, least};
+    this->space_.voxels.values = values_.data();
+  } else {
+    const int columns = voxels.columns * voxels.rows;
+    first_floors_ = {backend_, static_cast<std::size_t>(columns) + 1};
+    Storeys& storeys = this->space_ = {voxels, static_cast<float>(mover.height_m), static_cast<float>(mover.step_m),
+                                       least, first_floors_.data()};
+    Buffer<std::byte> scratch;
+    stream.zero(storeys.first + columns, sizeof(std::int64_t));
+    stream.run(Each<FindFloors>{{storeys, FindFloors::count, nullptr}, columns});
+    stream.run(RunningSum{first_floors_.span(), &scratch});
+    storeys.count = static_cast<int>(download(first_floors_.span().last(1), stream)[0]);
+    floors_ = {backend_, static_cast<std::size_t>(storeys.count)};
+    storeys.floors = floors_.data();
+    const Buffer<int> row_gaps(backend_, storeys.count);
+    for (const auto stage : {FindFloors::list, FindFloors::link, FindFloors::measure_rows, FindFloors::measure})
+      stream.run(
+          Each<FindFloors>{{storeys, stage, row_gaps.data()}, stage == FindFloors::list ? columns : storeys.count});
+    stream.wait();
+    values_ = {};
+  }
+}
+
+template <class Space>
+void MeshPlanner<Space>::place_nodes(Stream& stream) {
+  using Step = Guarding<Space>;
+  const Space& space = this->space_;
+  const Voxels& voxels = space.voxels;
+  const Vec3 size{1.0 * voxels.columns * voxels.side_m, 1.0 * voxels.rows * voxels.side_m,
+                  1.0 * voxels.layers * voxels.layer_m + 1};
+  const double block_m = voxels.side_m * std::max(12.0, std::pow(space.cells() / 2000.0, 2.0 / Space::directions));
+  Step step{space,
+            Step::nominate,
+            static_cast<float>(block_m),
+            {static_cast<int>(size.x / block_m) + 1, static_cast<int>(size.y / block_m) + 1,
+             static_cast<int>(size.z / block_m) + 1}};
+  const Buffer<std::uint64_t> nominees(backend_, std::size_t{1} * step.blocks[0] * step.blocks[1] * step.blocks[2]);
+  const Buffer<int> owners(backend_, space.cells() + 1);
+  stream.zero(owners.data(), owners.span().size_bytes());
+  step.nominees = nominees.data();
+  step.owners = owners.data();
+  step.is_crowded = owners.data() + space.cells();
+  const auto run = [&](Step::Stage stage) {
+    step.stage = stage;
+    stream.run(Each<Step>{step, space.cells()});
+  };
+
+  std::vector<int> cells;
+  for (bool is_covered = false; !is_covered;) {
+    stream.zero(nominees.data(), nominees.span().size_bytes());
+    run(Step::nominate);
+    const std::size_t before = cells.size();
+    for (const std::uint64_t nominee : download(nominees.span(), stream)) {
+      if (nominee != 0) cells.push_back(static_cast<int>(nominee & 0xFFFFFFFF) - 1);
+    }
+    is_covered = cells.size() == before;
+    if (!is_covered) run(Step::adopt);
+  }
+
+  std::vector<typename Step::Border> borders;
+  for (std::size_t room = std::bit_ceil(32 * cells.size() + 64); borders.empty(); room *= 4) {
+    const Buffer<typename Step::Border> table(backend_, room);
+    stream.zero(table.data(), table.span().size_bytes());
+    stream.zero(step.is_crowded, sizeof(int));
+    step.borders = table.data();
+    step.border_mask = static_cast<std::uint32_t>(room - 1);
+    run(Step::connect);
+    if (download(owners.span().last(1), stream)[0] == 0) borders = download(table.span(), stream);
+  }
+  std::erase_if(borders, [](const Step::Border& border) { return border.guards == 0; });
+
+  // A pair of cells connects two guards that do not see each other.
+  Space on_host = space;
+  std::vector<Floor> floors = download(floors_.span(), stream);
+  if constexpr (std::is_same_v<Space, Storeys>) on_host.floors = floors.data();
+  std::array<std::vector<Spot>, 2> guards;
+  for (const auto& border : borders) {
+    guards[0].push_back(on_host.spot(static_cast<int>(border.guards >> 32) - 1));
+    guards[1].push_back(on_host.spot(static_cast<int>(border.guards & 0xFFFFFFFF) - 1));
+  }
+  const std::vector<std::uint32_t> in_sight = this->see_pairs(guards[0], guards[1], stream);
+  const float range_m = 2.5F * step.block_m;
+  for (std::size_t i = 0; i < borders.size(); ++i) {
+    if (in_sight[i] == 0 || distance(guards[0][i].at, guards[1][i].at) > 0.999F * range_m)
+      cells.insert(cells.end(), {borders[i].cell(), on_host.neighbour(borders[i].cell(), borders[i].direction())});
+  }
+  std::ranges::sort(cells);
+  std::vector<Spot> spots;
+  for (const int cell : std::ranges::subrange(cells.begin(), std::ranges::unique(cells).begin()))
+    spots.push_back(on_host.spot(cell));
+  this->connect(std::move(spots), range_m, length(size), stream);
+}
+
+template <class Space>
+std::vector<Stroke> MeshPlanner<Space>::outline() const {
+  if constexpr (std::is_same_v<Space, Storeys>) {
+    Stream stream(backend_);
+    std::vector<Floor> floors = download(floors_.span(), stream);
+    Storeys on_host = this->space_;
+    on_host.floors = floors.data();
+    return floor_edges(on_host, this->origin_);
+  }
+  return sketch_;
+}
+
+template class Roadmap<Storeys>;
+template class Roadmap<Volume>;
+template class MeshPlanner<Storeys>;
+template class MeshPlanner<Volume>;
+
+std::unique_ptr<Planner> plan_in_mesh(Backend backend, const std::vector<Triangle>& mesh, const Mover& mover) {
+  if (mover.flies) return std::make_unique<MeshPlanner<Volume>>(backend, mesh, mover);
+  return std::make_unique<MeshPlanner<Storeys>>(backend, mesh, mover);
+}
+
+Venue venue_in_mesh(Backend backend, const std::vector<Triangle>& mesh, const Mover& mover) {
+  const auto planner = std::make_shared<MeshPlanner<Storeys>>(backend, mesh, mover);
+  return {planner->outline(), planner->origin(), planner->space(),
+          [=](std::span<const Query> queries, double, Stream& stream) { return planner->plan(queries, stream); },
+          [=](const std::vector<Vec3>& points, Stream& stream) { return planner->locate(points, stream); }};
+}
+
+}  // namespace wakeline::navigation

@@ -1,0 +1,151 @@
+#include "kernels/navigation/search.hpp"
+
+#include <omp.h>
+
+#include <numeric>
+
+namespace wakeline::navigation {
+
+void run_on_cpu(const SearchStep& step) {
+#pragma omp parallel for
+  for (int team = 0; team < step.teams; ++team) TeamSearch(step, team).run();
+}
+
+Searcher::Searcher(Backend backend, const Graph& graph)
+    : backend_(backend), nodes_(static_cast<int>(graph.places.size())), counters_(backend, 2) {
+  // No shortest path leaves a node twice, and its cost must leave room for an estimate and a band.
+  std::vector<double> longest(nodes_);
+  double straightness = 1;
+  double total = 0;
+  for (const auto& [from, to, edge_length] : graph.edges) {
+    longest[from] = std::max(longest[from], edge_length);
+    const double apart = length(graph.places[from] - graph.places[to]);
+    if (edge_length < straightness * apart) straightness = edge_length / apart;
+    total += edge_length;
+  }
+  const Vec3 origin = nodes_ > 0 ? graph.places[0] : Vec3{};
+  double extent = 0;
+  for (const Vec3& place : graph.places) extent = std::max(extent, straightness * length(place - origin));
+  costs_per_length_ =
+      0x1p30 / (std::accumulate(longest.begin(), longest.end(), 1e-9) + 2 * (graph.longest_link + extent));
+  band_ = cost_of(total / static_cast<double>(graph.edges.size() + 1) * (backend == Backend::cuda ? 2 : 1));
+  slack_ = static_cast<float>(1e-6 * extent * costs_per_length_);
+  for (const Vec3& place : graph.places)
+    host_places_.push_back(Point::of((place - origin) * (straightness * costs_per_length_)));
+  places_ = upload(backend, host_places_);
+  out_ = list_edges(graph, false);
+  in_ = list_edges(graph, true);
+  const std::size_t team_bytes = (sizeof(SearchStep::Mark) + 3 * sizeof(int)) * (nodes_ + 1);
+  const std::size_t wanted = backend == Backend::cuda ? 6144 : omp_get_max_threads();
+  most_teams_ = static_cast<int>(
+      std::clamp<std::size_t>(std::min<std::size_t>(spare_bytes(backend) / 4, 8ULL << 30) / team_bytes, 1, wanted));
+}
+
+Cost Searcher::cost_of(double length) const { return static_cast<Cost>(std::ceil(length * costs_per_length_)); }
+
+Searcher::Lists Searcher::list_edges(const Graph& graph, bool inward) const {
+  std::vector<int> first(nodes_ + 2);
+  for (const Graph::Edge& edge : graph.edges) ++first[(inward ? edge.to : edge.from) + 2];
+  std::partial_sum(first.begin(), first.end(), first.begin());
+  std::vector<Arc> arcs(graph.edges.size());
+  for (const Graph::Edge& edge : graph.edges)
+    arcs[first[(inward ? edge.to : edge.from) + 1]++] = {inward ? edge.from : edge.to,
+                                                         std::max<Cost>(1, cost_of(edge.length))};
+  return {upload(backend_, first), upload(backend_, arcs)};
+}
+
+Arcs Searcher::place_links(const Links& links, Lists& lists, Stream& stream) const {
+  std::vector<Arc> arcs;
+  arcs.reserve(links.links.size());
+  for (const Links::Link& link : links.links) arcs.push_back({link.node, cost_of(link.length)});
+  return {refill(lists.first, links.first, stream), refill(lists.arcs, arcs, stream)};
+}
+
+std::vector<Party> Searcher::form_parties(const Links& starts, int goals, std::span<const int> goal_of,
+                                          std::vector<int>& queries) const {
+  std::vector<Party> parties(goals);
+  const auto is_joined = [&](int query) { return starts.first[query] < starts.first[query + 1]; };
+  for (int query = 0; query < starts.size(); ++query) parties[goal_of[query]].end += is_joined(query) ? 1 : 0;
+  int count = 0;
+  for (Party& party : parties) party.end = party.first = std::exchange(count, count + party.end);
+  queries.resize(count);
+  for (int query = 0; query < starts.size(); ++query) {
+    if (!is_joined(query)) continue;
+    Party& party = parties[goal_of[query]];
+    if (party.end == party.first) party.centre = host_places_[starts.links[starts.first[query]].node];
+    queries[party.end++] = query;
+    for (int i = starts.first[query]; i < starts.first[query + 1]; ++i)
+      party.radius = std::max(party.radius, distance(host_places_[starts.links[i].node], party.centre) + slack_);
+  }
+  return parties;
+}
+
+int Searcher::prepare_teams(int parties, Stream& stream) {
+  const int teams = std::min(parties, most_teams_);
+  const std::size_t marks = std::size_t{1} * teams * nodes_;
+  if (marks > marks_.size()) {
+    marks_ = {};
+    lists_ = {};
+    marks_ = {backend_, marks};
+    lists_ = {backend_, 3 * marks};
+    stream.zero(marks_.data(), marks_.span().size_bytes());
+  }
+  return teams;
+}
+
+std::vector<int> Searcher::tree(const Links& goal) {
+  Stream stream(backend_);
+  SearchStep step{.nodes = nodes_,
+                  .out = out_.view(),
+                  .in = in_.view(),
+                  .places = places_.data(),
+                  .band = std::max<Cost>(1, band_),
+                  .goals = place_links(goal, goals_, stream),
+                  .teams = prepare_teams(1, stream),
+                  .marks = marks_.data(),
+                  .lists = lists_.data()};
+  std::vector<int> onward(nodes_);
+  TeamSearch(step, 0).grow_tree(onward.data());
+  return onward;
+}
+
+Paths Searcher::search(const Links& starts, const Links& goals, std::span<const int> goal_of, Stream& stream) {
+  std::vector<int> queries;
+  const std::vector<Party> parties = form_parties(starts, goals.size(), goal_of, queries);
+  if (queries.empty()) return {std::vector<Found>(starts.size())};
+  const Memory memory = working_memory(backend_);
+  SearchStep step{nodes_,
+                  out_.view(),
+                  in_.view(),
+                  places_.data(),
+                  std::max<Cost>(1, band_),
+                  place_links(starts, starts_, stream),
+                  place_links(goals, goals_, stream),
+                  refill(parties_, parties, stream),
+                  goals.size(),
+                  refill(queries_, queries, stream),
+                  found_.at_least(memory, starts.size())};
+  step.counters = counters_.data();
+  step.teams = prepare_teams(goals.size(), stream);
+  step.marks = marks_.data();
+  step.lists = lists_.data();
+  stream.zero(step.found, starts.size() * sizeof(Found));
+  // If the paths do not fit, the search has found how much room they need.
+  auto needed =
+      static_cast<std::int64_t>(std::min(6e7, static_cast<double>(queries.size()) * (4 + 4 * std::sqrt(nodes_))));
+  do {
+    step.path_nodes = path_nodes_.at_least(memory, needed);
+    step.room = static_cast<std::int64_t>(path_nodes_.size());
+    stream.zero(counters_.data(), counters_.span().size_bytes());
+    stream.run(step);
+    needed = download(counters_.span(), stream)[1];
+  } while (needed > step.room);
+  const int* nodes = step.path_nodes;
+  if (backend_ == Backend::cuda) {
+    stream.copy(host_nodes_.at_least(Memory::pinned, needed), nodes, needed * sizeof(int));
+    nodes = host_nodes_.data();
+  }
+  return {download(std::span(step.found, starts.size()), stream), {nodes, static_cast<std::size_t>(needed)}};
+}
+
+}  // namespace wakeline::navigation

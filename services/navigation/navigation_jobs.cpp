@@ -1,0 +1,86 @@
+#include "services/navigation/navigation_jobs.hpp"
+
+#include "common/text/words.hpp"
+#include "services/navigation/world.hpp"
+
+namespace wakeline {
+namespace {
+
+void add_feed(Topology& topology, const JobRequest& request, const std::vector<std::string>& topics) {
+  if (request.flags.contains("publish"))
+    topology.push_back(
+        request.device("feed", "publish", {{"input", topics}, {"bind", request.flags.at("publish").words}}));
+}
+
+Topology route_topology(const JobRequest& request) {
+  if (request.inputs.size() != 2) throw InputError("route takes a world and a file of queries");
+  const std::string points = lower_case(v1::Queries::Kind_Name(point_kind(world_kind(request.inputs[0]))));
+  Topology topology{request.device("source", "query-file", {{"path", {request.inputs[1]}}, {"points", {points}}}),
+                    request.device("route", "route", {{"input", {"source"}}, {"world", {request.inputs[0]}}}),
+                    request.device("files", "route-files", {{"input", {"route"}}, {"out", {request.out}}})};
+  add_feed(topology, request, {"route"});
+  return topology;
+}
+
+DeviceEntry crowd_sink(const JobRequest& request, const char* every) {
+  return request.device("files", "crowd-files",
+                        {{"input", {"crowd", "crowd.report"}}, {"out", {request.out}}, {"every", {every}}});
+}
+
+Topology crowd_topology(const JobRequest& request) {
+  const bool generated = request.inputs == std::vector<std::string>{"generated"};
+  if (request.inputs.size() != 2 && !generated)
+    throw InputError("crowd takes an area and a file of agents, or the word generated");
+  Topology topology{
+      generated ? request.device("crowd", "crowd", {})
+                : request.device("crowd", "crowd", {{"world", {request.inputs[0]}}, {"agents", {request.inputs[1]}}}),
+      crowd_sink(request, generated ? "20" : "1")};
+  add_feed(topology, request, {"crowd.truth", "crowd.report"});
+  return topology;
+}
+
+Topology crowd_demo(const JobRequest& request, double duration_s, const std::string& endpoint) {
+  Topology topology{
+      request.device("crowd", "crowd",
+                     {{"duration", {fmt::to_string(duration_s > 0 ? duration_s : 3600)}}, {"pace", {"1"}}}),
+      request.device(
+          "feed", "publish",
+          {{"input", {"crowd.report", "crowd.truth"}}, {"bind", {endpoint}}, {"wait_for_subscribers", {"1"}}})};
+  if (!request.out.empty()) topology.push_back(crowd_sink(request, "20"));
+  return topology;
+}
+
+}  // namespace
+
+Job route_job() {
+  return {.name = "route",
+          .help = "Plan shortest paths, into routes.csv, waypoints.csv and a picture",
+          .inputs_help = "A world (.map, .wkt, .obj, OpenStreetMap or GeoJSON), then its queries",
+          .types = {"route", "query-file"},
+          .set_keys = {"world", "points"},
+          .own_flags = {{"publish", "Also offer the routes to subscribers at this endpoint"}},
+          .topology = route_topology};
+}
+
+Job crowd_job() {
+  const auto show = [shown_s = -1.0](const Bunch& bunch) mutable {
+    if (!bunch.holds<v1::CrowdReport>()) return;
+    const auto report = bunch.body<v1::CrowdReport>();
+    if (report.time_s() < shown_s + 1 && !report.final()) return;
+    shown_s = std::floor(report.time_s());
+    const std::size_t filled = std::size_t{50} * report.arrived() / report.agents();
+    fmt::print("{:6.1f} s  [{:<50}] {} of {} are out\n", report.time_s(), std::string(filled, '#'), report.arrived(),
+               report.agents());
+  };
+  return {.name = "crowd",
+          .help = "Move a crowd to its goals, into trajectories.csv, arrivals.csv and a picture",
+          .inputs_help = "An area (a WKT polygon, or any world of `route`), then its agents; or the word generated",
+          .types = {"crowd", "crowd-files"},
+          .set_keys = {"world", "agents"},
+          .own_flags = {{"publish", "Also offer the states and the reports to subscribers at this endpoint"}},
+          .topology = crowd_topology,
+          .demo = crowd_demo,
+          .show = show};
+}
+
+}  // namespace wakeline

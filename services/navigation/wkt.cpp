@@ -1,0 +1,102 @@
+#include <boost/geometry/geometries/multi_polygon.hpp>
+#include <boost/geometry/geometries/point.hpp>
+#include <boost/geometry/geometries/polygon.hpp>
+#include <boost/geometry/io/wkt/read.hpp>
+
+#include "common/text/error.hpp"
+#include "common/text/read_text.hpp"
+#include "common/text/words.hpp"
+#include "services/navigation/world_files.hpp"
+
+namespace wakeline {
+namespace {
+
+namespace geometry = boost::geometry;
+using motion::Vec3;
+using navigation::Stroke;
+using WktPolygon = geometry::model::polygon<geometry::model::point<double, 2, geometry::cs::cartesian>>;
+
+constexpr std::size_t most_wkt_corners = 20'000;
+
+/// A ring may touch itself, but not pass through.
+void refuse_crossings(const std::vector<Vec3>& corners, const std::string& place) {
+  const std::size_t count = corners.size();
+  const auto at = [&](std::size_t i) -> const Vec3& { return corners[i < count ? i : i - count]; };
+  const auto side = [](const Vec3& from, const Vec3& to, const Vec3& point) {
+    return cross(to - from, point - from).z;
+  };
+  const auto refuse = [&](const Vec3& point) {
+    throw InputError("{} crosses itself at ({:.10g}, {:.10g})", place, point.x, point.y);
+  };
+  for (std::size_t i = 0; i < count; ++i) {
+    for (std::size_t j = 0; j < count; ++j) {
+      const double before = side(at(i), at(i + 1), at(j));
+      const double after = side(at(i), at(i + 1), at(j + 1));
+      if (before * after < 0 && side(at(j), at(j + 1), at(i)) * side(at(j), at(j + 1), at(i + 1)) < 0)
+        refuse(at(j) + (at(j + 1) - at(j)) * (before / (before - after)));
+      if (after != 0 || i == j || dot(at(j + 1) - at(i), at(j + 1) - at(i + 1)) > 0 || at(j + 1) == at(i)) continue;
+      // The corner lies on the edge, or on its end. It crosses if its neighbours are on opposite sides of the ring
+      // there.
+      const Vec3& corner = at(j + 1);
+      const Vec3 onward = (corner == at(i + 1) ? at(i + 2) : at(i + 1)) - corner;
+      const auto bearing = [&](const Vec3& point) {
+        return motion::compass_deg(std::atan2(cross(onward, point - corner).z, dot(onward, point - corner)) /
+                                   motion::degree);
+      };
+      const double first = bearing(at(j));
+      const double second = bearing(at(j + 2));
+      if (first > 0 && second > 0 && (first - bearing(at(i))) * (second - bearing(at(i))) < 0) refuse(corner);
+    }
+  }
+}
+
+void add_ring(const WktPolygon::ring_type& ring, bool is_hole, const std::string& place, std::vector<Stroke>& walls) {
+  std::vector<Vec3> corners;
+  for (const auto& point : ring) corners.push_back({point.get<0>(), point.get<1>()});
+  corners.erase(std::ranges::unique(corners).begin(), corners.end());
+  if (corners.size() > 1 && corners.back() == corners[0]) corners.pop_back();
+  if (walls.size() + corners.size() > most_wkt_corners)
+    throw InputError("{} brings the corners to over {}", place, most_wkt_corners);
+  if (corners.size() < 3) throw InputError("{} has fewer than three corners", place);
+  if (std::ranges::any_of(corners, [](const Vec3& corner) { return !(length(corner) < 1e9); }))
+    throw InputError("{} has a corner that is not finite, or too far out", place);
+  refuse_crossings(corners, place);
+  double area = 0;
+  for (std::size_t i = 2; i < corners.size(); ++i)
+    area += cross(corners[i - 1] - corners[0], corners[i] - corners[0]).z;
+  if (area == 0) throw InputError("{} has no area; a wall needs some thickness", place);
+  if ((area < 0) != is_hole) std::ranges::reverse(corners);
+  for (std::size_t i = 0; i < corners.size(); ++i) walls.push_back({corners[i], corners[(i + 1) % corners.size()]});
+}
+
+}  // namespace
+
+std::vector<Stroke> parse_wkt(std::string text, const std::string& name) {
+  text = lower_case(text);
+  std::ranges::replace_if(
+      text, [](char letter) { return letter == '\r' || letter == '\n' || letter == '\t' || letter == '"'; }, ' ');
+  // What comes before it may be a title, a column's name or an SRID.
+  const std::size_t start = text.rfind("polygon", text.find('('));
+  if (start == std::string::npos) throw InputError("{}: has no POLYGON or MULTIPOLYGON", name);
+  geometry::model::multi_polygon<WktPolygon> polygons;
+  const std::string rest(trimmed(std::string_view(text).substr(start), " ;"));
+  try {
+    text.substr(0, start).ends_with("multi") ? geometry::read_wkt("multi" + rest, polygons)
+                                             : geometry::read_wkt(rest, polygons.emplace_back());
+  } catch (const geometry::read_wkt_exception& error) {
+    throw InputError("{}: is not valid WKT in two dimensions: {}", name, excerpt(error.what()));
+  }
+  std::vector<Stroke> walls;
+  for (std::size_t i = 0; i < polygons.size(); ++i) {
+    const std::string of = polygons.size() > 1 ? fmt::format(" of polygon {}", i + 1) : " of the polygon";
+    add_ring(polygons[i].outer(), false, fmt::format("{}: the outer ring{}", name, of), walls);
+    for (std::size_t hole = 0; hole < polygons[i].inners().size(); ++hole)
+      add_ring(polygons[i].inners()[hole], true, fmt::format("{}: hole {}{}", name, hole + 1, of), walls);
+  }
+  if (walls.empty()) throw InputError("{}: has an empty polygon", name);
+  return walls;
+}
+
+std::vector<Stroke> read_wkt(const std::string& path) { return parse_wkt(read_text(path, 16), path); }
+
+}  // namespace wakeline

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "common/device/settings.hpp"
+#include "common/link/bunch.hpp"
+#include "kernels/navigation/planner.hpp"
+#include "services/network/way_rules.hpp"
+#include "wakeline/v1/navigation.pb.h"
+
+namespace wakeline {
+
+enum class WorldKind : std::uint8_t { grid, polygon, mesh, network };
+
+/// By the file's name. Throws InputError.
+WorldKind world_kind(const std::string& path);
+v1::Queries::Kind point_kind(WorldKind kind);
+
+/// From a world's own order of parts to east, north and up, or back.
+motion::Vec3 upright(const motion::Vec3& point, v1::Queries::Kind kind);
+
+/// What routes and crowds both ask about their world.
+struct WorldSettings {
+  std::string world;
+  std::string by;
+  navigation::Mover mover;
+
+  void declare(SettingList& list);
+  void check() const;
+  Travel travel(Travel usual) const;
+};
+
+void add_outline(Bunch& bunch, const std::vector<navigation::Stroke>& strokes, FramePool& frames);
+
+/// Throws BadMessage.
+std::vector<std::array<double, 4>> read_outline(const Bunch& bunch);
+
+}  // namespace wakeline

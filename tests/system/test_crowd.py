@@ -1,0 +1,167 @@
+"""Crowds: where velocity obstacles get stuck, and what people are measured to do."""
+
+import os
+import signal
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+from product import children, read_csv, wait_for
+from test_route import network
+from worlds import box, closest, places, polygon, table, two_storeys, walk, wall_distances
+
+OPEN = box(-100, -100, 100, 100)
+
+
+def room(door):
+    return [box(-7, -9, 7, 13), box(-7, -0.5, -door / 2, 0), box(door / 2, -0.5, 7, 0)]
+
+
+def queue(count, door):
+    grid = np.array([(x, y) for y in np.arange(0.6, 12, 0.55) for x in np.arange(-5, 5.1, 0.55)])[:count]
+    grid += np.random.default_rng(3).uniform(-0.08, 0.08, grid.shape)
+    return [(x, y, x * door / 10, -6) for x, y in grid]
+
+
+@pytest.mark.parametrize("count", [2, 4, 60])
+def test_a_ring_swaps_sides_without_touching(wakeline, backend, count):
+    ring = [(20 * np.cos(angle), 20 * np.sin(angle)) for angle in np.arange(count) * 2 * np.pi / count]
+    said, rows = walk(
+        wakeline,
+        polygon(OPEN),
+        [(x, y, -x, -y, 0.8, 1) for x, y in np.round(ring, 6)],
+        "--duration=300",
+        *backend,
+        more=",radius_m,speed_mps",
+    )
+    assert f"{count} of {count} agents arrived" in said
+    assert closest(rows) > 1.599
+
+
+@pytest.mark.parametrize("door", [0.8, 1.2, 2.4])
+def test_a_door_passes_as_many_as_it_does_people_and_no_one_enters_a_wall(wakeline, backend, door):
+    _, rows = walk(wakeline, polygon(*room(door)), queue(200, door), "--duration=300", *backend)
+    beyond = rows[rows["y_m"] < 0]
+    times = beyond["time_s"][np.unique(beyond["id"], return_index=True)[1]]
+    assert len(times) == 200
+    assert 199 / np.ptp(times) / door == pytest.approx(2.2, rel=0.2)
+    assert wall_distances(places(rows), *room(door)).min() > 0.179
+    assert closest(rows) > 0.359
+
+
+def test_two_streams_pass_in_a_corridor(wakeline, backend):
+    agents = [
+        (side * (4 + i // 4 * 0.9), i % 4 * 0.9 - 1.35, -side * 24, i % 4 * 0.9 - 1.35)
+        for side in (1, -1)
+        for i in range(60)
+    ]
+    assert "120 of 120" in walk(wakeline, polygon(box(-25, -2, 25, 2)), agents, "--duration=120", *backend)[0]
+
+
+def test_neither_the_order_of_agents_nor_a_crash_changes_a_path(wakeline, backend):
+    rows = [(7 * i, *agent) for i, agent in enumerate(queue(100, 1))]
+    wakeline("crowd", polygon(*room(1)), table("agents.csv", "id,x_m,y_m,goal_x_m,goal_y_m", rows), *backend)
+    shuffled = table(
+        "shuffled.csv", "ID,X,Y,Goal X,Goal Y", [rows[i] for i in np.random.default_rng(4).permutation(100)]
+    )
+    run = wakeline.start("crowd", "area.wkt", shuffled, "--pace=15", "--out=again", *backend)
+    for name in ("crowd", "files", "crowd"):
+        time.sleep(0.6)
+        os.kill(wait_for(lambda name=name: children(run).get(name)), signal.SIGKILL)
+    assert "restart" in wakeline.finish(run).stdout
+    for name in ("trajectories.csv", "arrivals.csv"):
+        assert Path("again", name).read_bytes() == Path("out", name).read_bytes()
+
+
+def test_agents_that_overlap_part_gradually(wakeline, backend):
+    _, rows = walk(wakeline, polygon(OPEN), [(0, 0, 50, 0)] * 5, "--duration=8", *backend)
+    paths = places(rows).reshape(-1, 5, 2)
+    assert np.linalg.norm(np.diff(paths, axis=0), axis=-1).max() < 0.1341
+    assert closest(rows[rows["time_s"] > 5]) > 0.359
+
+
+def test_no_one_is_felt_through_a_wall(wakeline, backend):
+    area, one = polygon(OPEN, box(-90, 0, 90, 0.02)), [(-10, 0.25, 10, 0.25)]
+    _, alone = walk(wakeline, area, one, *backend)
+    _, rows = walk(wakeline, area, one + [(x, -0.2, x - 30, -0.2) for x in range(20)], *backend)
+    assert np.array_equal(rows[rows["id"] == 0], alone)
+    assert set(alone["y_m"]) == {0.25}
+
+
+def test_an_obstacle_does_not_yield_and_is_not_hit(wakeline, backend):
+    agents = [(-20, 0, 20, 0, 1.5, 2, 1)] + [(x, y, -x, y, 0.25, 1.4, 0) for x in (8, 10, 12) for y in (-1, 0, 1)]
+    said, rows = walk(wakeline, polygon(OPEN), agents, *backend, more=",radius_m,speed_mps,obstacle")
+    cart = rows[rows["id"] == 0]
+    assert "9 of 9 agents arrived" in said
+    assert places(cart) == pytest.approx(np.c_[2 * cart["time_s"] - 20, 0 * cart["time_s"]], abs=1e-3)
+    others = rows[(rows["id"] > 0) & (rows["time_s"] <= 20)]
+    assert np.hypot(others["x_m"] - 2 * others["time_s"] + 20, others["y_m"]).min() > 1.74
+
+
+def test_one_who_is_pushed_off_the_route_finds_another(wakeline, backend):
+    """A wide obstacle sweeps the agent into a bay, from which the goal cannot be seen."""
+    rings = [box(-30, -30, 30, 30), box(3, -30, 3.2, -1)]
+    agents = [(0, 0, 10, 0, 0.2, 0.5, 0), (2, 6.3, 2, -12, 6, 0.4, 1)]
+    said, rows = walk(
+        wakeline,
+        polygon(*rings, box(3, 0.9, 3.2, 30)),
+        agents,
+        "--duration=200",
+        *backend,
+        more=",radius_m,speed_mps,obstacle",
+    )
+    assert rows["y_m"][rows["id"] == 0].min() < -2
+    assert "1 of 1 agent arrived" in said
+
+
+def test_the_summary_says_who_did_not_arrive(wakeline):
+    said, _ = walk(
+        wakeline, polygon(OPEN, box(5, 5, 9, 9)), [(0, 0, -3, 0), (0, 1, 7, 7), (0, -1, 0, -90)], "--duration=10"
+    )
+    assert "1 still on the way after 10 s: 2" in said
+    assert "1 with an unreachable goal: 1" in said
+    assert Path("out/arrivals.csv").read_text() == "id,outcome,time_s\n0,arrived,2.1\n1,unreachable,\n2,on_the_way,\n"
+
+
+def test_wrong_agents_are_refused_by_name(wakeline):
+    area = polygon(OPEN, box(5, 5, 9, 9))
+    for rows, cause in [
+        ([(4, 7, 7, 0, 0)], "agent 4 starts at (7, 7), which is inside a wall"),
+        ([(4, 0, 0, 1, 1)] * 2, "id 4 is repeated"),
+    ]:
+        assert cause in wakeline.refusal("crowd", area, table("agents.csv", "id,x_m,y_m,goal_x_m,goal_y_m", rows))
+
+
+def test_crowds_walk_on_grids_storeys_and_networks(wakeline, backend):
+    Path("grid.map").write_text("height 5\nwidth 7\nmap\n.......\n@@@@@@.\n.......\n.@@@@@@\n.......\n")
+    said, rows = walk(wakeline, "grid.map", [(x, 0, 6, 4) for x in range(5)], *backend)
+    assert "5 of 5" in said
+    assert wall_distances(places(rows), box(-0.5, 0.5, 5.5, 1.5), box(0.5, 2.5, 6.5, 3.5)).min() > 0.179
+
+    agents = [(x, y, 2, 2, 4, 0) for x in range(1, 9) for y in range(1, 6)]
+    said, rows = walk(wakeline, two_storeys(), agents, "--duration=200", *backend, more=",height_m,goal_height_m")
+    assert "40 of 40" in said
+    assert rows["height_m"][[0, -1]] == pytest.approx([4, 0], abs=1e-3)
+    assert rows["x_m"].max() > 14
+
+    ways = network(([[7, 43], [7.001, 43], [7.001, 43.001]], "no"))
+    people = table("people.csv", "id,lat,lon,goal_lat,goal_lon", [(0, 43, 7, 43.001, 7.001), (1, 43.001, 7.001, 43, 7)])
+    wakeline("crowd", ways, people, *backend)
+    assert read_csv("out/arrivals.csv")["time_s"] == pytest.approx([(81.5 + 111.1) / 1.34] * 2, rel=0.02)
+
+
+def test_a_simulator_s_sensor_sees_a_crowd(wakeline):
+    walk(wakeline, polygon(OPEN), [(0, 0, 9, 0)])
+    Path("seen.toml").write_text("""[devices]
+crowd = { type = "crowd", world = "area.wkt", agents = "agents.csv" }
+camera = { type = "detector", input = "crowd" }
+files = { type = "truth-files", input = ["crowd", "camera"], out = "seen" }""")
+    wakeline("run", "seen.toml")
+    truth = read_csv("seen/truth.csv")
+    assert truth["x_m"] == pytest.approx(1.34 * truth["time_s"], abs=1e-4)
+    assert set(read_csv("seen/detections.csv")["target"]) == {0}
+
+
+def test_the_demo_has_twenty_thousand(wakeline):
+    assert "of 20000 agents arrived" in wakeline("demo", "crowd", "--duration=2", "--pace=0").stdout

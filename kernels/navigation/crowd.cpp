@@ -5,6 +5,7 @@
 
 #include "common/compute/each.hpp"
 #include "common/compute/running_sum.hpp"
+#include "kernels/navigation/crowd_steps.hpp"
 
 namespace wakeline::navigation {
 

@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "kernels/navigation/crowd_steps.hpp"
+#include "kernels/navigation/throng.hpp"
 
 namespace wakeline::navigation {
 

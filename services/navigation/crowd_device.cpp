@@ -15,8 +15,8 @@ struct CrowdSettings : WorldSettings {
   std::string agents;
   double duration = 3600;
   double step = 0.1;
-  double horizon = navigation::Manners().horizon_s;
-  double time_gap = 0.6;
+  double horizon = 2;
+  double time_gap = 0.9;
 
   void declare(SettingList& list) {
     WorldSettings::declare(list);
@@ -27,7 +27,8 @@ struct CrowdSettings : WorldSettings {
          .path = true});
     list.add(duration, {"duration", "The run ends then, or once all have arrived", "s", 0, 1e6});
     list.add(step, {"step", "The time step", "s", 1e-3, 1});
-    list.add(horizon, {"horizon", "For how long agents' velocities are free of collisions", "s", 0.1, 60});
+    list.add(horizon,
+             {"horizon", "How far ahead agents avoid those who come against them, and obstacles", "s", 0.1, 60});
     list.add(time_gap,
              {"time_gap", "That an agent keeps to the one ahead. It sets the flow through a door; 0 is plain ORCA", "s",
               0, 60});
@@ -49,10 +50,8 @@ class CrowdDevice : public Device {
     CrowdWorld world = open_venue(settings, file, context.backend());
     outline_ = std::move(world.outline);
     if (!world.note.empty()) context.summarise(world.note);
-    navigation::Manners manners{static_cast<float>(settings.step), static_cast<float>(settings.horizon),
-                                static_cast<float>(settings.time_gap)};
-    sscanf(getenv("TUNE") ? getenv("TUNE") : "1.2 0.8 0.5 1", "%f %f %f %f", &manners.T1, &manners.T2, &manners.T3,
-           &manners.T4);
+    const navigation::Manners manners{static_cast<float>(settings.step), static_cast<float>(settings.horizon),
+                                      static_cast<float>(settings.time_gap)};
     crowd_ =
         std::make_unique<navigation::Crowd>(std::move(world.venue), std::move(file.trips), manners, slot_.stream());
     if (!crowd_->outsiders().empty()) {

@@ -44,7 +44,7 @@ void crowd_case(benchmark::State& state, Backend backend) {
   for (int i = 0; i < side * side; ++i) {
     const int row = i / side;
     const Vec3 place{i % side - side / 2.0 + jitter(random), row - side / 2.0 + jitter(random)};
-    trips.push_back({static_cast<std::uint32_t>(i), place, place + unit({jitter(random), jitter(random)}) * 3000});
+    trips.push_back({static_cast<std::uint32_t>(i), place, place + unit(Vec3{jitter(random), jitter(random)}) * 3000});
   }
   const auto straight = [](std::span<const Query> queries, double, Stream&) {
     std::vector<Route> routes;

@@ -50,6 +50,21 @@ def test_a_door_passes_as_many_as_it_does_people_and_no_one_enters_a_wall(wakeli
     assert closest(rows) > 0.359
 
 
+@pytest.mark.parametrize(("density", "least", "most"), [(0.5, 1.2, 1.35), (2, 0.61, 1.1), (4, 0.1, 0.4)])
+def test_a_dense_crowd_is_slow(wakeline, backend, density, least, most):
+    """Weidmann gives 1.30, 0.61 and 0.16 m/s, and a door's flow allows 1.1 at the second."""
+    spacing = (2 / 3**0.5 / density) ** 0.5
+    lanes = np.arange(-3 + spacing * 0.433, 3, spacing * 0.866)
+    grid = np.array([(x + spacing * (i % 2) / 2, y) for i, y in enumerate(lanes) for x in np.arange(-40, 40, spacing)])
+    grid += np.random.default_rng(5).uniform(-0.05, 0.05, grid.shape)
+    _, rows = walk(
+        wakeline, polygon(box(-41, -3.1, 900, 3.1)), [(x, y, 890, y) for x, y in grid], "--duration=10", *backend
+    )
+    x = rows["x_m"].reshape(101, -1)[:, abs(grid[:, 0]) < 10]
+    speed = (x[100] - x[50]).mean() / 5
+    assert least < speed < most
+
+
 def test_two_streams_pass_in_a_corridor(wakeline, backend):
     agents = [
         (side * (4 + i // 4 * 0.9), i % 4 * 0.9 - 1.35, -side * 24, i % 4 * 0.9 - 1.35)

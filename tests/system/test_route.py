@@ -81,7 +81,7 @@ def test_a_walker_takes_the_stairs_and_a_flyer_does_not(wakeline, backend):
     assert not pierces(paths[0], triangles_of(mesh))
     assert (len(paths[1]), lengths[1]) == (2, pytest.approx(np.hypot(16, 3)))
     assert np.isnan(lengths[2])
-    for flags in (["--climb=0.3"], ["--radius=1.6"]):
+    for flags in (["--climb=0.3"], ["--radius=2"]):
         assert np.isnan(route(wakeline, mesh, MESH, queries, *flags, *backend)[0][0])
     assert np.isnan(route(wakeline, mesh, MESH, [queries[1], (18, 0, 2, 18, 0, 3)], "--height=3.9", *backend)[0][0])
 

@@ -1,3 +1,15 @@
+# With CMAKE_UNITY_BUILD, each folder's C++ is one translation unit, so that the libraries' headers are read once.
+function(wakeline_group_by_folder name)
+  set_target_properties(${name} PROPERTIES UNITY_BUILD_MODE GROUP)
+  get_target_property(sources ${name} SOURCES)
+  list(FILTER sources INCLUDE REGEX "\\.cpp$")
+  foreach(source IN LISTS sources)
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(GET folder FILENAME group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
+endfunction()
+
 # wakeline_layer(NAME FOLDER...) is a library of the sources in those folders.
 # Its include path shows those folders alone, so an #include from a layer that it does not link fails to compile.
 function(wakeline_layer name)
@@ -17,4 +29,5 @@ function(wakeline_layer name)
     endif()
     target_sources(${name} PRIVATE ${sources})
   endforeach()
+  wakeline_group_by_folder(${name})
 endfunction()

@@ -1,5 +1,7 @@
 wakeline_layer(wakeline_kernels kernels)
 target_link_libraries(wakeline_kernels PUBLIC wakeline_compute PRIVATE OpenMP::OpenMP_CXX PkgConfig::geographic)
+# How a kernel is inlined and vectorised must not depend on the files beside it.
+set_target_properties(wakeline_kernels PROPERTIES UNITY_BUILD OFF)
 # Without these, loops with a square root or a comparison of floats are not vectorised. Neither changes a result.
 target_compile_options(wakeline_kernels PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-fno-math-errno;-fno-trapping-math>")
 # The track search is bound by divisions and roots, and its tolerances are far above their last bits.

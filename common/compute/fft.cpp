@@ -63,7 +63,8 @@ void Fft::operator()(Complex* values, Stream& stream) const {
   const int group = stride_ == 1 ? 1 : 16;
   const std::size_t pitch = (size_ + 7) / 8 * 8 + 8;
   const HostFft transform(size_);
-#pragma omp parallel for schedule(dynamic)
+  // Waking the other threads takes longer than a few short transforms.
+#pragma omp parallel for schedule(dynamic) if (std::int64_t{size_} * count_ > 1 << 15)
   for (int first = 0; first < count_; first += group) {
     const int width = std::min(group, count_ - first);
     Complex* const corner = values + static_cast<std::size_t>(first) * distance_;

@@ -64,7 +64,7 @@ class Cursor {
 
   template <class T>
   T number() {
-    T value;
+    T value{};
     bytes(sizeof value).copy(reinterpret_cast<char*>(&value), sizeof value);
     return value;
   }

@@ -43,7 +43,7 @@ WAKELINE_VECTORISED void add_cubic(TileWork& work, const Expansion expansion, co
   for (int first = 0; first < tile_pixels; first += TileWork::strip) {
     for (int start = 0; start < TileWork::strip; start += tile_side) {
       const int x = (first + start) / tile_side;
-      const Column column(expansion, static_cast<float>(x) - Tile::reach);
+      const Column column = Column::of(expansion, static_cast<float>(x) - Tile::reach);
       for (int y = 0; y < tile_side; ++y) work.note(start + y, column(static_cast<float>(y) - Tile::reach));
     }
     work.add(first, echo, expansion.segment - rounder_bits);

@@ -8,6 +8,10 @@
 namespace wakeline::imaging {
 namespace {
 
+constexpr int thread_pixels = 16;
+constexpr int row_stride = tile_side / thread_pixels;
+constexpr int threads = tile_side * row_stride;
+
 __device__ Complex add_reading(const Segment* echo, const Reading& reading, const Complex& sum) {
   const float4 parts = __ldg(reinterpret_cast<const float4*>(echo + reading.segment));
   return multiply_add(Segment{{parts.x, parts.y}, {parts.z, parts.w}}.at(reading.along), reading.turn, sum);
@@ -15,10 +19,8 @@ __device__ Complex add_reading(const Segment* echo, const Reading& reading, cons
 
 /// A thread's pixels, in one column of a tile. Their sums wait in shared memory, and come into registers for a run of
 /// pulses that have one method. Each call adds such a run, and returns the pulse after it.
-template <int thread_pixels, int ahead>
+template <int ahead>
 struct ThreadPixels {
-  static constexpr int row_stride = tile_side / thread_pixels;
-  static constexpr int threads = tile_side * tile_side / thread_pixels;
   const Backprojection& step;
   const Expansion* expansions;
   int first;
@@ -38,18 +40,31 @@ struct ThreadPixels {
     const Segment* start = echo(pulse) - rounder_bits;
     do {
       const Expansion expansion = expansions[pulse];
-      if (ahead > 0 && pulse + ahead < count) {
-        const int next = min(max(expansions[pulse + ahead].segment + (static_cast<int>(threadIdx.x % 16) - 8) * 8, 0),
-                             step.segments - 1);
-        if (threadIdx.x < 16)
-          asm volatile("prefetch.global.L1 [%0];" ::"l"(start + rounder_bits + ahead * step.segments + next));
-      }
-      const Column column(expansion, x - Tile::reach);
+      const Column column = Column::of(expansion, x - Tile::reach).from(y - (row_stride - 1) / 2.F);
       const Segment* origin = start + expansion.segment;
+      const unsigned offset = ((first + pulse) * step.segments + expansion.segment - rounder_bits) * 16U;
       asm("" : "+l"(origin));  // Else the compiler adds the two indices for each pixel.
 #pragma unroll
-      for (int i = 0; i < thread_pixels; ++i)
-        own[i] = add_reading(origin, column(y - Tile::reach + i * row_stride), own[i]);
+      for (int i = 0; i < thread_pixels / 2; ++i) {
+        const float row = (i + 0.5F) * row_stride;
+        const int above = thread_pixels / 2 + i;
+        const int below = thread_pixels / 2 - 1 - i;
+        const auto add = [&](Reading reading, Complex& sum) {
+          const Segment* at = origin + reading.segment;
+          if (ahead == 1)
+            at = reinterpret_cast<const Segment*>(reinterpret_cast<const char*>(step.echoes) +
+                                                  (static_cast<unsigned>(reading.segment) * 16U + offset));
+          if (ahead == 2) {
+            unsigned low = static_cast<unsigned>(reading.segment) * 16U + offset;
+            asm("" : "+r"(low));
+            at = reinterpret_cast<const Segment*>(reinterpret_cast<const char*>(step.echoes) + low);
+          }
+          reading.segment = 0;
+          sum = add_reading(at, reading, sum);
+        };
+        add(column(row), own[above]);
+        add(column(-row), own[below]);
+      }
       start += step.segments;
     } while (++pulse < count && expansions[pulse].method == Expansion::cubic);
 #pragma unroll
@@ -101,11 +116,8 @@ struct ThreadPixels {
   }
 };
 
-template <int blocks, int thread_pixels, int ahead>
-__global__ void __launch_bounds__(1024 / thread_pixels, blocks)
-    backproject(const __grid_constant__ Backprojection step) {
-  constexpr int threads = 1024 / thread_pixels;
-  constexpr int row_stride = tile_side / thread_pixels;
+template <int blocks, int ahead>
+__global__ void __launch_bounds__(threads, blocks) backproject(const __grid_constant__ Backprojection step) {
   __shared__ Expansion expansions[threads];
   __shared__ Complex all_sums[thread_pixels * threads];
   const Tile& tile = step.tiles[blockIdx.y * gridDim.x + blockIdx.x];
@@ -128,7 +140,7 @@ __global__ void __launch_bounds__(1024 / thread_pixels, blocks)
     if (!__syncthreads_or(threadIdx.x < count && expansions[threadIdx.x].method != Expansion::unseen)) continue;
     for (int i = 0; !loaded && i < thread_pixels; ++i) sums[i * threads] = pixel(i) ? *pixel(i) : Complex{};
     loaded = true;
-    const ThreadPixels<thread_pixels, ahead> own{step, expansions, first, count, x, y, sums};
+    const ThreadPixels<ahead> own{step, expansions, first, count, x, y, sums};
     for (int pulse = 0; pulse < count;) pulse = own.add_run(pulse, tile);
   }
   for (int i = 0; loaded && i < thread_pixels; ++i) {
@@ -140,9 +152,9 @@ __global__ void __launch_bounds__(1024 / thread_pixels, blocks)
 
 void run_on_gpu(const Backprojection& step, Stream& stream) {
   static const int v = getenv("VAR") ? atoi(getenv("VAR")) : 0;
-  const std::array k{backproject<4, 8, 2>,  backproject<6, 8, 2>,  backproject<8, 16, 0>,
-                     backproject<8, 16, 2>, backproject<6, 16, 0>, backproject<6, 16, 2>};
-  gpu::launch(k[v], {dim3(tiles_in(step.columns), tiles_in(step.rows)), v < 2 ? 128 : 64}, stream, step);
+  const std::array k{backproject<8, 0>,  backproject<8, 1>,  backproject<8, 2>,
+                     backproject<12, 1>, backproject<12, 2>, backproject<7, 0>};
+  gpu::launch(k[v], {dim3(tiles_in(step.columns), tiles_in(step.rows)), threads}, stream, step);
 }
 
 }  // namespace wakeline::imaging

@@ -32,31 +32,48 @@ WAKELINE_HOST_DEVICE Complex turned_by(float radians) {
 #endif
 }
 
+/// A cubic in the row.
+struct RowCubic {
+  std::array<float, 4> terms;
+
+  /// With its rows counted from another.
+  WAKELINE_HOST_DEVICE RowCubic from(float row) const {
+    const float first = terms[2] + row * terms[3];
+    const float second = first + row * terms[3];
+    const float slope = terms[1] + row * first;
+    return {{terms[0] + row * slope, slope + row * second, second + row * terms[3], terms[3]}};
+  }
+
+  /// A row and its mirror image share both brackets.
+  WAKELINE_HOST_DEVICE float operator()(float row) const {
+    return (terms[0] + row * row * terms[2]) + row * (terms[1] + row * row * terms[3]);
+  }
+};
+
 /// An expansion along one column of its tile.
-class Column {
- public:
-  WAKELINE_HOST_DEVICE Column(const Expansion& whole, float x) {
+struct Column {
+  RowCubic place;
+  RowCubic phase;
+
+  WAKELINE_HOST_DEVICE static Column of(const Expansion& whole, float x) {
     const std::array<float, 7>& bend = whole.bend;
     const float constant = x * x * (bend[0] + x * bend[3]);
     const float linear = x * (bend[1] + x * bend[4]);
     const float square = bend[2] + x * bend[5];
     const float scale = whole.radians_per_segment;
-    place_ = {whole.place[0] + x * whole.place[1] + constant, whole.place[2] + linear, square, bend[6]};
-    phase_ = {whole.phase[0] + x * whole.phase[1] + scale * constant, whole.phase[2] + scale * linear, scale * square,
-              scale * bend[6]};
+    return {{{whole.place[0] + x * whole.place[1] + constant, whole.place[2] + linear, square, bend[6]}},
+            {{whole.phase[0] + x * whole.phase[1] + scale * constant, whole.phase[2] + scale * linear, scale * square,
+              scale * bend[6]}}};
   }
+
+  WAKELINE_HOST_DEVICE Column from(float row) const { return {place.from(row), phase.from(row)}; }
 
   /// Its segment counts from the expansion's, and has `rounder_bits` added.
-  WAKELINE_HOST_DEVICE Reading operator()(float y) const {
-    const float place = place_[0] + y * (place_[1] + y * (place_[2] + y * place_[3]));
-    const float rounded = place + rounder;
-    return {__builtin_bit_cast(int, rounded), place - (rounded - rounder),
-            turned_by(phase_[0] + y * (phase_[1] + y * (phase_[2] + y * phase_[3])))};
+  WAKELINE_HOST_DEVICE Reading operator()(float row) const {
+    const float at = place(row);
+    const float rounded = at + rounder;
+    return {__builtin_bit_cast(int, rounded), at - (rounded - rounder), turned_by(phase(row))};
   }
-
- private:
-  std::array<float, 4> place_;
-  std::array<float, 4> phase_;
 };
 
 /// The path in doubles, and the beam for this pixel alone. A pixel that is not seen has no turn.
@@ -72,16 +89,16 @@ WAKELINE_HOST_DEVICE Reading read_exactly(const Ping& ping, int segments, const 
   const double ahead_m = dot(out, ping.antennas.axis);
   // NOLINTNEXTLINE(readability-implicit-bool-conversion): && would keep the CPU from vectorising.
   const bool seen = (place > -0.5) & (place < segments - 0.5) & (plain | (ahead_m >= beam.edge_cosine * out_m));
-  float weight = 1;
+  float weight = seen ? 1 : 0;  // NOLINT(misc-const-correctness)
   if constexpr (tapered) {
     const float off_axis =
         static_cast<float>(out_m - ahead_m) / static_cast<float>(out_m * (1 - beam.edge_cosine) + 1e-20);
-    weight = beam.taper(std::sqrt(std::abs(off_axis)));
+    weight *= beam.taper(std::sqrt(std::abs(off_axis)));
   }
   const auto segment = static_cast<int>(__builtin_bit_cast(std::int64_t, rounded));
   const Complex turn =
       turned_by(static_cast<float>(turns - (turns + wide_rounder - wide_rounder)) * static_cast<float>(2 * motion::pi));
-  return {seen ? segment : 0, static_cast<float>(place - (rounded - wide_rounder)), turn * (seen ? weight : 0)};
+  return {seen ? segment : 0, static_cast<float>(place - (rounded - wide_rounder)), turn * weight};
 }
 
 }  // namespace wakeline::imaging

@@ -30,7 +30,7 @@ Roads Roads::towards(const Geodetic& destination, std::optional<Spot>& start) co
   // Each direction ends in a copy of its span that is cut short, and has no way on.
   Roads roads = *this;
   navigation::Graph graph = graph_of(spans_);
-  navigation::Links goal;
+  navigation::Joins goal;
   for (const Spot& end : {one, other}) {
     const auto last = static_cast<int>(roads.spans_.size());
     Span& cut = roads.spans_.emplace_back(spans_[end.span]);
@@ -56,7 +56,8 @@ Roads Roads::towards(const Geodetic& destination, std::optional<Spot>& start) co
   for (std::size_t i = 0; i < starts_m_.size(); ++i)
     roads.starts_m_[i] = total_m += onward[i] < 0 ? 0 : starts_m_[i] - (i > 0 ? starts_m_[i - 1] : 0);
   if (start ? start->span < std::ssize(spans_) && onward[start->span] < 0 : total_m == 0)
-    throw std::invalid_argument("cannot be reached from the start");
+    throw std::invalid_argument(
+        "cannot be reached from the start; one of them may be nearest to a way that leads nowhere");
   return roads;
 }
 

@@ -11,8 +11,8 @@ class CellPlanner : public Planner {
 
   std::vector<Route> plan(std::span<const Query> queries, Stream& stream) override {
     const SharedGoals shared(queries);
-    Links starts;
-    Links goals;
+    Joins starts;
+    Joins goals;
     for (const Query& query : queries) join(query.from, starts);
     for (const Vec3& goal : shared.goals) join(goal, goals);
     const Paths paths = searcher_.search(starts, goals, shared.goal_of, stream);
@@ -44,7 +44,7 @@ class CellPlanner : public Planner {
                : -1;
   }
 
-  void join(const Vec3& point, Links& links) const {
+  void join(const Vec3& point, Joins& links) const {
     if (const int node = node_at(point); node >= 0) links.add(node, 0);
     links.close();
   }

@@ -8,6 +8,22 @@
 #include "kernels/navigation/crowd_steps.hpp"
 
 namespace wakeline::navigation {
+namespace {
+
+void assign(Agent& agent, const Route& route, const Vec3& origin, std::vector<Waypoint>& waypoints) {
+  const std::vector<Vec3>& points = route.waypoints;
+  agent.next = static_cast<int>(waypoints.size());
+  agent.least_left_m = INFINITY;
+  double left_m = route.length;
+  for (std::size_t i = 1; i + 1 < points.size(); ++i) {
+    left_m -= length(points[i] - points[i - 1]);
+    waypoints.push_back({Point::of(points[i] - origin), static_cast<float>(left_m)});
+  }
+  agent.last = static_cast<int>(waypoints.size());
+  waypoints.push_back({Point::of(points.back() - origin), 0});
+}
+
+}  // namespace
 
 Crowd::Crowd(Venue venue, std::vector<Trip> trips, const Manners& manners, Stream& stream)
     : venue_(std::move(venue)),
@@ -111,20 +127,18 @@ void Crowd::plan_for_lost(std::vector<Agent>& all) {
     const std::vector<Route> routes = venue_.plan(queries, clearance_m, stream_);
     for (std::size_t k = 0; k < members.size(); ++k) {
       Agent& agent = all[members[k]];
-      const std::vector<Vec3>& points = routes[k].waypoints;
-      if (throng_.step == 0 && routes[k].starts_outside) outsiders_.push_back(members[k]);
+      agent.state = Agent::walking;
       // One who has been pushed where no route starts keeps the old one.
-      agent.state = points.empty() && throng_.step == 0 ? Agent::stranded : Agent::walking;
-      stranded_ += agent.state == Agent::stranded ? 1 : 0;
-      if (agent.state == Agent::stranded) agent.next = agent.last = static_cast<int>(kept.size());
-      if (agent.state == Agent::stranded) kept.push_back({agent.spot.at, 0});
-      if (points.empty()) continue;
-      agent.next = static_cast<int>(kept.size());
-      double left_m = routes[k].length;
-      for (std::size_t p = std::min<std::size_t>(1, points.size() - 1); p < points.size(); ++p)
-        kept.push_back({Point::of(points[p] - venue_.origin),
-                        static_cast<float>(std::max(0.0, left_m -= length(points[p] - points[p > 0 ? p - 1 : 0])))});
-      agent.last = static_cast<int>(kept.size()) - 1;
+      if (!routes[k].waypoints.empty()) assign(agent, routes[k], venue_.origin, kept);
+      if (throng_.step > 0) continue;
+      // A start on a wall has been moved just off it.
+      if (!routes[k].waypoints.empty() && !venue_.locate)
+        agent.spot.at = Point::of(routes[k].waypoints[0] - venue_.origin);
+      if (!routes[k].waypoints.empty() && agent.speed_mps > 0) continue;
+      if (routes[k].starts_outside) outsiders_.push_back(members[k]);
+      assign(agent, straight_route({trips_[members[k]].from}), venue_.origin, kept);
+      agent.state = Agent::stranded;
+      ++stranded_;
     }
   }
   host_waypoints_ = std::move(kept);
@@ -151,8 +165,8 @@ void Crowd::advance() {
   plan_for_lost(all);
 }
 
-void Crowd::record(const std::array<double*, 3>& rows) {
-  stream_.run(Each<Record>{{agents_.data(), venue_.origin, throng_.step, throng_.manners.step_s, dimensions(), rows},
+void Crowd::record(const std::array<double*, 3>& rows, int last_recorded) {
+  stream_.run(Each<Record>{{agents_.data(), venue_.origin, last_recorded, throng_.manners.step_s, dimensions(), rows},
                            throng_.count});
 }
 

@@ -39,8 +39,9 @@ class Crowd {
 
   void advance();
 
-  /// The state now: [agent][dimension] of position, velocity and acceleration, in the back end's memory.
-  void record(const std::array<double*, 3>& rows);
+  /// The state now: [agent][dimension] of position, velocity and acceleration, in the back end's memory. Those who
+  /// arrived by the step that was last recorded are left out.
+  void record(const std::array<double*, 3>& rows, int last_recorded);
 
   int dimensions() const { return venue_.storeys.count > 0 ? 3 : 2; }
   int step() const { return throng_.step; }

@@ -87,18 +87,18 @@ struct Steer : Throng {
   }
 };
 
-/// Writes each agent's position, velocity and acceleration as doubles, or NaN after the step in which it has arrived.
+/// Writes each agent's position, velocity and acceleration as doubles, or NaN once its arrival has been recorded.
 struct Record {
   const Agent* agents;
   Vec3 origin;
-  int step;
+  int last_recorded;
   float step_s;
   int dimensions;
   std::array<double*, 3> rows;
 
   WAKELINE_HOST_DEVICE void operator()(int index) const {
     const Agent& agent = agents[index];
-    const bool is_there = agent.state != Agent::gone || agent.arrival_step == step;
+    const bool is_there = agent.state != Agent::gone || agent.arrival_step > last_recorded;
     const Vec2 push = (agent.velocity - agent.last_velocity) * (1 / step_s);
     const std::array<Vec3, 3> parts{origin + agent.spot.at.wide(), Vec3{agent.velocity.x, agent.velocity.y},
                                     Vec3{push.x, push.y}};

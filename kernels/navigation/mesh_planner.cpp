@@ -58,8 +58,8 @@ Voxels MeshPlanner<Space>::voxelise(const std::vector<Triangle>& mesh, const Mov
     this->origin_ = box.low - margin;
     const Vec3 size = box.high - box.low + margin * 2;
     counts = {std::ceil(size.x / side_m) + 1, std::ceil(size.y / side_m) + 1, std::ceil(size.z / layer_m) + 1};
-  } while (counts.x * counts.y * counts.z > most || std::max(counts.x, counts.y) > 12'000 ||
-           (mover.flies && counts.z > 12'000));
+  } while (counts.x * counts.y * counts.z > most || counts.x * counts.y > most / 16 ||
+           std::max(counts.x, counts.y) > 12'000 || (mover.flies && counts.z > 12'000));
   this->voxel_m = side_m;
 
   std::vector<std::array<Point, 3>> triangles;
@@ -169,7 +169,7 @@ void MeshPlanner<Space>::place_nodes(Stream& stream) {
 
   // A pair of cells connects two guards that do not see each other.
   Space on_host = space;
-  std::vector<Floor> floors = download(floors_.span(), stream);
+  std::vector<Floor> floors = download(floors_.span(), stream);  // NOLINT(misc-const-correctness)
   if constexpr (std::is_same_v<Space, Storeys>) on_host.floors = floors.data();
   std::array<std::vector<Spot>, 2> guards;
   for (const auto& border : borders) {

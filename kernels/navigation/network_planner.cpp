@@ -1,8 +1,7 @@
 #include <GeographicLib/Geodesic.hpp>
 #include <GeographicLib/GeodesicLine.hpp>
-#include <numeric>
 
-#include "kernels/navigation/planner.hpp"
+#include "kernels/navigation/arc_index.hpp"
 #include "kernels/navigation/search.hpp"
 
 namespace wakeline::navigation {
@@ -10,69 +9,32 @@ namespace {
 
 using motion::Geodetic;
 
-/// Finds the nearest of many arcs on the unit sphere, in a tree of balls.
-class ArcIndex {
- public:
-  struct Nearest {
-    int arc = -1;
-    double miss;
-    double share = 0;
-  };
-
-  explicit ArcIndex(std::vector<Stroke> arcs) : arcs_(std::move(arcs)), order_(arcs_.size()), radii_(arcs_.size()) {
-    std::iota(order_.begin(), order_.end(), 0);
-    split(order_);
+/// The nodes that all reach each other, if they are most of a large network. Else none.
+std::vector<bool> core_of(const motion::Network& network) {
+  const std::size_t count = network.nodes.size();
+  constexpr std::size_t tries = 8;
+  if (count < 1000) return {};
+  std::array ways{std::vector<std::vector<int>>(count), std::vector<std::vector<int>>(count)};
+  for (const auto& [from, to, rules] : network.edges) {
+    ways[0][from].push_back(to), ways[1][to].push_back(from);
+    if (!rules.one_way) ways[0][to].push_back(from), ways[1][from].push_back(to);
   }
-
-  Nearest nearest(const Vec3& point, double reach) const {
-    Nearest best{-1, reach};
-    look(order_, point, best);
-    return best;
+  for (std::size_t hub = count / tries / 2; hub < count; hub += count / tries) {
+    std::vector<bool> core(count, true);
+    for (const auto& onward : ways) {
+      std::vector<bool> reached(count);
+      for (std::vector open{static_cast<int>(hub)}; !open.empty();) {
+        const int node = open.back();
+        open.pop_back();
+        if (!reached[node] && core[node]) open.insert(open.end(), onward[node].begin(), onward[node].end());
+        reached[node] = core[node];
+      }
+      core = reached;
+    }
+    if (2 * std::ranges::count(core, true) > std::ssize(core)) return core;
   }
-
- private:
-  /// The middle arc stands for those on both sides of it, which lie within a radius of its start.
-  void split(std::span<int> arcs) {  // NOLINT(misc-no-recursion): its depth is the logarithm of the count.
-    if (arcs.empty()) return;
-    const auto start = [&](int arc) { return arcs_[arc][0]; };
-    const auto farthest = [&](const Vec3& from) {
-      return start(std::ranges::max(arcs, {}, [&](int arc) { return dot(start(arc) - from, start(arc) - from); }));
-    };
-    const Vec3 end = farthest(start(arcs[0]));
-    const Vec3 axis = end - start(arcs[0]);
-    const std::size_t half = arcs.size() / 2;
-    std::ranges::nth_element(arcs, arcs.begin() + static_cast<std::ptrdiff_t>(half), {},
-                             [&](int arc) { return dot(start(arc), axis); });
-    for (const int arc : arcs)
-      radii_[arcs[half]] =
-          std::max(radii_[arcs[half]], length(start(arc) - start(arcs[half])) + length(arcs_[arc][1] - start(arc)));
-    split(arcs.first(half));
-    split(arcs.subspan(half + 1));
-  }
-
-  double gap(std::span<const int> arcs, const Vec3& point) const {
-    return arcs.empty() ? motion::unlimited
-                        : length(point - arcs_[arcs[arcs.size() / 2]][0]) - radii_[arcs[arcs.size() / 2]];
-  }
-
-  void look(std::span<const int> arcs, const Vec3& point, Nearest& best) const {  // NOLINT(misc-no-recursion)
-    if (gap(arcs, point) > best.miss) return;
-    const std::size_t half = arcs.size() / 2;
-    const auto& [from, to] = arcs_[arcs[half]];
-    const Vec3 ahead = unit(across(to - from, from));
-    const double whole = std::atan2(dot(to - from, ahead), dot(to, from));
-    const double angle = std::clamp(std::atan2(dot(point - from, ahead), dot(point, from)), 0.0, whole);
-    const double miss = length(from * std::cos(angle) + ahead * std::sin(angle) - point);
-    if (miss < best.miss) best = {arcs[half], miss, angle / whole};
-    std::array sides{arcs.first(half), arcs.subspan(half + 1)};
-    if (gap(sides[1], point) < gap(sides[0], point)) std::swap(sides[0], sides[1]);
-    for (const std::span<const int> side : sides) look(side, point, best);
-  }
-
-  std::vector<Stroke> arcs_;
-  std::vector<int> order_;
-  std::vector<double> radii_;
-};
+  return {};
+}
 
 class NetworkPlanner : public Planner {
  public:
@@ -82,12 +44,29 @@ class NetworkPlanner : public Planner {
         index_(strokes([](const Geodetic& node) { return axes_at(node).up; })),
         searcher_(backend, make_graph()) {}
 
+  /// Maps have stubs that lead nowhere. A query that fails tries again from the core, where that is hardly farther.
   std::vector<Route> plan(std::span<const Query> queries, Stream& stream) override {
+    std::vector<Route> routes = attempt(queries, false, stream);
+    std::vector<Query> failed;
+    for (std::size_t i = 0; i < routes.size() && !in_core_.empty(); ++i) {
+      if (routes[i].waypoints.empty()) failed.push_back(queries[i]);
+    }
+    std::vector<Route> again = attempt(failed, true, stream);
+    for (std::size_t i = 0, next = 0; next < again.size(); ++i) {
+      if (routes[i].waypoints.empty()) routes[i] = std::move(again[next++]);
+    }
+    return routes;
+  }
+
+  std::vector<Stroke> outline() const override { return strokes(point_of); }
+
+ private:
+  std::vector<Route> attempt(std::span<const Query> queries, bool prefers_core, Stream& stream) {
     const SharedGoals shared(queries);
     std::vector<Vec3> points;
     for (const Query& query : queries) points.push_back(query.from);
-    const std::vector<Joint> from = snap(points);
-    const std::vector<Joint> to = snap(shared.goals);
+    const std::vector<Joint> from = snap(points, prefers_core);
+    const std::vector<Joint> to = snap(shared.goals, prefers_core);
     const Paths paths = searcher_.search(links(from, true), links(to, false), shared.goal_of, stream);
     std::vector<Route> routes(queries.size());
 #pragma omp parallel for schedule(dynamic, 64)
@@ -95,9 +74,6 @@ class NetworkPlanner : public Planner {
     return routes;
   }
 
-  std::vector<Stroke> outline() const override { return strokes(point_of); }
-
- private:
   struct Joint {
     int edge = -1;
     double along_m = 0;
@@ -128,7 +104,9 @@ class NetworkPlanner : public Planner {
   Graph make_graph() {
     Graph graph;
     for (const Geodetic& node : network_.nodes) graph.places.push_back(to_ecef(node));
+    const std::vector<bool> core = core_of(network_);
     for (const auto& [from, to, rules] : network_.edges) {
+      if (!core.empty()) in_core_.push_back(core[from] && core[to]);
       const double length_m = lengths_m_.emplace_back(apart_m(network_.nodes[from], network_.nodes[to]));
       graph.edges.push_back({from, to, length_m});
       if (!rules.one_way) graph.edges.push_back({to, from, length_m});
@@ -139,12 +117,18 @@ class NetworkPlanner : public Planner {
     return graph;
   }
 
-  std::vector<Joint> snap(const std::vector<Vec3>& points) const {
+  std::vector<Joint> snap(const std::vector<Vec3>& points, bool prefers_core) const {
     std::vector<Joint> joints(points.size());
 #pragma omp parallel for schedule(dynamic, 64)
     for (std::size_t i = 0; i < points.size(); ++i) {
-      const auto [edge, miss, share] =
-          index_.nearest(motion::axes_at({points[i].y, points[i].x}).up, reach_m_ / motion::equator_radius_m);
+      const Vec3 up = motion::axes_at({points[i].y, points[i].x}).up;
+      ArcIndex::Nearest nearest = index_.nearest(up, reach_m_ / motion::equator_radius_m, {});
+      if (prefers_core && nearest.arc >= 0) {
+        const ArcIndex::Nearest core =
+            index_.nearest(up, nearest.miss + hardly_farther_m / motion::equator_radius_m, in_core_);
+        if (core.arc >= 0) nearest = core;
+      }
+      const auto [edge, miss, share] = nearest;
       if (edge < 0) continue;
       const Geodetic& from = network_.nodes[network_.edges[edge].from];
       const Geodetic& to = network_.nodes[network_.edges[edge].to];
@@ -159,8 +143,8 @@ class NetworkPlanner : public Planner {
   }
 
   /// One who is at the end of a one-way edge is at its junction, and may take any way from there.
-  Links links(const std::vector<Joint>& joints, bool leaving) const {
-    Links all;
+  Joins links(const std::vector<Joint>& joints, bool leaving) const {
+    Joins all;
     for (const Joint& joint : joints) {
       if (joint.edge >= 0) {
         const auto& [from, to, rules] = network_.edges[joint.edge];
@@ -192,10 +176,12 @@ class NetworkPlanner : public Planner {
   }
 
   static constexpr double at_node_m = 0.02;
+  static constexpr double hardly_farther_m = 200;
 
   motion::Network network_;
   double reach_m_;
   std::vector<double> lengths_m_;
+  std::vector<bool> in_core_;  ///< For each edge.
   ArcIndex index_;
   Searcher searcher_;
 };

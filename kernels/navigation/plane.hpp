@@ -30,9 +30,29 @@ struct Plane {
            grid.is_clear(from.at.level(), to.at.level(), radius_m);
   }
 
+  /// A point on a wall counts as just off it. One that is too near the walls is anchored where it is pushed clear.
   WAKELINE_HOST_DEVICE End locate(const Point& point) const {
-    const Spot spot{{point.x, point.y}, grid.encloses(point.level()) ? no_node : -1};
-    return {spot, spot};
+    Vec2 exact = point.level();
+    if (!(length(exact) < 1e9F)) return {};
+    for (const int index : grid.near(exact)) {
+      const Wall& wall = grid.walls[index];
+      if (length(wall.towards(point.level())) < 1e-3F * radius_m)
+        exact = exact + left_of(unit(wall.to - wall.from)) * (0.02F * radius_m);
+    }
+    if (!grid.encloses(exact)) return {};
+    Vec2 anchor = exact;
+    bool is_pushed = true;
+    for (int round = 0; round < 6 && is_pushed; ++round) {
+      is_pushed = false;
+      for (const int index : grid.near(anchor)) {
+        const Vec2 way = grid.walls[index].towards(anchor);
+        if (length(way) >= 0.999F * radius_m) continue;
+        anchor = anchor + way * (1 - radius_m / (length(way) + 1e-12F));
+        is_pushed = true;
+      }
+    }
+    if (is_pushed || !grid.is_clear(exact, anchor, 0)) anchor = exact;
+    return {{{exact.x, exact.y}, no_node}, {{anchor.x, anchor.y}, no_node}};
   }
 
   template <class Emit>

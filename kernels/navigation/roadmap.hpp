@@ -79,7 +79,7 @@ class Roadmap : public Planner {
     spots_ = std::move(spots);
     range_m_ = static_cast<float>(range_m);
     nodes_ = upload(stream.backend(), spots_);
-    const Links seen = join(spots_, stream);
+    const Joins seen = join(spots_, stream);
     // Rounding may let a line pass one way and not the other.
     std::vector<std::pair<int, int>> pairs;
     for (int node = 0; node < seen.size(); ++node) {
@@ -112,11 +112,11 @@ class Roadmap : public Planner {
   Vec3 origin_;
 
  private:
-  Links join(const std::vector<Spot>& viewers, Stream& stream) {
+  Joins join(const std::vector<Spot>& viewers, Stream& stream) {
     const std::size_t row = (spots_.size() + 31) / 32;
     const std::size_t batch = (1 << 24) / (row + 1);
     const Spot* const placed = refill(viewers_, viewers, stream);
-    Links links;
+    Joins links;
     for (std::size_t first = 0; first < viewers.size(); first += batch) {
       const std::size_t count = std::min(batch, viewers.size() - first);
       std::uint32_t* const words = words_.at_least(working_memory(stream.backend()), count * row);

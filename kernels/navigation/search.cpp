@@ -54,14 +54,14 @@ Searcher::Lists Searcher::list_edges(const Graph& graph, bool inward) const {
   return {upload(backend_, first), upload(backend_, arcs)};
 }
 
-Arcs Searcher::place_links(const Links& links, Lists& lists, Stream& stream) const {
+Arcs Searcher::place_links(const Joins& links, Lists& lists, Stream& stream) const {
   std::vector<Arc> arcs;
   arcs.reserve(links.links.size());
-  for (const Links::Link& link : links.links) arcs.push_back({link.node, cost_of(link.length)});
+  for (const Joins::Link& link : links.links) arcs.push_back({link.node, cost_of(link.length)});
   return {refill(lists.first, links.first, stream), refill(lists.arcs, arcs, stream)};
 }
 
-std::vector<Party> Searcher::form_parties(const Links& starts, int goals, std::span<const int> goal_of,
+std::vector<Party> Searcher::form_parties(const Joins& starts, int goals, std::span<const int> goal_of,
                                           std::vector<int>& queries) const {
   std::vector<Party> parties(goals);
   const auto is_joined = [&](int query) { return starts.first[query] < starts.first[query + 1]; };
@@ -93,26 +93,26 @@ int Searcher::prepare_teams(int parties, Stream& stream) {
   return teams;
 }
 
-std::vector<int> Searcher::tree(const Links& goal) {
+std::vector<int> Searcher::tree(const Joins& goal) {
   Stream stream(backend_);
-  SearchStep step{.nodes = nodes_,
-                  .out = out_.view(),
-                  .in = in_.view(),
-                  .places = places_.data(),
-                  .band = std::max<Cost>(1, band_),
-                  .goals = place_links(goal, goals_, stream),
-                  .teams = prepare_teams(1, stream),
-                  .marks = marks_.data(),
-                  .lists = lists_.data()};
+  const SearchStep step{.nodes = nodes_,
+                        .out = out_.view(),
+                        .in = in_.view(),
+                        .places = places_.data(),
+                        .band = std::max<Cost>(1, band_),
+                        .goals = place_links(goal, goals_, stream),
+                        .teams = prepare_teams(1, stream),
+                        .marks = marks_.data(),
+                        .lists = lists_.data()};
   std::vector<int> onward(nodes_);
   TeamSearch(step, 0).grow_tree(onward.data());
   return onward;
 }
 
-Paths Searcher::search(const Links& starts, const Links& goals, std::span<const int> goal_of, Stream& stream) {
+Paths Searcher::search(const Joins& starts, const Joins& goals, std::span<const int> goal_of, Stream& stream) {
   std::vector<int> queries;
   const std::vector<Party> parties = form_parties(starts, goals.size(), goal_of, queries);
-  if (queries.empty()) return {std::vector<Found>(starts.size())};
+  if (queries.empty()) return {std::vector<PathPlace>(starts.size())};
   const Memory memory = working_memory(backend_);
   SearchStep step{nodes_,
                   out_.view(),
@@ -129,7 +129,7 @@ Paths Searcher::search(const Links& starts, const Links& goals, std::span<const 
   step.teams = prepare_teams(goals.size(), stream);
   step.marks = marks_.data();
   step.lists = lists_.data();
-  stream.zero(step.found, starts.size() * sizeof(Found));
+  stream.zero(step.found, starts.size() * sizeof(PathPlace));
   // If the paths do not fit, the search has found how much room they need.
   auto needed =
       static_cast<std::int64_t>(std::min(6e7, static_cast<double>(queries.size()) * (4 + 4 * std::sqrt(nodes_))));

@@ -18,7 +18,7 @@ struct Graph {
 };
 
 /// How each of some starts or goals joins the graph.
-struct Links {
+struct Joins {
   struct Link {
     int node;
     double length;
@@ -33,7 +33,7 @@ struct Links {
 };
 
 struct Paths {
-  std::vector<Found> found;
+  std::vector<PathPlace> found;
   std::span<const int> nodes;
 
   std::span<const int> operator[](std::size_t query) const {
@@ -47,10 +47,10 @@ class Searcher {
   Searcher(Backend backend, const Graph& graph);
 
   /// Query i goes from the i-th start to the goal `goal_of[i]`. The nodes last until the next call.
-  Paths search(const Links& starts, const Links& goals, std::span<const int> goal_of, Stream& stream);
+  Paths search(const Joins& starts, const Joins& goals, std::span<const int> goal_of, Stream& stream);
 
   /// For each node, the next on its way to one goal, or −1. It needs the CPU back end.
-  std::vector<int> tree(const Links& goal);
+  std::vector<int> tree(const Joins& goal);
 
  private:
   struct Lists {
@@ -62,8 +62,8 @@ class Searcher {
 
   Cost cost_of(double length) const;
   Lists list_edges(const Graph& graph, bool inward) const;
-  Arcs place_links(const Links& links, Lists& lists, Stream& stream) const;
-  std::vector<Party> form_parties(const Links& starts, int goals, std::span<const int> goal_of,
+  Arcs place_links(const Joins& links, Lists& lists, Stream& stream) const;
+  std::vector<Party> form_parties(const Joins& starts, int goals, std::span<const int> goal_of,
                                   std::vector<int>& queries) const;
   int prepare_teams(int parties, Stream& stream);
 
@@ -76,7 +76,7 @@ class Searcher {
   Buffer<Point> places_;
   Lists out_, in_, starts_, goals_;
   Buffer<Party> parties_;
-  Buffer<Found> found_;
+  Buffer<PathPlace> found_;
   Buffer<int> queries_, path_nodes_, host_nodes_, lists_;
   Buffer<std::int64_t> counters_;
   Buffer<SearchStep::Mark> marks_;

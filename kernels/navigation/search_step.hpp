@@ -25,7 +25,7 @@ struct Arcs {
 };
 
 /// Where a query's nodes are among those of all. There are none if it is unreachable.
-struct Found {
+struct PathPlace {
   std::int64_t first;
   int count;
 };
@@ -59,7 +59,7 @@ struct SearchStep {
   int party_count;
   const int* queries;  ///< Sorted by party.
 
-  Found* found;
+  PathPlace* found;
   int* path_nodes;
   std::int64_t room;
   std::int64_t* counters;  ///< The parties taken, and the room asked for.

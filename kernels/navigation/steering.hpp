@@ -22,7 +22,7 @@ class Steering : Surroundings {
     for (int i = 0; i < firm; ++i) lanes.keep_off(choices_.planes[i]);
     std::array<HalfPlane, most_neighbours> touching;
     int touches = 0;
-    bool is_opposed = false;
+    bool is_following = false;
     for (int i = 0; i < most_neighbours && near[i] >= 0; ++i) {
       const Body other = throng_.bodies[near[i]];
       const float apart_m = length(other.place - own_.place);
@@ -33,31 +33,58 @@ class Steering : Surroundings {
       const float lead = lead_of(other);
       if (lead > 0) follow(other, away, apart_m, lanes);
       if (lead == 0) avoid(other, away, apart_m, 0.5F, manners.horizon_s);
-      is_opposed = is_opposed || lead == 0;
+      if (lead == 0) meet(other, away, apart_m);
+      is_following = is_following || lead > 0;
     }
     add_obstacles();
     const Vec2 best = lanes.best();
-    const Vec2 wish = best + making_room_;
+    // A follower reacts within a moment and not at once, or a queue would tremble.
+    const float reaction = is_following ? std::min(1.F, manners.step_s / reaction_s) : 1;
+    const Vec2 wish = own_.velocity + (best + making_room_ - own_.velocity) * reaction;
     const Vec2 chosen = choices_.settle(length(wish) > speed_mps_ ? unit(wish) * speed_mps_ : wish, speed_mps_, firm);
     choices_.count = firm;
     for (int i = 0; i < touches; ++i) choices_.add(touching[i]);
     const Vec2 velocity = clear_of_walls(choices_.settle(chosen, speed_mps_, choices_.count));
 
-    const bool is_held_up = is_opposed && length(best) > 0.1F * speed_mps_;
+    const bool is_held_up = is_opposed_ && length(best) > 0.1F * speed_mps_;
     const float progress = is_held_up ? std::clamp(2 * dot(velocity, own_.heading) / length(best), 0.F, 1.F) : 1;
     agent.patience += (progress - agent.patience) * manners.step_s;
+    bide(agent);
     return velocity;
   }
 
  private:
+  static constexpr float reaction_s = 0.2F;
   static constexpr int most_walls = 6;
   static constexpr int most_obstacles = 3;
 
   /// One who is held up by people coming the other way bears right, and wavers. That breaks the symmetries in which
   /// velocity obstacles stand still.
   WAKELINE_HOST_DEVICE Vec2 ahead(const Agent& agent) const {
+    if (agent.detour_s > 0) return out_of(own_.heading, agent.detour);
     const float whim = uniform(philox(0, {agent.id, static_cast<std::uint32_t>(throng_.step / 8), 0, 0})[0]) - 0.5F;
     return out_of(own_.heading, unit(Vec2{1, (1 - agent.patience) * (0.3F * whim - 0.8F)}));
+  }
+
+  WAKELINE_HOST_DEVICE void meet(const Body& other, Vec2 away, float apart_m) {
+    is_opposed_ = true;
+    is_blocked_ = is_blocked_ || (dot(away, own_.heading) < 0 && apart_m < other.radius_m + 3 * own_.radius_m);
+  }
+
+  /// One who stays blocked goes aside or back at some chance moment, the farther the longer it has waited. So a row of
+  /// bystanders is passed, and of two in a narrow door one gives way.
+  WAKELINE_HOST_DEVICE void bide(Agent& agent) const {
+    constexpr float bearable_s = 3;
+    const float step_s = throng_.manners.step_s;
+    agent.waited_s += step_s;
+    agent.detour_s -= step_s;
+    if (own_.left_m < agent.least_left_m - own_.radius_m) agent.least_left_m = own_.left_m, agent.waited_s = 0;
+    if (!is_blocked_ || agent.waited_s < bearable_s || agent.detour_s > 0) return;
+    const RandomBits bits = philox(1, {agent.id, static_cast<std::uint32_t>(throng_.step), 0, 0});
+    if (uniform(bits[0]) > step_s / 2) return;
+    agent.detour_s = (1 + uniform(bits[1]) * std::min(agent.waited_s / bearable_s, 8.F)) *
+                     std::max(1.F, 3 * own_.radius_m / (speed_mps_ + 1e-3F));
+    agent.detour = unit(Vec2{0.4F - 2.5F * uniform(bits[2]) * uniform(bits[3]), bits[3] % 2 == 0 ? 1.F : -1.F});
   }
 
   /// Of two who do not go against each other, one leads. This is positive if that is the other, and 0 if neither does.
@@ -108,8 +135,9 @@ class Steering : Surroundings {
     for (int i = 0; i < most_obstacles && soonest[i] >= 0; ++i) {
       const Body& other = throng_.bodies[throng_.obstacles[soonest[i]]];
       const float apart_m = length(other.place - own_.place);
-      avoid(other, apart_m > 0 ? (own_.place - other.place) * (1 / apart_m) : Vec2{1, 0}, apart_m, 1,
-            dot(other.velocity, own_.place - other.place) > 0 ? 1e4F : throng_.manners.horizon_s);
+      const Vec2 away = apart_m > 0 ? (own_.place - other.place) * (1 / apart_m) : Vec2{1, 0};
+      avoid(other, away, apart_m, 1, dot(other.velocity, away) > 0 ? 1e4F : throng_.manners.horizon_s);
+      meet(other, away, apart_m);
     }
   }
 
@@ -145,6 +173,8 @@ class Steering : Surroundings {
 
   float speed_mps_;
   Vec2 making_room_{};
+  bool is_opposed_ = false;
+  bool is_blocked_ = false;
   Choices<most_walls + most_neighbours + most_obstacles> choices_;
 };
 

@@ -6,7 +6,8 @@
 namespace wakeline::navigation {
 
 struct Agent {
-  /// One who is stranded has no route, and only gives way. An obstacle goes straight, and gives way to no one.
+  /// One who is stranded has no route or no speed, and only gives way. An obstacle goes straight, and gives way to no
+  /// one.
   enum State : std::uint8_t { walking, lost, stranded, obstacle, gone };
 
   Spot spot;
@@ -20,6 +21,10 @@ struct Agent {
   int arrival_step;
   float patience;  ///< It falls from 1 while the agent is held up.
   State state;
+  float least_left_m = INFINITY;  ///< Of its way, so far.
+  float waited_s = 0;             ///< Since it last gained ground.
+  float detour_s = 0;             ///< For so much longer it turns aside by
+  Vec2 detour{};                  ///< this angle.
 };
 
 struct alignas(16) Waypoint {

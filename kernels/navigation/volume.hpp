@@ -106,7 +106,7 @@ struct DistancePass {
       const std::uint32_t value = from[start + std::clamp(i, 0, count - 1) * stride];
       return static_cast<int>(axis > 0 ? value : (value != 0 ? 0 : far));
     };
-    const auto base = [&](int i) WAKELINE_INLINED { return std::min(given(i), std::min(given(i - 1), given(i + 1))); };
+    const auto base = [&](int i) WAKELINE_INLINED { return std::min({given(i - 1), given(i), given(i + 1)}); };
     const auto entry = [&](int i)
                            WAKELINE_INLINED -> std::array<std::int16_t, 2>& { return stack[start + i * stride]; };
     int top = -1;

@@ -13,7 +13,7 @@ class WallPlanner : public Roadmap<Plane> {
     const double extent_m = length(box.high - box.low);
     const double slack_m = 1e-3 * radius_m + 2e-7 * extent_m;
     index_ = {backend, walls, origin_, radius_m};
-    const WallIndex on_host(Backend::cpu, walls, origin_, radius_m);
+    const WallIndex on_host(Backend::cpu, walls, origin_, 2.2 * radius_m);
 
     std::vector<Spot> spots;
     std::vector<Plane::Corner> corners;
@@ -23,13 +23,19 @@ class WallPlanner : public Roadmap<Plane> {
       const Vec3 in = walls[i][1] - walls[i][0];
       const Vec3 out = next[1] - next[0];
       const double turn = std::atan2(-cross(in, out).z + 0.0, dot(in, out));
-      const int count = static_cast<int>(std::ceil(turn / (motion::pi / 4) - 1e-6));
+      // A rim of few nodes stands out by up to 8%, which could close a gap to a wall nearby.
+      const WallGrid& grid = on_host.grid();
+      const Vec2 tip = Point::of(next[0] - origin_).level();
+      const bool is_tight = std::ranges::any_of(grid.near(tip), [&](int wall) {
+        const double apart_m = length(grid.walls[wall].towards(tip));
+        return apart_m > 1.99 * radius_m && apart_m < 2.2 * radius_m;
+      });
+      const int count = static_cast<int>(std::ceil(turn / (motion::pi / (is_tight ? 24 : 4)) - 1e-6));
       for (int k = 0; k < count; ++k) {
         const double half = turn / count / 2;
         const double angle = std::atan2(in.x, -in.y) - (2 * k + 1) * half;
         const Vec3 outward{std::cos(angle), std::sin(angle), 0};
         const Point place = Point::of(next[0] + outward * ((radius_m + slack_m) / std::cos(half)) - origin_);
-        const WallGrid& grid = on_host.grid();
         const auto is_near = [&](int wall) {
           return grid.walls[wall].square_distance(place.level()) < radius_m * radius_m;
         };

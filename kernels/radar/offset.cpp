@@ -62,9 +62,9 @@ WAKELINE_VECTORISED void cross_spectra(const Complex* spectra, int probes, int s
 
 }  // namespace
 
-OffsetFinder::OffsetFinder(int max_offset, int span)
+OffsetFinder::OffsetFinder(int max_offset, int span, unsigned least_size)
     : max_offset_(max_offset),
-      size_(static_cast<int>(std::bit_ceil(std::max(4U * max_offset, 32768U)))),
+      size_(static_cast<int>(std::bit_ceil(std::max(4U * max_offset, least_size)))),
       length_(std::min(span, size_ - 2 * max_offset)),
       probes_(std::min(most_probes, (span + length_ - 1) / length_)),
       samples_(Backend::cpu, std::size_t{2} * probes_ * size_),

@@ -21,8 +21,10 @@ struct OffsetEstimate {
 /// only after their turn.
 class OffsetFinder {
  public:
-  /// `span` is the length over which the probes will be spread.
-  OffsetFinder(int max_offset, int span);
+  /// `span` is the length over which the probes will be spread, and `least_size` that of their transforms.
+  OffsetFinder(int max_offset, int span, unsigned least_size = 32768);
+
+  int max_offset() const { return max_offset_; }
 
   int probes() const { return probes_; }
 

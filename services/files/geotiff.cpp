@@ -229,7 +229,7 @@ void write_geotiff(const std::filesystem::path& path, int columns, int rows, Geo
   const auto check = [&](bool done) {
     if (!done) throw Failure("{}: cannot be written: {}", path.string(), tiff_complaint());
   };
-  const auto file = open_tiff(output.partial_path(), pitch * (rows + side) > 1e9 ? "w8" : "w");
+  const auto file = open_tiff(output.partial_path(), pitch * (rows + side) > 1'000'000'000 ? "w8" : "w");
   check(file != nullptr);
   const std::initializer_list<std::pair<int, int>> tags{{TIFFTAG_IMAGEWIDTH, columns},
                                                         {TIFFTAG_IMAGELENGTH, rows},

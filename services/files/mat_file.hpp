@@ -6,8 +6,7 @@
 #include <string>
 #include <vector>
 
-struct _mat_t;  // NOLINT(bugprone-reserved-identifier): it is matio's name.
-struct matvar_t;
+struct matvar_t;  // NOLINT(readability-identifier-naming): it is matio's name.
 
 namespace wakeline {
 

@@ -1,6 +1,7 @@
 #include "services/image/cluster.hpp"
 
 #include <future>
+#include <thread>
 
 #include "common/compute/threads.hpp"
 #include "common/device/report.hpp"

@@ -177,8 +177,7 @@ class Cphd : public PulseReader {
     std::map<std::string_view, std::int64_t> offsets;
     for (const std::string_view key :
          {"TxTime", "TxPos", "RcvPos", "SRPPos", "SC0", "SCSS", "FX1", "FX2", "AmpSF", "SIGNAL"}) {
-      if ((key == "AmpSF" || key == "SIGNAL") && root.child("PVP").child(key.data()).empty())
-        continue;  // NOLINT(bugprone-suspicious-stringview-data-usage)
+      if ((key == "AmpSF" || key == "SIGNAL") && root.child("PVP").child(std::string(key).c_str()).empty()) continue;
       offsets[key] = 8 * whole(root, fmt::format("PVP/{}/Offset", key), 0,
                                static_cast<double>(size) / 8 - (key.ends_with("Pos") ? 3 : 1));
     }

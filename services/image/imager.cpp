@@ -5,9 +5,8 @@
 
 namespace wakeline {
 
-Imager::Imager(const ImageSettings& settings, const Ground& ground, Backend backend,
-               std::function<void()> still_working)
-    : settings_(settings),
+Imager::Imager(ImageSettings settings, const Ground& ground, Backend backend, std::function<void()> still_working)
+    : settings_(std::move(settings)),
       ground_(ground),
       backend_(backend),
       still_working_(std::move(still_working)),

@@ -23,7 +23,7 @@ struct Aperture {
 class Imager {
  public:
   /// `still_working` is called every few moments.
-  Imager(const ImageSettings& settings, const Ground& ground, Backend backend, std::function<void()> still_working);
+  Imager(ImageSettings settings, const Ground& ground, Backend backend, std::function<void()> still_working);
 
   /// Starts these from zero, in place of those before.
   void begin(std::span<const Patch> patches);

@@ -26,7 +26,7 @@ struct CrowdSettings : WorldSettings {
          .help = "CSV with id,x_m,y_m,goal_x_m,goal_y_m. With neither it nor a world, the demo's hall is evacuated",
          .path = true});
     list.add(duration, {"duration", "The run ends then, or once all have arrived", "s", 0, 1e6});
-    list.add(step, {"step", "The time step", "s", 1e-3, 1});
+    list.add(step, {"step", "Between states. One over 0.1 s is taken in parts", "s", 1e-3, 60});
     list.add(horizon,
              {"horizon", "How far ahead agents avoid those who come against them, and obstacles", "s", 0.1, 60});
     list.add(time_gap,
@@ -45,12 +45,13 @@ class CrowdDevice : public Device {
   CrowdDevice(const CrowdSettings& settings, Context& context)
       : context_(context),
         slot_(context.backend()),
+        parts_(static_cast<int>(std::ceil(settings.step / 0.1 - 1e-6))),
         last_step_(static_cast<int>(std::floor(settings.duration / settings.step + 1e-6))) {
     AgentsFile file = settings.agents.empty() ? demo_visitors() : read_agents(settings.agents);
     CrowdWorld world = open_venue(settings, file, context.backend());
     outline_ = std::move(world.outline);
     if (!world.note.empty()) context.summarise(world.note);
-    const navigation::Manners manners{static_cast<float>(settings.step), static_cast<float>(settings.horizon),
+    const navigation::Manners manners{static_cast<float>(settings.step / parts_), static_cast<float>(settings.horizon),
                                       static_cast<float>(settings.time_gap)};
     crowd_ =
         std::make_unique<navigation::Crowd>(std::move(world.venue), std::move(file.trips), manners, slot_.stream());
@@ -79,8 +80,9 @@ class CrowdDevice : public Device {
                             slot_.scratch<double>(bunch_steps_ * row)};
     std::size_t steps = 0;
     for (; steps < static_cast<std::size_t>(bunch_steps_) && !is_over(); ++steps, ++next_step_) {
-      if (next_step_ > 0) crowd_->advance();
-      crowd_->record({&arrays[0][steps * row], &arrays[1][steps * row], &arrays[2][steps * row]});
+      while (crowd_->step() < next_step_ * parts_) crowd_->advance();
+      crowd_->record({&arrays[0][steps * row], &arrays[1][steps * row], &arrays[2][steps * row]},
+                     (next_step_ - 1) * parts_);
     }
     if (steps == 0) return false;
     Bunch truth;
@@ -134,7 +136,7 @@ class CrowdDevice : public Device {
   void keep(Archive& archive) override { archive(*crowd_, next_step_); }
 
  private:
-  double time_s(int step) const { return time_of_step(step, body_.step_s()); }
+  double time_s(int step) const { return time_of_step(step, body_.step_s() / parts_); }
   bool is_over() const { return next_step_ > last_step_ || (next_step_ > 0 && !crowd_->is_moving()); }
 
   Bunch report(bool is_final, std::optional<int> arrived = {}) const {
@@ -145,7 +147,7 @@ class CrowdDevice : public Device {
     body.set_final(is_final);
     Bunch bunch;
     bunch.set_body(body);
-    bunch.header.set_position(crowd_->step());
+    bunch.header.set_position(crowd_->step() / parts_);
     bunch.header.set_start_ns(std::llround(body.time_s() * 1e9));
     return bunch;
   }
@@ -160,6 +162,7 @@ class CrowdDevice : public Device {
 
   Context& context_;
   Slot slot_;
+  int parts_;
   int last_step_;
   std::unique_ptr<navigation::Crowd> crowd_;
   std::vector<navigation::Stroke> outline_;

@@ -69,6 +69,20 @@ void add_ring(const WktPolygon::ring_type& ring, bool is_hole, const std::string
   for (std::size_t i = 0; i < corners.size(); ++i) walls.push_back({corners[i], corners[(i + 1) % corners.size()]});
 }
 
+/// The parts of a polygon would keep a wall between them. So just behind one's wall there must be no other.
+void refuse_overlaps(std::span<const Stroke> own, std::span<const Stroke> others, const std::string& place) {
+  for (const auto& [from, to] : own) {
+    const Vec3 behind = (from + to) * 0.5 + unit(cross(to - from, {0, 0, 1})) * 1e-6;
+    const auto passes = [&](const Stroke& wall) {
+      return (wall[0].y > behind.y) != (wall[1].y > behind.y) &&
+             std::lerp(wall[0].x, wall[1].x, (behind.y - wall[0].y) / (wall[1].y - wall[0].y)) > behind.x;
+    };
+    if (std::ranges::count_if(others, passes) % 2 == 1)
+      throw InputError("{} overlaps or adjoins an earlier one at ({:.9g}, {:.9g}); unite them", place,
+                       (from.x + to.x) / 2, (from.y + to.y) / 2);
+  }
+}
+
 }  // namespace
 
 std::vector<Stroke> parse_wkt(std::string text, const std::string& name) {
@@ -84,14 +98,19 @@ std::vector<Stroke> parse_wkt(std::string text, const std::string& name) {
     text.substr(0, start).ends_with("multi") ? geometry::read_wkt("multi" + rest, polygons)
                                              : geometry::read_wkt(rest, polygons.emplace_back());
   } catch (const geometry::read_wkt_exception& error) {
-    throw InputError("{}: is not valid WKT in two dimensions: {}", name, excerpt(error.what()));
+    throw InputError("{}: is not valid WKT; it must be one POLYGON or MULTIPOLYGON, with x and y alone: {}", name,
+                     excerpt(error.what()));
   }
   std::vector<Stroke> walls;
   for (std::size_t i = 0; i < polygons.size(); ++i) {
     const std::string of = polygons.size() > 1 ? fmt::format(" of polygon {}", i + 1) : " of the polygon";
+    const std::size_t earlier = walls.size();
     add_ring(polygons[i].outer(), false, fmt::format("{}: the outer ring{}", name, of), walls);
     for (std::size_t hole = 0; hole < polygons[i].inners().size(); ++hole)
       add_ring(polygons[i].inners()[hole], true, fmt::format("{}: hole {}{}", name, hole + 1, of), walls);
+    const std::array parts{std::span(walls).first(earlier), std::span(walls).subspan(earlier)};
+    for (const std::size_t own : {0, 1})
+      refuse_overlaps(parts[own], parts[1 - own], fmt::format("{}: polygon {}", name, i + 1));
   }
   if (walls.empty()) throw InputError("{}: has an empty polygon", name);
   return walls;

@@ -12,18 +12,20 @@ namespace wakeline {
 /// Shorter intervals share one measurement, which bounds its cost per sample and keeps it reliable.
 constexpr int shortest_span = 8192;
 constexpr int edge_span = 4096;
+constexpr int near_offsets = 1024;
 
 OffsetFollower::OffsetFollower(const RadarSettings& settings, Context& context)
     : settings_(settings),
       context_(context),
       span_(std::max(settings.cpi_samples, shortest_span)),
       wide_finder_(settings.max_offset, span_),
-      edge_finder_(settings.max_offset, edge_span) {}
+      edge_finder_(settings.max_offset, edge_span),
+      near_finder_(near_offsets, edge_span, 2 * edge_span) {}
 
-std::int64_t OffsetFollower::reach() const { return span_ + edge_span + settings_.max_offset; }
+std::int64_t OffsetFollower::reach() const { return span_ + edge_span + near_offsets + settings_.max_offset; }
 
 radar::OffsetEstimate OffsetFollower::measure(radar::OffsetFinder& finder, SampleQueue& queue, std::int64_t first,
-                                              int span) {
+                                              int span, int about) {
   Stream stream(Backend::cpu);
   radar::SampleFaults ignored{};
   const auto load = [&](int channel, std::int64_t from, std::span<Complex> into) {
@@ -34,13 +36,27 @@ radar::OffsetEstimate OffsetFollower::measure(radar::OffsetFinder& finder, Sampl
     const std::int64_t from =
         first + std::int64_t{span - finder.probe_length()} * probe / std::max(1, finder.probes() - 1);
     load(settings_.reference_channel, from, finder.reference(probe));
-    load(settings_.surveillance_channel, from - settings_.max_offset, finder.surveillance(probe));
+    load(settings_.surveillance_channel, from + about - finder.max_offset(), finder.surveillance(probe));
   }
-  return finder.find(offset_);
+  return finder.find(offset_ ? std::optional(*offset_ - about) : std::nullopt);
+}
+
+/// Whether the direct signal is still where it was, in the middle of a span and after its end. That costs a tenth of a
+/// search. An echo could take its place after a slip, so now and then there is a search all the same.
+bool OffsetFollower::holds(SampleQueue& queue, std::int64_t first, std::int64_t end) {
+  constexpr int most_spans_held = 15;
+  if (!offset_ || status_ == v1::Alignment::UNRELATED || first == queue.start() || spans_held_ == most_spans_held)
+    return false;
+  return std::ranges::all_of(std::array{(first + end - edge_span) / 2, std::min(end, queue.end() - edge_span)},
+                             [&, about = *offset_](std::int64_t position) {
+                               return measure(near_finder_, queue, position, edge_span, about).offset == 0;
+                             });
 }
 
 /// A slip early in the span changes the offset of most of it. A late one shows only after its end.
 void OffsetFollower::search(SampleQueue& queue, std::int64_t first, std::int64_t end) {
+  spans_held_ = holds(queue, first, end) ? spans_held_ + 1 : 0;
+  if (spans_held_ > 0) return;
   const auto after = [&](std::int64_t position) {
     return measure(edge_finder_, queue, std::min(position, queue.end() - edge_span), edge_span);
   };

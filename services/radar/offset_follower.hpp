@@ -32,10 +32,12 @@ class OffsetFollower {
   v1::Alignment::Status status() const { return status_; }
   void summarise() const;
 
-  void keep(Archive& archive) { archive(status_, offset_, searched_until_, slips_, slip_count_); }
+  void keep(Archive& archive) { archive(status_, offset_, searched_until_, slips_, slip_count_, spans_held_); }
 
  private:
-  radar::OffsetEstimate measure(radar::OffsetFinder& finder, SampleQueue& queue, std::int64_t first, int span);
+  radar::OffsetEstimate measure(radar::OffsetFinder& finder, SampleQueue& queue, std::int64_t first, int span,
+                                int about = 0);
+  bool holds(SampleQueue& queue, std::int64_t first, std::int64_t end);
   void search(SampleQueue& queue, std::int64_t first, std::int64_t end);
   void warn_of(const radar::OffsetEstimate& estimate, std::int64_t time_ns);
   void add(const Slip& slip, const SampleQueue& queue);
@@ -45,11 +47,13 @@ class OffsetFollower {
   int span_;
   radar::OffsetFinder wide_finder_;
   radar::OffsetFinder edge_finder_;
+  radar::OffsetFinder near_finder_;
   v1::Alignment::Status status_ = v1::Alignment::OFF;
   std::optional<int> offset_;  ///< At `searched_until_`.
   std::int64_t searched_until_ = 0;
   std::deque<Slip> slips_;
   std::int64_t slip_count_ = 0;
+  int spans_held_ = 0;
 };
 
 }  // namespace wakeline

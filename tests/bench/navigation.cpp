@@ -14,8 +14,8 @@ void lattice_case(benchmark::State& state, Backend backend) {
   const auto nodes = static_cast<int>(graph.places.size());
   const int count = backend == Backend::cuda ? 65'536 : 4096;
   std::minstd_rand random(2);
-  Links starts;
-  Links goals;
+  Joins starts;
+  Joins goals;
   std::vector<int> goal_of;
   for (int node = 0; node < nodes; ++node) goals.add(node, 0), goals.close();
   for (int query = 0; query < count; ++query) {

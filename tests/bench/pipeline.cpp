@@ -12,7 +12,7 @@ namespace {
 
 using namespace reference;
 
-constexpr Echo target{300, 77, -25};
+constexpr Echo aircraft{300, 77, -25};
 constexpr int offset = 1000;
 
 MemoryFile as_ci16(const Signal& signal, float scale) {
@@ -25,7 +25,7 @@ MemoryFile as_ci16(const Signal& signal, float scale) {
 
 bool has_target(const v1::Detections& message) {
   return std::ranges::any_of(message.detections(), [](const v1::Detection& found) {
-    return std::hypot(found.delay_samples() - target.delay, found.doppler_hz() - target.line) < 0.5;
+    return std::hypot(found.delay_samples() - aircraft.delay, found.doppler_hz() - aircraft.line) < 0.5;
   });
 }
 
@@ -47,7 +47,7 @@ struct RadarTimes {
 RadarTimes time_radar(const RadarRun& run, Backend backend) {
   const Signal reference = noise(run.samples, 1);
   Signal surveillance = noise(run.samples, 2);
-  for (const Echo& echo : {Echo{0, 0, 30}, target}) add_echo(surveillance, reference, 0, echo);
+  for (const Echo& echo : {Echo{0, 0, 30}, aircraft}) add_echo(surveillance, reference, 0, echo);
   std::ranges::rotate(surveillance, surveillance.end() - offset);
   const MemoryFile first = as_ci16(reference, 4000);
   const MemoryFile second = as_ci16(surveillance, 100);

@@ -65,6 +65,35 @@ def test_a_dense_crowd_is_slow(wakeline, backend, density, least, most):
     assert least < speed < most
 
 
+@pytest.mark.parametrize(
+    ("rings", "others"),
+    [
+        ([OPEN], [(0, 0, 0, 0, 0.5, 0, 1)]),
+        ([OPEN], [(0, y, 0, y, 0.5, 0, 1) for y in (-1, 0, 1)]),
+        ([OPEN], [(0, y / 2, 9, 9, 0.18, 0, 0) for y in range(-2, 3)]),
+        ([OPEN, box(-0.2, 0.35, 0.2, 100), box(-0.2, -100, 0.2, -0.35)], [(5, 0, -5, 0, 0.18, 1.34, 0)]),
+    ],
+)
+def test_a_walker_gets_past_whoever_blocks_the_way(wakeline, backend, rings, others):
+    walk(
+        wakeline,
+        polygon(*rings),
+        [(-5, 0, 5, 0, 0.18, 1.34, 0), *others],
+        "--duration=90",
+        *backend,
+        more=",radius_m,speed_mps,obstacle",
+    )
+    assert read_csv("out/arrivals.csv")["outcome"][0] == "arrived"
+
+
+def test_a_long_step_thins_the_same_paths_and_an_exit_may_be_on_a_wall(wakeline, backend):
+    agents = [(x, y, 0, -9) for x, y, *_ in queue(40, 1)]
+    _, fine = walk(wakeline, polygon(*room(1)), agents, *backend)
+    said, coarse = walk(wakeline, "area.wkt", agents, "--step=1", *backend)
+    assert "40 of 40" in said
+    assert np.array_equal(coarse[coarse["time_s"] == 5], fine[fine["time_s"] == 5])
+
+
 def test_two_streams_pass_in_a_corridor(wakeline, backend):
     agents = [
         (side * (4 + i // 4 * 0.9), i % 4 * 0.9 - 1.35, -side * 24, i % 4 * 0.9 - 1.35)
@@ -132,7 +161,7 @@ def test_one_who_is_pushed_off_the_route_finds_another(wakeline, backend):
 
 def test_the_summary_says_who_did_not_arrive(wakeline):
     said, _ = walk(
-        wakeline, polygon(OPEN, box(5, 5, 9, 9)), [(0, 0, -3, 0), (0, 1, 7, 7), (0, -1, 0, -90)], "--duration=10"
+        wakeline, polygon(OPEN, box(5, 5, 9, 9)), [(0, 0, -3, 0), (0, 20, 7, 7), (0, -20, 0, -90)], "--duration=10"
     )
     assert "1 still on the way after 10 s: 2" in said
     assert "1 with an unreachable goal: 1" in said

@@ -72,6 +72,18 @@ def test_a_narrow_door_in_a_large_area(wakeline, backend, radius, is_open):
     )
 
 
+def test_a_diagonal_gap_that_just_fits_and_ends_that_nearly_touch_a_wall(wakeline, backend):
+    area = polygon(box(-9, -9, 9, 9), box(-9, -9, -0.44, -0.44), box(0.44, 0.44, 9, 9), box(-6, 4, -4, 6))
+    assert np.isfinite(route(wakeline, area, PLANE, [(-7, 0.4, 0.4, -7), (-6.1, 5, -3.9, 5)], *backend)[0]).all()
+
+
+def test_a_town_is_reached_past_a_stub(wakeline, shared_data):
+    lengths, _ = route(
+        wakeline, shared_data / "routes/andorra.osm.pbf", GLOBE, [(42.4637, 1.4913, 42.5063, 1.5218)] * 2
+    )
+    assert 5400 < lengths[0] < 8000
+
+
 def test_a_walker_takes_the_stairs_and_a_flyer_does_not(wakeline, backend):
     mesh = two_storeys()
     queries = [(2, 0, 2, 2, 4, 2), (2, 0, 2, 18, 0, 5), (2, 0, 2, 40, 0, 2)]
@@ -166,6 +178,7 @@ def test_queries_are_answered_as_they_come(wakeline):
         ("a.wkt", "POLYGON ((0 0, 2 2, 5 5, 5 0, 2 2, 0 3, 0 0))", "crosses itself at (2, 2)"),
         ("a.wkt", "POLYGON ((0 0, 9 0, 9 9, 0 0), (5 1, 6 1, 5 1))", "hole 1 of the polygon has fewer than three"),
         ("a.wkt", "POLYGON ((0 0, 9 0, 9", "not valid WKT"),
+        ("a.wkt", "MULTIPOLYGON (((0 0, 4 0, 0 4, 0 0)), ((4 4, 4 0, 0 4, 4 4)))", "polygon 2 overlaps or adjoins"),
         ("a.wkt", "POINT (0 0)", "has no POLYGON"),
         ("a.map", "height 2\nwidth 2\nmap\n..\n.", "row 1 has 1 cells"),
         ("a.map", "height 1\nwidth 2\nmap\n.?", "unknown terrain '?'"),

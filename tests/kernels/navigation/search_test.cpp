@@ -11,8 +11,8 @@ class Navigating : public OnBothBackends {};
 
 BOTH_BACKENDS_FOR(Navigating);
 
-Links at_nodes(const std::vector<int>& nodes) {
-  Links links;
+Joins at_nodes(const std::vector<int>& nodes) {
+  Joins links;
   for (const int node : nodes) links.add(node, 0), links.close();
   return links;
 }

@@ -9,17 +9,17 @@ using namespace reference;
 using testing::IsEmpty;
 using testing::SizeIs;
 
-constexpr int samples = 1 << 15;
+constexpr int chain_samples = 1 << 15;
 
 class RadarChain : public OnBothBackends {
  protected:
   ChainSettings settings{
-      .detection = {samples, {200, 60}, Window::hann, 1e-8, 2}, .clutter_delays = 200, .clutter_lead = 16};
+      .detection = {chain_samples, {200, 60}, Window::hann, 1e-8, 2}, .clutter_delays = 200, .clutter_lead = 16};
 
-  std::size_t reference_length() const { return settings.history() + samples + settings.lead(); }
+  std::size_t reference_length() const { return settings.history() + chain_samples + settings.lead(); }
 
   Signal with_echoes(const Signal& reference, const std::vector<Echo>& echoes, unsigned seed = 2) const {
-    Signal surveillance = noise(samples, seed);
+    Signal surveillance = noise(chain_samples, seed);
     for (const Echo& echo : echoes) add_echo(surveillance, reference, settings.history(), echo);
     return surveillance;
   }
@@ -50,8 +50,8 @@ TEST_P(RadarChain, FindsEachTargetOnceBetweenCellsUnderClutter) {
         with_echoes(reference, {{0, 0, 40}, {17, 0, 25}, {40.3, 20.4, -10}, {120.5, -33.5, -10}, {199, 60, -10}}));
     EXPECT_THAT(found.targets,
                 testing::ElementsAre(is_near(40.3, 20.4, 0.08), is_near(120.5, -33.5, 0.08), is_near(199, 60, 0.08)));
-    EXPECT_NEAR(found.received.reference / samples, 1, 0.02);
-    EXPECT_NEAR(found.residual_energy / samples, 1.3, 0.04);
+    EXPECT_NEAR(found.received.reference / chain_samples, 1, 0.02);
+    EXPECT_NEAR(found.residual_energy / chain_samples, 1.3, 0.04);
   }
 }
 
@@ -81,7 +81,7 @@ TEST_P(RadarChain, ReportsHumOnTheDirectSignalOnlyIfAsked) {
 
 TEST_P(RadarChain, StatesUncertaintiesThatMatchItsErrors) {
   const Signal reference = noise(reference_length(), 1);
-  const double snr_db = -24 + 10 * std::log10(samples / 1.5);  // Hann's taper costs 1.5.
+  const double snr_db = -24 + 10 * std::log10(chain_samples / 1.5);  // Hann's taper costs 1.5.
   double delay_pulls = 0;
   double line_pulls = 0;
   double snr_error = 0;
@@ -105,11 +105,11 @@ TEST_P(RadarChain, RaisesFalseAlarmsAtTheRateAskedFor) {
                                                    {{1000, 500}, 1e-4, 2},
                                                    {{1000, 500}, 1e-5, 10},
                                                    {{24, 12}, 1e-3, 150}}) {
-      settings = {.detection = {samples, shape, window, probability}, .nearest_delay = 0};
+      settings = {.detection = {chain_samples, shape, window, probability}, .nearest_delay = 0};
       double alarms = 0;
       for (int map = 0; map < maps; ++map)
         alarms += static_cast<double>(
-            found_in(noise(reference_length(), 2 * map), noise(samples, 2 * map + 1)).targets.size());
+            found_in(noise(reference_length(), 2 * map), noise(chain_samples, 2 * map + 1)).targets.size());
       const double ratio = alarms / (probability * shape.cells() * maps);
       EXPECT_TRUE(ratio > 0.55 && ratio < 1.6) << ratio << " at " << probability << " on " << shape.cells() << " cells";
     }
@@ -117,13 +117,13 @@ TEST_P(RadarChain, RaisesFalseAlarmsAtTheRateAskedFor) {
 }
 
 TEST_P(RadarChain, FindsNothingInSilence) {
-  EXPECT_THAT(found_in(Signal(reference_length()), noise(samples, 1)).targets, IsEmpty());
-  EXPECT_THAT(found_in(noise(reference_length(), 1), Signal(samples)).targets, IsEmpty());
+  EXPECT_THAT(found_in(Signal(reference_length()), noise(chain_samples, 1)).targets, IsEmpty());
+  EXPECT_THAT(found_in(noise(reference_length(), 1), Signal(chain_samples)).targets, IsEmpty());
 }
 
 TEST_P(RadarChain, FindsNothingInAPerfectCopy) {
   const Signal reference = noise(reference_length(), 1);
-  Signal copy(samples);
+  Signal copy(chain_samples);
   add_echo(copy, reference, settings.history(), {0, 0, 0});
   EXPECT_THAT(found_in(reference, copy).targets, IsEmpty());
 }

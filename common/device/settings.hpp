@@ -27,7 +27,8 @@ struct Setting {
   double least = -std::numeric_limits<double>::infinity();
   double most = std::numeric_limits<double>::infinity();
   std::vector<std::string> choices;
-  bool path = false;  ///< In a topology file it is relative to that file.
+  bool path = false;    ///< In a topology file it is relative to that file.
+  bool served = false;  ///< It is an endpoint at which the device listens.
 
   // These follow from the field that it is declared for.
   Kind kind = Kind::text;

@@ -1,7 +1,6 @@
 #include "common/launch/child.hpp"
 
 #include <spdlog/spdlog.h>
-#include <sys/socket.h>
 #include <sys/wait.h>
 
 #include <csignal>
@@ -25,12 +24,9 @@ Child::Child(const Process& process, Spawning command, std::optional<v1::Order> 
 }
 
 void Child::start(bool only_to_acknowledge) {
-  std::array<int, 2> ends{};
-  if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
-    throw Failure("cannot start a process: {}", system_cause());
-  socket_ = Descriptor(ends[0]);
-  const Descriptor theirs(ends[1]);
-  channel_.emplace(ends[0], ends[0]);
+  auto [ours, theirs] = socket_pair();
+  socket_ = std::move(ours);
+  channel_.emplace(socket_.get(), socket_.get());
   Spawning command = command_;
   (start_ ? command.standard : command.inherited) = theirs.get();
   command.words.insert(command.words.end(), {"--report-to", std::to_string(start_ ? STDOUT_FILENO : theirs.get())});

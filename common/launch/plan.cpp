@@ -42,8 +42,8 @@ class Planner {
       if (!runtime.listen.empty()) check_exposure(runtime.listen, runtime);
       if (!runtime.allow.empty() && runtime.key.empty()) throw InputError("`allow` needs a `key` of its own");
       for (const Setting& setting : values.settings()) {
-        if (setting.key == "bind" && device.table.contains("bind"))
-          check_exposure(device.table.at("bind").words[0], runtime);
+        if (setting.served && device.table.contains(setting.key))
+          check_exposure(device.table.at(setting.key).words[0], runtime);
       }
       if (!device.type->is_source() && runtime.input.empty())
         throw InputError("has no `input`; name the device that feeds it");

@@ -1,6 +1,5 @@
 #include "common/launch/slurm.hpp"
 
-#include <sys/socket.h>
 #include <sys/wait.h>
 
 #include <array>
@@ -35,13 +34,10 @@ Allocation::Allocation(std::vector<std::string> nodes, const std::filesystem::pa
   const auto job = static_cast<std::int64_t>(parse_number(id != nullptr ? id : "").value_or(0));
   placement_ = {std::move(nodes), first_port > 0 ? first_port : 20'000 + static_cast<int>(job % 100) * 100};
   for (int node = 0; node < std::ssize(placement_.nodes); ++node) {
-    std::array<int, 2> ends{};
-    if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
-      throw Failure("cannot start a process: {}", system_cause());
-    const Descriptor theirs(ends[1]);
+    auto [ours, theirs] = socket_pair();
     std::vector<std::string> words = step(node);
     words.insert(words.end(), {"sh", "-c", R"(cat >/dev/null; sleep 1; rm -rf -- "$0")", folder(node)});
-    sweepers_.emplace_back(spawn({.words = words, .standard = theirs.get(), .outlives_us = true}), ends[0]);
+    sweepers_.emplace_back(spawn({.words = words, .standard = theirs.get(), .outlives_us = true}), std::move(ours));
   }
 }
 

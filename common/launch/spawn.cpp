@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -9,6 +10,13 @@
 #include "common/text/error.hpp"
 
 namespace wakeline {
+
+std::pair<Descriptor, Descriptor> socket_pair() {
+  std::array<int, 2> ends{};
+  if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
+    throw Failure("cannot start a process: {}", system_cause());
+  return {Descriptor(ends[0]), Descriptor(ends[1])};
+}
 
 pid_t spawn(const Spawning& spawning) {
   // Other threads may hold locks, so all is made ready before the fork.

@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "common/text/descriptor.hpp"
+
 namespace wakeline {
 
 struct Spawning {
@@ -14,6 +16,9 @@ struct Spawning {
   int standard = -1;         ///< In place of its standard input and output. The terminal's signals then pass it by.
   bool outlives_us = false;  ///< Else it is killed when this process dies.
 };
+
+/// Two connected ends, for this process and for a child.
+std::pair<Descriptor, Descriptor> socket_pair();
 
 /// The child inherits the blocked signals, so one that comes before it is ready waits for it.
 pid_t spawn(const Spawning& spawning);

@@ -11,15 +11,10 @@ namespace {
 constexpr int thread_pixels = 16;
 constexpr int row_stride = tile_side / thread_pixels;
 constexpr int threads = tile_side * row_stride;
-
-__device__ Complex add_reading(const Segment* echo, const Reading& reading, const Complex& sum) {
-  const float4 parts = __ldg(reinterpret_cast<const float4*>(echo + reading.segment));
-  return multiply_add(Segment{{parts.x, parts.y}, {parts.z, parts.w}}.at(reading.along), reading.turn, sum);
-}
+constexpr unsigned segment_bytes = sizeof(Segment);
 
 /// A thread's pixels, in one column of a tile. Their sums wait in shared memory, and come into registers for a run of
 /// pulses that have one method. Each call adds such a run, and returns the pulse after it.
-template <int ahead>
 struct ThreadPixels {
   const Backprojection& step;
   const Expansion* expansions;
@@ -29,43 +24,29 @@ struct ThreadPixels {
   int y;
   Complex* sums;
 
-  __device__ const Segment* echo(int pulse) const {
-    return step.echoes + std::size_t{1} * (first + pulse) * step.segments;
+  /// Places in the echoes are 32-bit counts of bytes, which may wrap round on their way. They save registers.
+  __device__ unsigned start_of(int pulse) const { return (first + pulse) * step.segments * segment_bytes; }
+
+  __device__ void add(unsigned origin, const Reading& reading, Complex& sum) const {
+    const unsigned offset = origin + reading.segment * segment_bytes;
+    const float4 parts = __ldg(reinterpret_cast<const float4*>(reinterpret_cast<const char*>(step.echoes) + offset));
+    sum = multiply_add(Segment{{parts.x, parts.y}, {parts.z, parts.w}}.at(reading.along), reading.turn, sum);
   }
 
   __device__ int add_cubics(int pulse) const {
     Complex own[thread_pixels];
 #pragma unroll
     for (int i = 0; i < thread_pixels; ++i) own[i] = sums[i * threads];
-    const Segment* start = echo(pulse) - rounder_bits;
     do {
       const Expansion expansion = expansions[pulse];
       const Column column = Column::of(expansion, x - Tile::reach).from(y - (row_stride - 1) / 2.F);
-      const Segment* origin = start + expansion.segment;
-      const unsigned offset = ((first + pulse) * step.segments + expansion.segment - rounder_bits) * 16U;
-      asm("" : "+l"(origin));  // Else the compiler adds the two indices for each pixel.
+      const unsigned origin = start_of(pulse) + (expansion.segment - rounder_bits) * segment_bytes;
 #pragma unroll
       for (int i = 0; i < thread_pixels / 2; ++i) {
         const float row = (i + 0.5F) * row_stride;
-        const int above = thread_pixels / 2 + i;
-        const int below = thread_pixels / 2 - 1 - i;
-        const auto add = [&](Reading reading, Complex& sum) {
-          const Segment* at = origin + reading.segment;
-          if (ahead == 1)
-            at = reinterpret_cast<const Segment*>(reinterpret_cast<const char*>(step.echoes) +
-                                                  (static_cast<unsigned>(reading.segment) * 16U + offset));
-          if (ahead == 2) {
-            unsigned low = static_cast<unsigned>(reading.segment) * 16U + offset;
-            asm("" : "+r"(low));
-            at = reinterpret_cast<const Segment*>(reinterpret_cast<const char*>(step.echoes) + low);
-          }
-          reading.segment = 0;
-          sum = add_reading(at, reading, sum);
-        };
-        add(column(row), own[above]);
-        add(column(-row), own[below]);
+        add(origin, column(row), own[thread_pixels / 2 + i]);
+        add(origin, column(-row), own[thread_pixels / 2 - 1 - i]);
       }
-      start += step.segments;
     } while (++pulse < count && expansions[pulse].method == Expansion::cubic);
 #pragma unroll
     for (int i = 0; i < thread_pixels; ++i) sums[i * threads] = own[i];
@@ -92,8 +73,7 @@ struct ThreadPixels {
         const Ping ping = step.pings[first + next];
 #pragma unroll
         for (int i = 0; i < together; ++i)
-          own[i] =
-              add_reading(echo(next), read_exactly<plain, tapered>(ping, step.segments, step.beam, points[i]), own[i]);
+          add(start_of(next), read_exactly<plain, tapered>(ping, step.segments, step.beam, points[i]), own[i]);
       }
 #pragma unroll
       for (int i = 0; i < together; ++i) sums[(group + i) * threads] = own[i];
@@ -116,8 +96,7 @@ struct ThreadPixels {
   }
 };
 
-template <int blocks, int ahead>
-__global__ void __launch_bounds__(threads, blocks) backproject(const __grid_constant__ Backprojection step) {
+__global__ void __launch_bounds__(threads, 12) backproject(const __grid_constant__ Backprojection step) {
   __shared__ Expansion expansions[threads];
   __shared__ Complex all_sums[thread_pixels * threads];
   const Tile& tile = step.tiles[blockIdx.y * gridDim.x + blockIdx.x];
@@ -140,7 +119,7 @@ __global__ void __launch_bounds__(threads, blocks) backproject(const __grid_cons
     if (!__syncthreads_or(threadIdx.x < count && expansions[threadIdx.x].method != Expansion::unseen)) continue;
     for (int i = 0; !loaded && i < thread_pixels; ++i) sums[i * threads] = pixel(i) ? *pixel(i) : Complex{};
     loaded = true;
-    const ThreadPixels<ahead> own{step, expansions, first, count, x, y, sums};
+    const ThreadPixels own{step, expansions, first, count, x, y, sums};
     for (int pulse = 0; pulse < count;) pulse = own.add_run(pulse, tile);
   }
   for (int i = 0; loaded && i < thread_pixels; ++i) {
@@ -151,10 +130,7 @@ __global__ void __launch_bounds__(threads, blocks) backproject(const __grid_cons
 }  // namespace
 
 void run_on_gpu(const Backprojection& step, Stream& stream) {
-  static const int v = getenv("VAR") ? atoi(getenv("VAR")) : 0;
-  const std::array k{backproject<8, 0>,  backproject<8, 1>,  backproject<8, 2>,
-                     backproject<12, 1>, backproject<12, 2>, backproject<7, 0>};
-  gpu::launch(k[v], {dim3(tiles_in(step.columns), tiles_in(step.rows)), threads}, stream, step);
+  gpu::launch(backproject, {dim3(tiles_in(step.columns), tiles_in(step.rows)), threads}, stream, step);
 }
 
 }  // namespace wakeline::imaging

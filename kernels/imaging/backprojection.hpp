@@ -11,7 +11,7 @@ constexpr int tiles_in(int pixels) { return (pixels + tile_side - 1) / tile_side
 /// on how pulses or pixels are split among steps.
 struct Backprojection {
   const Ping* pings;
-  const Segment* echoes;  ///< [pulse][segment]
+  const Segment* echoes;  ///< [pulse][segment], and under 4 GiB
   int pulses;
   int segments;
   Beam beam;

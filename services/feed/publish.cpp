@@ -16,7 +16,7 @@ struct PublishSettings {
   int queue_mib = 256;
 
   void declare(SettingList& list) {
-    list.add(bind, {"bind", "The endpoint that subscribers connect to"});
+    list.add(bind, {.key = "bind", .help = "The endpoint that subscribers connect to", .served = true});
     list.add(wait_for_subscribers,
              {"wait_for_subscribers", "Hold the stream until there are this many subscriptions", "", 0, 10000});
     list.add(replay, {"replay", "Recent bunches to keep for a late subscriber", "bunches", 0, 10000});

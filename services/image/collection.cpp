@@ -118,12 +118,16 @@ std::int64_t Collection::block_end(std::int64_t first) const {
   return std::min(starts_[index_of(first) + 1], first + std::clamp<std::int64_t>(fitting, 1, 256));
 }
 
-PulseBlock Collection::read(std::vector<std::int64_t> numbers, FramePool& frames) {
-  const std::size_t index = index_of(numbers[0]);
+PulseBlock Collection::read(std::int64_t first, std::int64_t end, FramePool& frames) {
+  const std::size_t index = index_of(first);
   PulseReader& reader = *readers_[index];
-  PulseBlock block{reader.facts, reader.signal, {}, numbers, frames.take(numbers.size() * row_bytes(reader.signal))};
-  for (std::int64_t& number : numbers) block.pulses.push_back(reader.pulse(number -= starts_[index]));
-  reader.read(numbers, reinterpret_cast<float*>(block.samples.bytes.data()));
+  PulseBlock block{reader.facts, reader.signal, {}, {}, frames.take((end - first) * row_bytes(reader.signal))};
+  std::vector<std::int64_t> indices;
+  for (std::int64_t number = first; number < end; ++number) {
+    block.numbers.push_back(number);
+    block.pulses.push_back(reader.pulse(indices.emplace_back(number - starts_[index])));
+  }
+  reader.read(indices, reinterpret_cast<float*>(block.samples.bytes.data()));
   return block;
 }
 

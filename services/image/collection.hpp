@@ -33,8 +33,8 @@ class Collection {
   /// The end of the block that starts at `first`: it has one signal, and a size that suits a bunch.
   std::int64_t block_end(std::int64_t first) const;
 
-  /// The numbers must be of one such block.
-  PulseBlock read(std::vector<std::int64_t> numbers, FramePool& frames);
+  /// They must be of one such block.
+  PulseBlock read(std::int64_t first, std::int64_t end, FramePool& frames);
 
   std::string summary() const;
 

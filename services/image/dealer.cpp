@@ -11,7 +11,7 @@ Dealer::Dealer(Collection collection, const ImageSettings& settings, const std::
   const std::size_t most_pixels =
       settings.memory_mib > 0 ? (std::size_t{1} * settings.memory_mib << 20) / ground.pixel_bytes() : SIZE_MAX;
   std::vector<Footprint> footprints;
-  for (const Patch& patch : cut_patches(ground.layout().grid(), 4 * ranks, most_pixels)) {
+  for (const Patch& patch : cut_patches(ground.layout().grid(), 2 * ranks, most_pixels)) {
     footprints.push_back(ground.surface(patch).footprint);
     tasks_.push_back({patch, std::vector<bool>(collection_.size()), 0});
     possible_ += collection_.size();
@@ -37,20 +37,24 @@ Dealer::Dealer(Collection collection, const ImageSettings& settings, const std::
   image_ = {folder / "image", ground.layout()};
 }
 
+PulseBlock Dealer::block_at(std::int64_t first) {
+  if (kept_.contains(first)) return kept_[first];
+  // By way of the wire's form, whose rounding a single process has too.
+  PulseBlock block = PulseBlock::of(collection_.read(first, collection_.block_end(first), frames_).bunch(frames_));
+  kept_bytes_ += block.samples.bytes.size();
+  if (kept_bytes_ < spare_bytes(Backend::cpu)) kept_[first] = block;
+  return block;
+}
+
 Deal Dealer::next(int rank) {
   const std::scoped_lock lock(dealing_);
   for (Task& task = in_hand_[rank];;) {
-    while (task.next < std::ssize(task.pulses) && !task.pulses[task.next]) ++task.next;
-    if (task.next < std::ssize(task.pulses)) {
-      std::vector<std::int64_t> numbers;
-      for (const std::int64_t end = collection_.block_end(task.next); task.next < end; ++task.next) {
-        if (task.pulses[task.next]) numbers.push_back(task.next);
-      }
-      sent_ += std::ssize(numbers);
-      // By way of the wire's form, whose rounding a single process has too.
-      PulseBlock block = PulseBlock::of(collection_.read(numbers, frames_).bunch(frames_));
-      block.numbers = numbers;
-      return {task.patch, block};
+    while (task.next < std::ssize(task.pulses)) {
+      const std::int64_t first = std::exchange(task.next, collection_.block_end(task.next));
+      const auto seeing = std::count(task.pulses.begin() + first, task.pulses.begin() + task.next, true);
+      sent_ += seeing;
+      if (seeing > 0)
+        return {task.patch, block_at(first).only([&](std::size_t i) { return task.pulses[first + i]; }, frames_)};
     }
     if (tasks_.empty()) return {};
     task = std::move(tasks_.back());

@@ -44,6 +44,8 @@ class Dealer {
     std::int64_t next = 0;
   };
 
+  PulseBlock block_at(std::int64_t first);
+
   std::mutex dealing_;
   std::mutex storing_;
   Collection collection_;
@@ -53,6 +55,8 @@ class Dealer {
   std::vector<Task> in_hand_;
   std::vector<int> patches_;
   FramePool frames_;
+  std::map<std::int64_t, PulseBlock> kept_;  ///< As many as there is room for, since every patch asks again.
+  std::size_t kept_bytes_ = 0;
   std::int64_t sent_ = 0;
   std::int64_t possible_ = 0;
 };

@@ -68,11 +68,12 @@ class Survey {
     double half_m = window_m;
     for (const Look& look : looks_)
       half_m = std::min(half_m, std::hypot(look.ping.antennas.tx.x, look.ping.antennas.tx.y) / 3);
-    for (; half_m > window_m / 24; half_m *= 0.95) {
+    while (half_m > window_m / 24) {
       const auto is_seen = [&](int corner) {
         return share_seeing(corner % 2 == 0 ? half_m : -half_m, corner < 2 ? half_m : -half_m, 0) >= 0.9;
       };
       if (std::ranges::all_of(std::array{0, 1, 2, 3}, is_seen)) return {-half_m, half_m, -half_m, half_m};
+      half_m *= 0.95;
     }
     return {};
   }

@@ -1,7 +1,5 @@
 #include "services/image/pulse_source.hpp"
 
-#include <numeric>
-
 #include "services/image/collection.hpp"
 #include "services/image/point_targets.hpp"
 
@@ -22,9 +20,7 @@ class PulseSource : public Device {
     while (context_.pace() > 0 && end - 1 > next_ &&
            static_cast<double>(collection_.time_ns(end - 1) - start_ns) > paced_bunch_ns * context_.pace())
       --end;
-    std::vector<std::int64_t> numbers(end - next_);
-    std::iota(numbers.begin(), numbers.end(), next_);
-    Bunch bunch = collection_.read(numbers, frames_).bunch(frames_);
+    Bunch bunch = collection_.read(next_, end, frames_).bunch(frames_);
     // The next file may be of another day.
     const bool goes_on = end < collection_.size() && &collection_.reader_of(end) == &collection_.reader_of(next_);
     bunch.header.set_start_ns(start_ns);

@@ -6,7 +6,7 @@ namespace wakeline::reference {
 
 using namespace imaging;
 
-ImagingScene::ImagingScene(const ImagingCase& described, Backend backend) : case_(described) {
+ImagingScene::ImagingScene(ImagingCase described, Backend backend) : case_(std::move(described)) {
   std::minstd_rand random(1);
   std::uniform_real_distribution<float> noise(-1, 1);
   std::vector<Segment> echoes;

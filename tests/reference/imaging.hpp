@@ -28,7 +28,7 @@ struct ImagingCase {
 
 class ImagingScene {
  public:
-  ImagingScene(const ImagingCase& described, Backend backend);
+  ImagingScene(ImagingCase described, Backend backend);
 
   /// Adds some of the pulses.
   void add(int first, int count, Stream& stream);

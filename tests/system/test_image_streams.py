@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from product import PATIENCE_S, PROGRAM, children, free_endpoint, wait_for
+from product import PATIENCE_S, PROGRAM, ROOT, children, free_endpoint, wait_for
 from pulses import airborne, form
 
 SONAR = [
@@ -53,6 +53,23 @@ def test_four_ranks_match_one_and_get_only_the_pulses_that_they_need(wakeline, b
     assert results("ranks") == results("out")
     assert mpirun(3, *SONAR, "--backend=cpu", "--out=ranks").returncode == 0
     assert results("ranks") == results("simulated")
+
+
+def test_ranks_on_two_slurm_nodes_match_one(wakeline):
+    wakeline("image", "generated", "--backend=cpu")
+    step = ["srun", "--mpi=pmix", "-N2", "-n2", PROGRAM, "image", "generated", "--backend=cpu", "--out=ranks"]
+    # The nodes share a host, and so would MPI's shared memory.
+    ran = subprocess.run(
+        [ROOT / "deploy/slurm/two-nodes", "env", "OMPI_MCA_btl=self,tcp", *step],
+        capture_output=True,
+        text=True,
+        timeout=PATIENCE_S,
+        check=False,
+    )
+    if ran.returncode == 77:
+        pytest.skip(ran.stderr)
+    assert "2 ranks" in ran.stdout, ran.stderr
+    assert results("ranks") == results("out")
 
 
 def test_ranks_end_together_on_bad_input(wakeline):

@@ -76,7 +76,7 @@ struct Steer : Throng {
 
     const Point goal = waypoints[agent.last].at;
     const float miss_m = length(goal.level() - agent.spot.at.level());
-    const bool is_there = gives_way ? agent.next == agent.last && miss_m < 1.5F * agent.radius_m
+    const bool is_there = gives_way ? agent.next == agent.last && miss_m < 1.9F * agent.radius_m
                                     : agent.speed_mps > 0 && body.left_m <= agent.speed_mps * manners.step_s;
     if (is_there && agent.state != Agent::stranded) {
       agent.state = Agent::gone;

@@ -38,8 +38,9 @@ class Steering : Surroundings {
     }
     add_obstacles();
     const Vec2 best = lanes.best();
-    // A follower reacts within a moment and not at once, or a queue would tremble.
-    const float reaction = is_following ? std::min(1.F, manners.step_s / reaction_s) : 1;
+    // A follower turns back within a moment and not at once, or a queue would tremble.
+    const float reaction =
+        is_following && dot(best + making_room_, own_.velocity) < 0 ? std::min(1.F, manners.step_s / reaction_s) : 1;
     const Vec2 wish = own_.velocity + (best + making_room_ - own_.velocity) * reaction;
     const Vec2 chosen = choices_.settle(length(wish) > speed_mps_ ? unit(wish) * speed_mps_ : wish, speed_mps_, firm);
     choices_.count = firm;
@@ -89,10 +90,8 @@ class Steering : Surroundings {
 
   /// Of two who do not go against each other, one leads. This is positive if that is the other, and 0 if neither does.
   WAKELINE_HOST_DEVICE float lead_of(const Body& other) const {
-    if (throng_.manners.time_gap_s == 0 || dot(other.heading, own_.heading) < -0.7F || other.state == Agent::stranded ||
-        own_.state == Agent::stranded)
-      return 0;
-    return dot(other.place - own_.place, other.heading + own_.heading);
+    if (throng_.manners.time_gap_s == 0 || other.state == Agent::stranded || own_.state == Agent::stranded) return 0;
+    return dot(other.heading, own_.heading) < -0.7F ? 0 : dot(other.place - own_.place, other.heading + own_.heading);
   }
 
   /// A follower alone gives way, keeps a time gap, and steps back from one who is too close, so that no arch closes a
@@ -100,10 +99,10 @@ class Steering : Surroundings {
   WAKELINE_HOST_DEVICE void follow(const Body& other, Vec2 away, float apart_m, Lanes& lanes) {
     const float contact_m = own_.radius_m + other.radius_m;
     avoid(other, away, apart_m, 1, std::max(0.3F, throng_.manners.step_s));
-    making_room_ = making_room_ + away * (std::max(0.F, 1.4F * contact_m - apart_m) * 7);
+    making_room_ = making_room_ + away * (std::max(0.F, 1.3F * contact_m - apart_m) * 7);
     if (own_.left_m > 4 * contact_m)
       lanes.keep_behind(other.place - own_.place, 0.8F * contact_m,
-                        std::max(0.F, apart_m - 0.9F * contact_m) / throng_.manners.time_gap_s);
+                        std::max(0.F, apart_m - 0.8F * contact_m) / throng_.manners.time_gap_s);
   }
 
   /// This agent takes `share` of the change that is needed.

@@ -94,6 +94,14 @@ def test_a_long_step_thins_the_same_paths_and_an_exit_may_be_on_a_wall(wakeline,
     assert np.array_equal(coarse[coarse["time_s"] == 5], fine[fine["time_s"] == 5])
 
 
+def test_goals_do_not_choke_a_wide_exit(wakeline, backend):
+    grid = np.array([(x, y) for y in np.arange(0.6, 13, 0.65) for x in np.arange(-14, 14.1, 0.65)])
+    grid += np.random.default_rng(1).uniform(-0.1, 0.1, grid.shape)
+    area = polygon(box(-15, -9, 15, 20), box(-15, -6, -2.5, 0), box(2.5, -6, 15, 0))
+    walk(wakeline, area, [(x, y, x / 12, -5) for x, y in grid], "--duration=50", "--every=10", *backend)
+    assert np.count_nonzero(np.genfromtxt("out/arrivals.csv", delimiter=",")[:, 2] > 10) / 40 / 5 > 1.6
+
+
 def test_two_streams_pass_in_a_corridor(wakeline, backend):
     agents = [
         (side * (4 + i // 4 * 0.9), i % 4 * 0.9 - 1.35, -side * 24, i % 4 * 0.9 - 1.35)
@@ -165,7 +173,7 @@ def test_the_summary_says_who_did_not_arrive(wakeline):
     )
     assert "1 still on the way after 10 s: 2" in said
     assert "1 with an unreachable goal: 1" in said
-    assert Path("out/arrivals.csv").read_text() == "id,outcome,time_s\n0,arrived,2.1\n1,unreachable,\n2,on_the_way,\n"
+    assert Path("out/arrivals.csv").read_text() == "id,outcome,time_s\n0,arrived,2\n1,unreachable,\n2,on_the_way,\n"
 
 
 def test_wrong_agents_are_refused_by_name(wakeline):

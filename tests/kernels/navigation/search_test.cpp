@@ -59,7 +59,7 @@ TEST_P(Navigating, TheDistanceTransformIsExact) {
   const std::vector<Vec3> specks{{0, 0, 0}, {7.3, 2.2, 1.1}, {3.1, 6.4, 4.9}, {3.3, 0.9, 2.6}, {5.2, 5.1, 0.3}};
   std::vector<Triangle> mesh;
   for (const Vec3& speck : specks) mesh.push_back({speck, speck, speck});
-  MeshPlanner<Volume> planner(GetParam(), mesh, {.flies = true, .radius_m = 0.37, .voxel_m = 0.5});
+  const MeshPlanner<Volume> planner(GetParam(), mesh, {.flies = true, .radius_m = 0.37, .voxel_m = 0.5});
   const Volume& volume = planner.space();
   const std::vector<std::uint32_t> gaps = download(std::span(volume.voxels.values, volume.cells()), stream());
   for (int cell = 0; cell < volume.cells(); ++cell) {

@@ -1,4 +1,5 @@
 #include "common/compute/gpu.hpp"
+#include "common/device/report.hpp"
 #include "tests/bench/cases.hpp"
 
 namespace wakeline::bench {
@@ -18,6 +19,8 @@ void add(const std::string& name, const Case& run, bool manual_time) {
 }  // namespace wakeline::bench
 
 int main(int count, char** words) {
+  // Standard output is for the results alone, which may be JSON.
+  wakeline::start_logging("bench", "warn");
   if (count == 3 && std::string_view(words[1]) == wakeline::bench::sender_flag) wakeline::bench::send_slots(words[2]);
   benchmark::Initialize(&count, words);
   if (benchmark::ReportUnrecognizedArguments(count, words)) return 2;

@@ -66,7 +66,7 @@ Job crowd_job() {
   const auto show = [shown_s = -1.0](const Bunch& bunch) mutable {
     if (!bunch.holds<v1::CrowdReport>()) return;
     const auto report = bunch.body<v1::CrowdReport>();
-    if (report.time_s() < shown_s + 1 && !report.final()) return;
+    if (report.time_s() < shown_s + (report.final() ? 1e-6 : 1)) return;
     shown_s = std::floor(report.time_s());
     const std::size_t filled = std::size_t{50} * report.arrived() / report.agents();
     fmt::print("{:6.1f} s  [{:<50}] {} of {} are out\n", report.time_s(), std::string(filled, '#'), report.arrived(),

@@ -1,6 +1,8 @@
 #include "services/catalogue.hpp"
 
+#include "services/feed/deliver.hpp"
 #include "services/feed/publish.hpp"
+#include "services/feed/receive.hpp"
 #include "services/fir/fir_device.hpp"
 #include "services/fir/fir_job.hpp"
 #include "services/image/image_device.hpp"
@@ -18,6 +20,8 @@
 #include "services/radar/radar_device.hpp"
 #include "services/radar/radar_files.hpp"
 #include "services/radar/radar_job.hpp"
+#include "services/radio/gnuradio.hpp"
+#include "services/radio/soapy.hpp"
 #include "services/record/record_device.hpp"
 #include "services/record/replay_device.hpp"
 #include "services/simulate/detector_device.hpp"
@@ -31,16 +35,18 @@
 #include "services/tracks/track_score.hpp"
 #include "services/tracks/tracks_device.hpp"
 #include "services/tracks/tracks_job.hpp"
+#include "services/viewer/viewer_device.hpp"
 
 namespace wakeline {
 
 std::vector<DeviceType>& device_types() {
   static std::vector types{
-      iq_file_type(),       fir_type(),          radar_type(),       radar_files_type(), sigmf_sink_type(),
-      hit_file_type(),      event_source_type(), tracks_type(),      track_files_type(), track_score_type(),
-      simulate_type(),      detector_type(),     passive_iq_type(),  truth_files_type(), pulse_file_type(),
-      point_targets_type(), image_type(),        image_files_type(), query_file_type(),  route_type(),
-      route_files_type(),   crowd_type(),        crowd_files_type(), publish_type(),     record_type(),
+      iq_file_type(),     gnuradio_type(),    soapy_type(),         fir_type(),          radar_type(),
+      radar_files_type(), sigmf_sink_type(),  hit_file_type(),      event_source_type(), tracks_type(),
+      track_files_type(), track_score_type(), simulate_type(),      detector_type(),     passive_iq_type(),
+      truth_files_type(), pulse_file_type(),  point_targets_type(), image_type(),        image_files_type(),
+      query_file_type(),  route_type(),       route_files_type(),   crowd_type(),        crowd_files_type(),
+      publish_type(),     deliver_type(),     receive_type(),       viewer_type(),       record_type(),
       replay_type(),
   };
   return types;

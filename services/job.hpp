@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -17,6 +18,24 @@ struct JobRequest {
   /// A device with those flags that its type has, and `fixed` keys besides.
   DeviceEntry device(const std::string& name, const std::string& type,
                      const std::map<std::string, std::vector<std::string>>& fixed) const;
+
+  /// The inputs without a prefix such as "zmq:", if they have it. Throws InputError if only some do.
+  std::optional<std::vector<std::string>> inputs_after(std::string_view prefix) const;
+
+  /// The device `source`, if the input is receive:ENDPOINT.
+  std::optional<DeviceEntry> program_source() const;
+
+  /// Adds the devices for --publish and --deliver, which take these topics, and for --view.
+  void add_feeds(Topology& topology, const std::vector<std::string>& topics) const;
+};
+
+/// The flags that `add_feeds` reads.
+struct FeedFlags {
+  std::string publish;
+  std::string deliver;
+  bool view = false;
+
+  void declare(SettingList& list);
 };
 
 /// How many copies of this command mpirun or srun has started.

@@ -46,6 +46,9 @@ class Context {
   /// Whether a source is live or paced, so that latency matters more than throughput.
   virtual bool real_time() const = 0;
 
+  /// Makes a source live from now on, whatever its settings say.
+  virtual void cannot_wait() = 0;
+
   /// The multiple of real time that a source is held to, or 0.
   virtual double pace() const = 0;
 
@@ -68,6 +71,12 @@ class Context {
 
   /// When the launcher began the run, by the clock that stamps files; without one, now.
   virtual std::filesystem::file_time_type began() const = 0;
+
+  /// Counts and logs a bad message that no call of `process` has thrown out. From any thread.
+  virtual void reject(const std::string& from, const std::string& cause) = 0;
+
+  /// A line for the user to see at once.
+  virtual void announce(const std::string& line) = 0;
 
   /// A line for the summary at the end of the run.
   virtual void summarise(const std::string& line) = 0;

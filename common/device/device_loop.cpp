@@ -111,7 +111,7 @@ void DeviceLoop::deliver(std::size_t input, Bunch message) {
   try {
     work_on(message);
   } catch (const BadMessage& error) {
-    links_.reject(message, error.what());
+    links_.reject(message.topic, fmt::format("bunch {}: {}", message.header.sequence(), error.what()));
     if (process_.stateless()) context_.emit_gaps(message);
   }
   if (process_.topics.empty()) monitor_.time(message);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -43,8 +44,9 @@ struct DeviceType {
   std::string name;
   std::string help;
   int most_inputs = 0;
-  std::vector<std::string> accepts;  ///< The bodies that its inputs may have; any, if there are none.
-  std::vector<TopicType> topics;     ///< The first is the one that its bare name stands for.
+  std::vector<std::string> accepts;       ///< The bodies that its inputs may have; any, if there are none.
+  std::vector<std::string> usual_topics;  ///< With no `input`, it takes the topics of these names.
+  std::vector<TopicType> topics;          ///< The first is the one that its bare name stands for.
   std::function<std::vector<TopicType>(const Table&)> topics_for;  ///< Where they follow from its settings.
   bool computes = false;                                           ///< It has a choice of back end.
   std::function<Recovery(const Table&)> recovery = always(Recovery::none);
@@ -53,6 +55,9 @@ struct DeviceType {
   DeviceFactory make;
   std::optional<Front> front;
 
+  bool takes(const TopicType& topic) const {
+    return accepts.empty() || topic.body.empty() || std::ranges::count(accepts, topic.body) > 0;
+  }
   bool is_source() const { return most_inputs == 0; }
   bool is_stateless() const { return recovery({}) == Recovery::stateless; }
 };

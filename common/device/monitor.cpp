@@ -25,8 +25,7 @@ void set_rates(v1::Flow& flow, const v1::Flow& earlier, double seconds) {
 Monitor::Monitor(const Process& process, Links& links, const Reporter& reporter)
     : process_(process), links_(links), launcher_(reporter.launcher()) {
   if (launcher_ == nullptr) file_.emplace(process.wiring.run_folder, process.wiring.name, process.topology);
-  status_.set_name(process.wiring.name);
-  status_.set_type(process.type);
+  status_ = process.first_status();
   status_.set_pid(::getpid());
   thread_ = std::jthread([this](const std::stop_token& stop) { serve(stop); });
 }

@@ -3,6 +3,7 @@
 #include <malloc.h>
 #include <spdlog/spdlog.h>
 
+#include <algorithm>
 #include <csignal>
 
 #include "common/device/device_loop.hpp"
@@ -20,6 +21,18 @@ void keep_freed_memory() {
 }
 
 }  // namespace
+
+v1::DeviceStatus Process::first_status() const {
+  v1::DeviceStatus status;
+  status.set_name(wiring.name);
+  status.set_type(type);
+  for (const InputWiring& input : wiring.inputs) {
+    for (const InputWiring::Sender& sender : input.senders) {
+      if (std::ranges::count(status.senders(), sender.name) == 0) status.add_senders(sender.name);
+    }
+  }
+  return status;
+}
 
 void run_process(const Process& process, const Reporter& reporter) {
   keep_freed_memory();

@@ -6,6 +6,7 @@
 #include "common/device/report.hpp"
 #include "common/device/runtime_settings.hpp"
 #include "common/link/wiring.hpp"
+#include "wakeline/v1/status.pb.h"
 
 namespace wakeline {
 
@@ -27,6 +28,7 @@ struct Process {
 
   std::filesystem::path scratch_file() const { return wiring.run_folder / (wiring.name + ".scratch"); }
   bool stateless() const { return recovery == Recovery::stateless; }
+  v1::DeviceStatus first_status() const;
 };
 
 /// Returns when the stream has ended: under a launcher when that says so, and else when the end is acknowledged.

@@ -98,7 +98,7 @@ void ProcessContext::emit(std::string_view topic_name, Bunch bunch) {
   if (topic.wanted) monitor_.count_output(bunch);
   if (!is_source) monitor_.time(bunch);
   const std::int64_t start_ns = bunch.header.start_ns();
-  if (!process_.runtime.live) {
+  if (!live_) {
     links_.send(std::move(bunch));
   } else if (!links_.try_send(std::move(bunch))) {
     if (!topic.after_drop)

@@ -29,13 +29,16 @@ class ProcessContext final : public Context {
   void checkpoint_soon() override { wishes_checkpoint_ = true; }
   double pace() const override { return process_.runtime.pace; }
   void keep_pace(std::int64_t step_ns) override;
-  bool real_time() const override { return process_.runtime.live || process_.runtime.pace > 0; }
+  bool real_time() const override { return live_ || process_.runtime.pace > 0; }
+  void cannot_wait() override { live_ = true; }
   std::vector<std::string> inputs() const override;
   const std::filesystem::path& run_folder() const override { return process_.wiring.run_folder; }
   std::filesystem::path scratch_file() const override { return process_.scratch_file(); }
   void still_working() override { links_.draining(); }
   std::filesystem::file_time_type began() const override;
   Admission admission() const override { return {process_.runtime.key, process_.runtime.allow}; }
+  void reject(const std::string& from, const std::string& cause) override { links_.reject(from, cause); }
+  void announce(const std::string& line) override { reporter_.announce(line); }
   void summarise(const std::string& line) override { reporter_.summarise(line); }
   void show_progress(const std::string& line) override;
 
@@ -76,6 +79,7 @@ class ProcessContext final : public Context {
   std::map<std::string, Topic, std::less<>> topics_;
   std::optional<Backend> backend_;
   Call call_{};
+  bool live_ = process_.runtime.live;
   bool again_ = false;
   bool wishes_checkpoint_ = false;
   bool paces_itself_ = false;

@@ -11,6 +11,13 @@
 
 namespace wakeline {
 
+void Reporter::announce(const std::string& line) const {
+  if (launcher_ == nullptr) return spdlog::info("{}", printable(line));
+  v1::Report report;
+  report.set_announcement(printable(line));
+  launcher_->send(report);
+}
+
 void Reporter::summarise(const std::string& line) const {
   if (launcher_ == nullptr) return spdlog::info("{}", printable(line));
   v1::Report report;

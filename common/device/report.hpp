@@ -17,6 +17,7 @@ class Reporter {
 
   Channel* launcher() const { return launcher_; }
 
+  void announce(const std::string& line) const;
   void summarise(const std::string& line) const;
   void set_aside(const std::string& line) const;
   void finished() const;

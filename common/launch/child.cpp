@@ -18,8 +18,7 @@ Child::Child(const Process& process, Spawning command, std::optional<v1::Order> 
       start_(std::move(start)),
       restartable_(process.recovery != Recovery::none),
       hung_after_s_(process.runtime.hung_after) {
-  status_.set_name(process.wiring.name);
-  status_.set_type(process.type);
+  status_ = process.first_status();
   if (start_) status_.set_node(start_->start().nodes(process.node));
 }
 
@@ -46,6 +45,7 @@ void Child::order(const v1::Order& order) {
 void Child::read_reports() {
   for (v1::Report report; channel_ && channel_->receive(report); silent_ = {}) {
     if (report.has_summary()) summary_.push_back(report.summary());
+    if (report.has_announcement()) fmt::print("{}\n", report.announcement()), std::fflush(stdout);
     if (report.has_error()) error_ = report.error();
     if (report.has_set_aside()) set_aside_.push_back(report.set_aside()), futile_deaths_ = 0;
     if (report.has_finished()) finished_ = true;

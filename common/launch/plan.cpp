@@ -33,10 +33,23 @@ class Planner {
     return device.place.empty() ? "" : fmt::format("{}: {}: ", device.place, device.name);
   }
 
-  static RuntimeSettings checked_settings(const DeviceEntry& device) {
+  std::vector<std::string> usual_inputs(const DeviceType& type) {
+    std::vector<std::string> inputs;
+    for (const DeviceEntry& sender : topology_) {
+      for (const TopicType& topic : topics_of(sender)) {
+        if (type.takes(topic) && std::ranges::count(type.usual_topics, topic.name) > 0 &&
+            std::ssize(inputs) < type.most_inputs)
+          inputs.push_back(sender.name + "." + topic.name);
+      }
+    }
+    return inputs;
+  }
+
+  RuntimeSettings checked_settings(const DeviceEntry& device) {
     SettingList values(device.table);
     device.type->declare(values);
     RuntimeSettings runtime = RuntimeSettings::read(device.table, *device.type);
+    if (runtime.input.empty() && !device.type->usual_topics.empty()) runtime.input = usual_inputs(*device.type);
     try {
       device.type->check(device.table);
       if (!runtime.listen.empty()) check_exposure(runtime.listen, runtime);
@@ -63,18 +76,17 @@ class Planner {
   }
 
   Input resolve(const DeviceEntry& receiver, const std::string& input) {
-    const std::string& place_of_input = receiver.table.at("input").place;
+    const std::string& place_of_input =
+        receiver.table.contains("input") ? receiver.table.at("input").place : receiver.place;
     std::vector<std::string> known;
     for (const DeviceEntry& sender : topology_) {
       for (const TopicType& topic : topics_of(sender)) {
         const std::string name = sender.name + "." + topic.name;
         const bool first = &topic == &topics_of(sender).front();
         if (input == name || (first && input == sender.name)) {
-          const auto& accepts = receiver.type->accepts;
-          if (accepts.empty() || topic.body.empty() || std::ranges::count(accepts, topic.body) > 0)
-            return {name, place(sender)};
+          if (receiver.type->takes(topic)) return {name, place(sender)};
           throw InputError("{}: {} carries {}, and {} takes {}", place_of_input, name, topic.body, receiver.name,
-                           fmt::join(accepts, " or "));
+                           fmt::join(receiver.type->accepts, " or "));
         }
         known.push_back(name);
         if (first) known.push_back(sender.name);

@@ -186,9 +186,9 @@ bool Links::draining() const {
   return state_->phase == v1::DRAINING;
 }
 
-void Links::reject(const Bunch& bunch, const std::string& cause) {
+void Links::reject(const std::string& from, const std::string& cause) {
   const std::scoped_lock lock(state_->mutex);
-  state_->bad.add(bunch.topic, fmt::format("bunch {}: {}", bunch.header.sequence(), cause));
+  state_->bad.add(from, cause);
 }
 
 Links::Figures Links::figures() const {

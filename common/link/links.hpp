@@ -52,7 +52,7 @@ class Links {
   void drain();
   bool draining() const;
 
-  void reject(const Bunch& bunch, const std::string& cause);
+  void reject(const std::string& from, const std::string& cause);
 
   struct Figures {
     v1::State state;

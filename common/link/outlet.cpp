@@ -57,7 +57,13 @@ void Outlet::handle(const wire::Message& message, v1::State state) {
   if (request.version() != link_version) {
     offer.set_refusal(
         fmt::format("the request is of link version {}, and the sender speaks {}", request.version(), link_version));
-  } else if (receiver == receivers_.end()) {
+  } else if (request.topic().empty()) {
+    for (const Receiver& other : receivers_) {
+      if (other.peer.name() == request.receiver()) offer.add_topics(other.topic);
+    }
+    if (!offer.topics().empty()) return answer(route, offer);
+  }
+  if (offer.refusal().empty() && receiver == receivers_.end()) {
     offer.set_refusal(fmt::format("the sender's topology has no link that takes '{}' to '{}'", excerpt(request.topic()),
                                   excerpt(request.receiver())));
   }

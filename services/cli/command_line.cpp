@@ -10,6 +10,7 @@
 #include "common/text/words.hpp"
 #include "services/catalogue.hpp"
 #include "services/cli/commands.hpp"
+#include "services/cli/completion.hpp"
 
 namespace wakeline {
 namespace {
@@ -117,6 +118,9 @@ void add_runtime_commands(CLI::App& app, Given& given) {
   app.add_subcommand("settings", "Print the reference of all device types and their settings")->callback([] {
     fmt::print("{}", commands::settings_reference());
   });
+  app.add_subcommand("completion", "Print the completion script for bash")->callback([&app] {
+    fmt::print("{}", completion_script(app));
+  });
 }
 
 void add_subscription(CLI::App& command, commands::Subscription& subscription) {
@@ -167,6 +171,15 @@ void add_feed_commands(CLI::App& app, Given& given) {
                given.request.flags);
 }
 
+void add_feed_flags(CLI::App& command, const std::set<std::string>& left_out, Table& flags) {
+  SettingList list;
+  FeedFlags().declare(list);
+  find_type(device_types(), "viewer", "viewer").declare(list);
+  for (const Setting& setting : list.settings()) {
+    if (!left_out.contains(setting.key)) add_setting(command, setting, "Options", flags);
+  }
+}
+
 void add_job(CLI::App& app, const Job& job, Given& given) {
   CLI::App& command = add_command(app, job.name, job.help, given, "warn", [&] {
     if (given.request.out.empty()) given.request.out = "out";
@@ -180,8 +193,10 @@ void add_job(CLI::App& app, const Job& job, Given& given) {
   command.add_flag("--print-topology", given.only_print, "Print the topology for `run`, without running it");
   for (const Setting& setting : job.own_flags) add_setting(command, setting, "Options", given.request.flags);
 
-  std::set<std::string> taken{"path", "recorded", "input", "listen", "insecure", "out", "key", "allow", "node"};
+  std::set<std::string> taken{"path", "recorded", "input", "listen",  "insecure", "out",
+                              "key",  "allow",    "node",  "connect", "radios"};
   taken.insert(job.set_keys.begin(), job.set_keys.end());
+  add_feed_flags(command, taken, given.request.flags);
   for (const std::string& name : job.types) {
     for (const Setting& setting : all_settings(find_type(device_types(), name, job.name))) {
       if (taken.insert(setting.key).second) add_setting(command, setting, "Settings of " + name, given.request.flags);
@@ -193,6 +208,7 @@ void add_demo(CLI::App& app, Given& given) {
   CLI::App& command =
       add_command(app, "demo", "Run a job on synthetic input, and show its results as they come", given, "warn", [&] {
         const Job& job = *std::ranges::find(jobs(), given.name.empty() ? jobs()[0].name : given.name, &Job::name);
+        given.request.flags["view"] = {{"true"}, "demo"};
         commands::demo(job, given.request, given.duration_s, given.file.log_level);
       });
   std::vector<std::string> names;
@@ -206,6 +222,7 @@ void add_demo(CLI::App& app, Given& given) {
       ->type_name("DIR");
   add_settings(command, "radar", {"backend", "workers"}, given.request.flags);
   add_settings(command, "simulate", {"pace"}, given.request.flags);
+  add_feed_flags(command, {"view", "publish"}, given.request.flags);
 }
 
 /// CLI11 names only what it did not expect, so this adds the nearest command or flag.

@@ -1,7 +1,5 @@
 #include "services/cli/metrics.hpp"
 
-#include <httplib.h>
-
 #include "common/link/endpoint.hpp"
 #include "common/text/error.hpp"
 #include "common/text/words.hpp"
@@ -68,29 +66,17 @@ std::string format_metrics(const std::vector<LiveRun>& runs) {
 }
 
 MetricsServer::MetricsServer(const std::string& address, bool insecure, const std::string& which)
-    : server_(std::make_unique<httplib::Server>()) {
+    : server_([which](const HttpServer::Request& request) {
+        if (request.path != "/metrics") return HttpServer::Answer{};
+        return HttpServer::Answer{200, "text/plain; version=0.0.4", format_metrics(live_runs(which))};
+      }) {
   const std::string full = address.find(':') == std::string::npos ? "127.0.0.1:" + address : address;
   check_endpoint("tcp://" + full);
   if (beyond_loopback("tcp://" + full) && !insecure)
     throw InputError("{} would show metrics to other machines; use 127.0.0.1, or give --insecure", full);
-  server_->new_task_queue = [] { return new httplib::ThreadPool(2); };
-  server_->set_payload_max_length(1024);
-  server_->set_keep_alive_max_count(1);
-  // The library's default lets a second server share the port.
-  server_->set_socket_options([](int socket) {
-    const int yes = 1;
-    ::setsockopt(socket, SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes);
-  });
-  server_->Get("/metrics", [which](const httplib::Request& /*request*/, httplib::Response& response) {
-    response.set_content(format_metrics(live_runs(which)), "text/plain; version=0.0.4");
-  });
   const std::size_t colon = full.rfind(':');
-  if (!server_->bind_to_port(replaced(full.substr(0, colon), "*", "0.0.0.0"), std::stoi(full.substr(colon + 1))))
+  if (!server_.start(replaced(full.substr(0, colon), "*", "0.0.0.0"), std::stoi(full.substr(colon + 1))))
     throw InputError("{}: cannot be bound; is the port in use?", full);
-  thread_ = std::jthread([this] { server_->listen_after_bind(); });
-  while (!server_->is_running()) std::this_thread::yield();
 }
-
-MetricsServer::~MetricsServer() { server_->stop(); }
 
 }  // namespace wakeline

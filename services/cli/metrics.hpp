@@ -1,14 +1,9 @@
 #pragma once
 
-#include <memory>
 #include <string>
-#include <thread>
 
 #include "common/launch/runs.hpp"
-
-namespace httplib {
-class Server;
-}
+#include "services/viewer/http_server.hpp"
 
 namespace wakeline {
 
@@ -20,13 +15,9 @@ class MetricsServer {
  public:
   /// The address is HOST:PORT, or a port on loopback. Throws InputError.
   MetricsServer(const std::string& address, bool insecure, const std::string& which);
-  ~MetricsServer();
-  MetricsServer(const MetricsServer&) = delete;
-  MetricsServer& operator=(const MetricsServer&) = delete;
 
  private:
-  std::unique_ptr<httplib::Server> server_;
-  std::jthread thread_;
+  HttpServer server_;
 };
 
 }  // namespace wakeline

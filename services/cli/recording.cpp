@@ -31,6 +31,9 @@ class LoneContext final : public Context {
   void still_working() override {}
   std::filesystem::file_time_type began() const override { return {}; }
   Admission admission() const override { return {}; }
+  void cannot_wait() override {}
+  void reject(const std::string& /*from*/, const std::string& /*cause*/) override {}
+  void announce(const std::string& line) override { summarise(line); }
   void summarise(const std::string& line) override { fmt::print("{}\n", printable(line)); }
   void show_progress(const std::string& /*line*/) override {}
 

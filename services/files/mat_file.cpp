@@ -4,7 +4,6 @@
 
 #include <map>
 
-#include "common/compute/element.hpp"
 #include "common/text/error.hpp"
 #include "common/text/words.hpp"
 
@@ -17,35 +16,33 @@ std::string& matio_complaint() {
   return complaint;
 }
 
-}  // namespace
-
-MatArray::MatArray(std::shared_ptr<matvar_t> variable, std::string place)
-    : variable_(std::move(variable)),
-      place_(std::move(place)),
-      rows_(variable_->dims[0]),
-      columns_(variable_->dims[1]),
-      real_(variable_->data) {
+void add_variable(const std::shared_ptr<matvar_t>& variable, MatFile::Variables& into) {
   static const std::map<matio_classes, Scalar> scalars{
       {MAT_C_DOUBLE, Scalar::f64}, {MAT_C_SINGLE, Scalar::f32}, {MAT_C_INT8, Scalar::i8},   {MAT_C_UINT8, Scalar::u8},
       {MAT_C_INT16, Scalar::i16},  {MAT_C_UINT16, Scalar::u16}, {MAT_C_INT32, Scalar::i32}, {MAT_C_UINT32, Scalar::u32},
       {MAT_C_INT64, Scalar::i64},  {MAT_C_UINT64, Scalar::u64}};
-  if (variable_->rank != 2 || !scalars.contains(variable_->class_type) || real_ == nullptr)
-    throw InputError("{} must be a matrix of numbers", place_);
-  if (is_complex()) {
-    imaginary_ = static_cast<const mat_complex_split_t*>(real_)->Im;
-    real_ = static_cast<const mat_complex_split_t*>(real_)->Re;
-  }
-  value_ = visit_scalar(scalars.at(variable_->class_type), []<class T>(T) {
-    return +[](const void* values, std::size_t index) {
-      return static_cast<double>(static_cast<const T*>(values)[index]);
+  if (!variable || variable->name == nullptr || variable->nbytes == 0) return;
+  MatArray::Values& values = into.emplace_back(variable->name, MatArray::Values{}).second;
+  if (variable->rank != 2 || !scalars.contains(variable->class_type) || variable->data == nullptr) return;
+  values = {variable->dims[0], variable->dims[1], scalars.at(variable->class_type), variable->data, nullptr, variable};
+  if (variable->isComplex == 0) return;
+  values.real = static_cast<const mat_complex_split_t*>(variable->data)->Re;
+  values.imaginary = static_cast<const mat_complex_split_t*>(variable->data)->Im;
+}
+
+}  // namespace
+
+MatArray::MatArray(Values values, std::string place) : values_(std::move(values)), place_(std::move(place)) {
+  if (!values_.scalar) throw InputError("{} must be a matrix of numbers", place_);
+  value_ = visit_scalar(*values_.scalar, []<class T>(T) {
+    return +[](const void* numbers, std::size_t index) {
+      return static_cast<double>(static_cast<const T*>(numbers)[index]);
     };
   });
 }
 
-bool MatArray::is_complex() const { return variable_->isComplex != 0; }
-
 void MatArray::refuse(const std::string& cause) const {
-  throw InputError("{} is {} by {}, and {}", place_, rows_, columns_, cause);
+  throw InputError("{} is {} by {}, and {}", place_, rows(), columns(), cause);
 }
 
 MatFile::MatFile(const std::string& path) : path_(path) {
@@ -55,22 +52,23 @@ MatFile::MatFile(const std::string& path) : path_(path) {
   matio_complaint().clear();
   const std::unique_ptr<mat_t, decltype(&Mat_Close)> file(Mat_Open(path.c_str(), MAT_ACC_RDONLY), &Mat_Close);
   if (!file) throw InputError("{}: is neither CPHD nor a MAT file", path);
-  while (matvar_t* const next = Mat_VarReadNext(file.get())) variables_.emplace_back(next, &Mat_VarFree);
+  std::vector<std::shared_ptr<matvar_t>> read;
+  while (matvar_t* const next = Mat_VarReadNext(file.get()))
+    add_variable(read.emplace_back(next, &Mat_VarFree), variables_);
   // Fields come after the variables, which therefore have the first claim to a name.
-  for (const std::shared_ptr<matvar_t>& variable : std::vector(variables_)) {
+  for (const std::shared_ptr<matvar_t>& variable : read) {
     if (variable->class_type != MAT_C_STRUCT || variable->nbytes == 0) continue;
     if (variable->dims[0] * variable->dims[1] > 1) passed_over_ = variable->name;
     for (std::size_t i = 0; variable->dims[0] * variable->dims[1] == 1 && i < Mat_VarGetNumberOfFields(variable.get());
          ++i)
-      variables_.emplace_back(variable, Mat_VarGetStructFieldByIndex(variable.get(), i, 0));
+      add_variable({variable, Mat_VarGetStructFieldByIndex(variable.get(), i, 0)}, variables_);
   }
   if (!matio_complaint().empty()) throw InputError("{}: is damaged or cut off: {}", path, excerpt(matio_complaint()));
 }
 
 std::optional<MatArray> MatFile::find(const std::string& name) const {
-  for (const auto& variable : variables_) {
-    if (variable && variable->name != nullptr && lower_case(variable->name) == name && variable->nbytes > 0)
-      return MatArray(variable, fmt::format("{}: `{}`", path_, name));
+  for (const auto& [own_name, values] : variables_) {
+    if (lower_case(own_name) == name) return MatArray(values, fmt::format("{}: `{}`", path_, name));
   }
   return std::nullopt;
 }

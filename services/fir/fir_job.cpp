@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "services/iq/sigmf.hpp"
+#include "services/radio/sample_source.hpp"
 
 namespace wakeline {
 namespace {
@@ -18,9 +19,10 @@ Topology fir_topology(const JobRequest& request) {
       throw InputError("{}: would be overwritten by the result; choose another --out", input);
     }
   }
-  return {request.device("source", "iq-file", {{"path", request.inputs}}),
-          request.device("fir", "fir", {{"input", {"source"}}}),
-          request.device("files", "sigmf-sink", {{"input", {"fir"}}, {"path", {stem}}})};
+  Topology topology{sample_source(request, 1), request.device("fir", "fir", {{"input", {"source"}}}),
+                    request.device("files", "sigmf-sink", {{"input", {"fir"}}, {"path", {stem}}})};
+  request.add_feeds(topology, {"fir"});
+  return topology;
 }
 
 }  // namespace
@@ -29,8 +31,9 @@ Job fir_job() {
   return {.name = "fir",
           .help = "Filter a recording into filtered.sigmf-meta and filtered.sigmf-data",
           .inputs_help =
-              "A SigMF recording, a raw file, a FIFO, or - for standard input; several are channels of one stream",
-          .types = {"iq-file", "fir"},
+              "A SigMF recording, a raw file, a FIFO, - for standard input, zmq:ENDPOINT, soapy:ARGS or "
+              "receive:ENDPOINT; several are channels of one stream",
+          .types = {"iq-file", "gnuradio", "soapy", "fir"},
           .topology = fir_topology};
 }
 

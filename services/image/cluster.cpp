@@ -75,7 +75,8 @@ void or_abort(const std::function<void()>& work) {
 void lead(const Topology& topology, const ImageSettings& settings, const RuntimeSettings& runtime, int ranks) {
   plan_processes(topology, {});
   if (topology.size() != 3 || settings.aperture > 0)
-    throw InputError("several ranks form one image, and take none of --workers, --publish and --aperture");
+    throw InputError(
+        "several ranks form one image, and take none of --workers, --aperture, --publish, --deliver and --view");
   const auto [backend, choice] = runtime.choose_backend(0);
   const DeviceEntry& source = topology[0];
   Dealer dealer(source.type->computes

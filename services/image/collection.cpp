@@ -60,7 +60,7 @@ Collection::Collection(const PulseFileSettings& settings) : pulse_rate_hz_(setti
       throw InputError("{} and {} are not of one kind, and need an `origin` to have the same coordinates",
                        settings.path[0], path);
     std::unique_ptr<PulseReader> reader =
-        cphd ? open_cphd(path, settings.channel, origin ? &*origin : nullptr) : open_mat_pulses(path);
+        cphd ? open_cphd(path, settings.channel, origin ? &*origin : nullptr) : open_mat_pulses(MatFile(path));
     if (!cphd && !settings.channel.empty()) throw InputError("{}: is not CPHD, and has no `channel`", path);
     if (cphd) origin = reader->facts.origin();
     if (origin && std::isnan(origin->height_m())) origin->set_height_m(0);

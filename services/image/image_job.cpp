@@ -10,13 +10,11 @@ namespace {
 
 struct ImageFlags {
   int workers = 1;
-  std::string publish;
 
   void declare(SettingList& list) {
     list.add(workers,
              {"workers", "Processes that share the image, and take the GPUs by turns; the result does not depend on it",
               "", 1, 64});
-    list.add(publish, {"publish", "Also offer the previews and the patches to subscribers at this endpoint"});
   }
 };
 
@@ -53,8 +51,7 @@ Topology image_topology(const JobRequest& request) {
       throw InputError("{} is {} generated pulses", setting.flag(), generated ? "not for" : "only for");
   }
   const std::vector<std::string> topics = add_imagers(topology, request, {});
-  if (const std::string endpoint = read_settings<ImageFlags>(request.flags).publish; !endpoint.empty())
-    topology.push_back(request.device("feed", "publish", {{"input", topics}, {"bind", {endpoint}}}));
+  request.add_feeds(topology, topics);
   return topology;
 }
 
@@ -66,6 +63,7 @@ Topology image_demo(const JobRequest& request, double duration_s, const std::str
   std::vector<std::string> topics =
       add_imagers(topology, request,
                   {{"x", {"-60:60:0.25"}}, {"y", {"-60:60:0.25"}}, {"aperture", {"336"}}, {"window", {"taylor"}}});
+  request.add_feeds(topology, topics);
   std::erase_if(topics, [](const std::string& topic) { return topic.ends_with("patches"); });
   topology.push_back(
       request.device("feed", "publish", {{"input", topics}, {"bind", {endpoint}}, {"wait_for_subscribers", {"1"}}}));

@@ -42,9 +42,9 @@ std::vector<Vec3> pulse_vectors(const std::optional<MatArray>& array, std::size_
 
 class MatPulses : public PulseReader {
  public:
-  MatPulses(const std::string& path, const MatFile& file)
+  explicit MatPulses(const MatFile& file)
       : gotcha_(!file.find("samples") && file.find("fp")), samples_(file.require(gotcha_ ? "fp" : "samples")) {
-    name = path;
+    name = file.name();
     const std::size_t length = gotcha_ ? samples_.rows() : samples_.columns();
     if (length < 2 || length > most_pulse_samples)
       samples_.refuse(fmt::format("a pulse may have 2 to {} samples", most_pulse_samples));
@@ -146,8 +146,6 @@ class MatPulses : public PulseReader {
 
 }  // namespace
 
-std::unique_ptr<PulseReader> open_mat_pulses(const std::string& path) {
-  return std::make_unique<MatPulses>(path, MatFile(path));
-}
+std::unique_ptr<PulseReader> open_mat_pulses(const MatFile& file) { return std::make_unique<MatPulses>(file); }
 
 }  // namespace wakeline

@@ -3,6 +3,7 @@
 #include <memory>
 #include <optional>
 
+#include "services/files/mat_file.hpp"
 #include "services/image/pulses.hpp"
 
 namespace wakeline {
@@ -45,7 +46,7 @@ class PulseReader {
 // These throw InputError.
 
 /// A pulse file, or one of AFRL's Gotcha set.
-std::unique_ptr<PulseReader> open_mat_pulses(const std::string& path);
+std::unique_ptr<PulseReader> open_mat_pulses(const MatFile& file);
 
 /// Positions are east, north and up from the origin, which by default is the file's reference point.
 std::unique_ptr<PulseReader> open_cphd(const std::string& path, const std::string& channel,

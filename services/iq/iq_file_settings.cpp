@@ -11,7 +11,24 @@
 namespace wakeline {
 namespace {
 
-std::optional<std::int64_t> parse_start(const std::string& text) {
+Recording describe(const std::string& path, const IqFileSettings& settings) {
+  if (const auto metadata = sigmf_metadata_path(path)) return read_sigmf(*metadata);
+  const std::string name = path == "-" ? "standard input" : path;
+  if (std::error_code unreadable; path != "-" && !std::filesystem::exists(path, unreadable)) {
+    if (path.find("zmq:") != std::string::npos || path.find("soapy:") != std::string::npos) {
+      throw InputError("{}: is no file; a live radio needs a device of type gnuradio or soapy", path);
+    }
+    throw InputError("{}: cannot be opened: {}", path, unreadable ? unreadable.message() : "No such file or directory");
+  }
+  if (settings.format.empty())
+    throw InputError("{}: has no SigMF metadata; give its sample type and rate, as in --format cf32_le --rate 2.4M",
+                     name);
+  return {.name = name, .data_path = path, .channels = settings.channels};
+}
+
+}  // namespace
+
+std::optional<std::int64_t> parse_start_time(const std::string& text) {
   if (text.empty()) return std::nullopt;
   if (lower_case(text) == "now") return now_ns();
   if (const auto time = parse_time(text)) return time->ns;
@@ -24,24 +41,6 @@ std::optional<std::int64_t> parse_start(const std::string& text) {
       "now",
       excerpt(text));
 }
-
-Recording describe(const std::string& path, const IqFileSettings& settings) {
-  if (const auto metadata = sigmf_metadata_path(path)) return read_sigmf(*metadata);
-  const std::string name = path == "-" ? "standard input" : path;
-  if (std::error_code unreadable; path != "-" && !std::filesystem::exists(path, unreadable)) {
-    if (path.find("zmq:") != std::string::npos || path.find("soapy:") != std::string::npos) {
-      throw InputError("{}: this version reads no radio itself; pipe its samples into standard input (-) or a FIFO",
-                       path);
-    }
-    throw InputError("{}: cannot be opened: {}", path, unreadable ? unreadable.message() : "No such file or directory");
-  }
-  if (settings.format.empty())
-    throw InputError("{}: has no SigMF metadata; give its sample type and rate, as in --format cf32_le --rate 2.4M",
-                     name);
-  return {.name = name, .data_path = path, .channels = settings.channels};
-}
-
-}  // namespace
 
 void IqFileSettings::declare(SettingList& list) {
   list.add(
@@ -71,7 +70,7 @@ void IqFileSettings::check() const {
   if (path.size() > most_arrays) throw InputError("has more than {} files", most_arrays);
   if (std::ranges::count(path, "-") > 1) throw InputError("standard input can be only one of the files");
   if (!format.empty()) SampleType::parse(format, "format");
-  parse_start(start_time);
+  parse_start_time(start_time);
 }
 
 std::vector<SampleFile> IqFileSettings::open() const {
@@ -91,7 +90,7 @@ std::vector<SampleFile> IqFileSettings::open() const {
     all_channels += recording.channels;
     if (all_channels > most_arrays)
       throw InputError("{}: brings the channels to more than {}", recording.name, most_arrays);
-    files.emplace_back(recording, timeline(recording, *recording.rate_hz, parse_start(start_time)), allow_cut_off);
+    files.emplace_back(recording, timeline(recording, *recording.rate_hz, parse_start_time(start_time)), allow_cut_off);
     if (files.back().is_pipe() && repeat != 1)
       throw InputError("{}: is a pipe, which cannot be repeated", recording.name);
   }

@@ -9,6 +9,9 @@
 
 namespace wakeline {
 
+/// ISO 8601, seconds since 1970, now, or nothing. Throws InputError.
+std::optional<std::int64_t> parse_start_time(const std::string& text);
+
 struct IqFileSettings {
   std::vector<std::string> path;
   std::string format;

@@ -6,10 +6,9 @@
 #include <sys/stat.h>
 
 #include <algorithm>
-#include <cstring>
+#include <atomic>
 #include <limits>
 
-#include <atomic>
 #include "common/compute/threads.hpp"
 #include "common/text/error.hpp"
 #include "common/text/words.hpp"
@@ -19,17 +18,6 @@ namespace {
 
 /// How far one pipe is read ahead while another keeps the stream waiting.
 constexpr std::size_t most_waiting_bytes = 256 << 20;
-
-template <std::size_t Bytes>
-void pick_channel(const std::byte* from, std::size_t stride, std::span<std::byte> to) {
-  for (std::size_t i = 0; i < to.size() / Bytes; ++i) std::memcpy(&to[i * Bytes], from + i * stride, Bytes);
-}
-
-void swap_bytes(std::span<std::byte> bytes, Scalar scalar) {
-  visit_scalar(scalar, [&](auto zero) {
-    for (std::size_t i = 0; i < bytes.size(); i += sizeof zero) std::reverse(&bytes[i], &bytes[i] + sizeof zero);
-  });
-}
 
 }  // namespace
 
@@ -146,21 +134,9 @@ void SampleFile::read_bytes(std::int64_t first, std::span<std::byte> into) {
 }
 
 std::vector<Frame> SampleFile::read(std::int64_t first, std::int64_t count, FramePool& pool) {
-  const Element element = recording_.type.element;
   const Frame stored = pool.take(count * recording_.frame_bytes());
   read_bytes(first, stored.bytes);
-  if (recording_.type.big_endian) swap_bytes(stored.bytes, element.scalar);
-  if (recording_.channels == 1) return {stored};
-
-  std::vector<Frame> channels;
-  for (int channel = 0; channel < recording_.channels; ++channel) {
-    channels.push_back(pool.take(count * element.bytes()));
-    visit_scalar(element.scalar, [&](auto zero) {
-      const auto pick = element.complex ? pick_channel<2 * sizeof zero> : pick_channel<sizeof zero>;
-      pick(stored.bytes.data() + channel * element.bytes(), recording_.frame_bytes(), channels.back().bytes);
-    });
-  }
-  return channels;
+  return recording_.type.part_channels(stored, recording_.channels, pool);
 }
 
 }  // namespace wakeline

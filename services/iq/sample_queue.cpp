@@ -1,8 +1,8 @@
 #include "services/iq/sample_queue.hpp"
 
 #include <algorithm>
-
 #include <cstring>
+
 #include "common/compute/threads.hpp"
 #include "services/iq/recording.hpp"
 

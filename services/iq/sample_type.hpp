@@ -1,8 +1,10 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "common/compute/element.hpp"
+#include "common/link/frame.hpp"
 
 namespace wakeline {
 
@@ -16,6 +18,9 @@ struct SampleType {
   static SampleType parse(const std::string& text, const std::string& place);
 
   std::string name() const;
+
+  /// A little-endian frame for each of so many interleaved channels. `stored` may be changed.
+  std::vector<Frame> part_channels(const Frame& stored, int count, FramePool& pool) const;
 };
 
 }  // namespace wakeline

@@ -45,16 +45,22 @@ void SpectrumPicture::add(const Bunch& bunch, const v1::Samples& samples) {
   }
 }
 
-void SpectrumPicture::save(const std::filesystem::path& path) const {
+std::vector<std::vector<double>> SpectrumPicture::decibels() const {
   std::vector<std::vector<double>> curves = powers_;
+  for (auto& curve : curves) {
+    for (double& value : curve)
+      value = value > 0 ? std::max(-300.0, 10 * std::log10(value / weight_ / rate_hz_)) : -300;
+  }
+  return curves;
+}
+
+void SpectrumPicture::save(const std::filesystem::path& path) const {
+  const std::vector<std::vector<double>> curves = decibels();
   double highest = -300;
   double lowest = 300;
-  for (auto& curve : curves) {
-    for (double& value : curve) {
-      value = value > 0 ? std::max(-300.0, 10 * std::log10(value / weight_ / rate_hz_)) : -300;
-      highest = std::max(highest, value);
-      lowest = std::min(lowest, value);
-    }
+  for (const auto& curve : curves) {
+    highest = std::max(highest, std::ranges::max(curve));
+    lowest = std::min(lowest, std::ranges::min(curve));
   }
   const double edge_khz = rate_hz_ / 2e3;
   Plot plot(frequency_hz_ != 0 ? fmt::format("Mean spectrum around {:.9g} MHz", frequency_hz_ / 1e6) : "Mean spectrum",

@@ -12,6 +12,9 @@ namespace wakeline {
 class SpectrumPicture {
  public:
   void add(const Bunch& bunch, const v1::Samples& samples);
+
+  /// For each channel, from the lowest frequency on: the power in 1 Hz, relative to full scale.
+  std::vector<std::vector<double>> decibels() const;
   void save(const std::filesystem::path& path) const;
 
   void keep(Archive& archive) { archive(powers_, weight_, rate_hz_, frequency_hz_); }

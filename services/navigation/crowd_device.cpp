@@ -94,7 +94,9 @@ class CrowdDevice : public Device {
     slot_.stream().wait();
     body_.set_step_count(steps);
     emit_truth(context_, std::move(truth), body_, first, 0);
-    context_.emit("report", report(false));
+    Bunch news = report(false);
+    if (first == 0) add_outline(news, outline_, frames_);
+    context_.emit("report", std::move(news));
     context_.show_progress(fmt::format("{:.1f} s, {} arrived", time_s(crowd_->step()), crowd_->arrived()));
     return true;
   }

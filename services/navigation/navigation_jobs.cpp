@@ -6,19 +6,13 @@
 namespace wakeline {
 namespace {
 
-void add_feed(Topology& topology, const JobRequest& request, const std::vector<std::string>& topics) {
-  if (request.flags.contains("publish"))
-    topology.push_back(
-        request.device("feed", "publish", {{"input", topics}, {"bind", request.flags.at("publish").words}}));
-}
-
 Topology route_topology(const JobRequest& request) {
   if (request.inputs.size() != 2) throw InputError("route takes a world and a file of queries");
   const std::string points = lower_case(v1::Queries::Kind_Name(point_kind(world_kind(request.inputs[0]))));
   Topology topology{request.device("source", "query-file", {{"path", {request.inputs[1]}}, {"points", {points}}}),
                     request.device("route", "route", {{"input", {"source"}}, {"world", {request.inputs[0]}}}),
                     request.device("files", "route-files", {{"input", {"route"}}, {"out", {request.out}}})};
-  add_feed(topology, request, {"route"});
+  request.add_feeds(topology, {"route"});
   return topology;
 }
 
@@ -35,7 +29,7 @@ Topology crowd_topology(const JobRequest& request) {
       generated ? request.device("crowd", "crowd", {})
                 : request.device("crowd", "crowd", {{"world", {request.inputs[0]}}, {"agents", {request.inputs[1]}}}),
       crowd_sink(request, generated ? "20" : "1")};
-  add_feed(topology, request, {"crowd.truth", "crowd.report"});
+  request.add_feeds(topology, {"crowd.truth", "crowd.report"});
   return topology;
 }
 
@@ -47,6 +41,7 @@ Topology crowd_demo(const JobRequest& request, double duration_s, const std::str
           "feed", "publish",
           {{"input", {"crowd.report", "crowd.truth"}}, {"bind", {endpoint}}, {"wait_for_subscribers", {"1"}}})};
   if (!request.out.empty()) topology.push_back(crowd_sink(request, "20"));
+  request.add_feeds(topology, {"crowd.truth", "crowd.report"});
   return topology;
 }
 
@@ -57,8 +52,7 @@ Job route_job() {
           .help = "Plan shortest paths, into routes.csv, waypoints.csv and a picture",
           .inputs_help = "A world (.map, .wkt, .obj, OpenStreetMap or GeoJSON), then its queries",
           .types = {"route", "query-file"},
-          .set_keys = {"world", "points"},
-          .own_flags = {{"publish", "Also offer the routes to subscribers at this endpoint"}},
+          .set_keys = {"world", "points", "view", "port", "hold"},
           .topology = route_topology};
 }
 
@@ -77,7 +71,6 @@ Job crowd_job() {
           .inputs_help = "An area (a WKT polygon, or any world of `route`), then its agents; or the word generated",
           .types = {"crowd", "crowd-files"},
           .set_keys = {"world", "agents"},
-          .own_flags = {{"publish", "Also offer the states and the reports to subscribers at this endpoint"}},
           .topology = crowd_topology,
           .demo = crowd_demo,
           .show = show};

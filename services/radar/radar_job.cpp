@@ -1,11 +1,9 @@
 #include "services/radar/radar_job.hpp"
 
-#include <spdlog/spdlog.h>
-
 #include <algorithm>
 
 #include "common/text/time.hpp"
-#include "services/iq/sigmf.hpp"
+#include "services/radio/sample_source.hpp"
 #include "services/simulate/simulate_job.hpp"
 #include "wakeline/v1/radar.pb.h"
 
@@ -14,11 +12,9 @@ namespace {
 
 struct RadarFlags {
   bool save_maps = false;
-  std::string publish;
 
   void declare(SettingList& list) {
     list.add(save_maps, {"save_maps", "Write each map as map-000000.npy, ...: complex64 [Doppler, rising; delay]"});
-    list.add(publish, {"publish", "Also offer the detections and the health to subscribers at this endpoint"});
   }
 };
 
@@ -30,10 +26,7 @@ DeviceEntry files(const JobRequest& request, bool save_maps) {
 
 Topology radar_topology(const JobRequest& request) {
   const auto flags = read_settings<RadarFlags>(request.flags);
-  Topology topology{request.device("source", "iq-file", {{"path", request.inputs}})};
-  if (request.inputs.size() == 1 && !sigmf_metadata_path(request.inputs[0]) &&
-      topology[0].table.try_emplace("channels", Value{{"2"}}).second)
-    spdlog::info("one raw file is taken to have two channels, interleaved");
+  Topology topology{sample_source(request, 2)};
 
   SettingList filtering;
   const DeviceEntry filter = request.device("fir", "fir", {{"input", {"source"}}});
@@ -44,10 +37,7 @@ Topology radar_topology(const JobRequest& request) {
   }
   topology.push_back(request.device("radar", "radar", {{"input", {topology.back().name}}}));
   topology.push_back(files(request, flags.save_maps));
-  if (!flags.publish.empty()) {
-    topology.push_back(request.device("feed", "publish",
-                                      {{"input", {"radar.detections", "radar.health"}}, {"bind", {flags.publish}}}));
-  }
+  request.add_feeds(topology, {"radar.detections", "radar.health"});
   return topology;
 }
 
@@ -65,6 +55,7 @@ Topology demo_topology(const JobRequest& request, double duration_s, const std::
        request.device("feed", "publish",
                       {{"input", {"radar.detections"}}, {"bind", {endpoint}}, {"wait_for_subscribers", {"1"}}})});
   if (!request.out.empty()) topology.push_back(files(request, false));
+  request.add_feeds(topology, {"radar.detections", "aircraft.states"});
   return topology;
 }
 
@@ -87,16 +78,16 @@ void show_detections(const Bunch& bunch) {
 Job radar_job() {
   SettingList own;
   RadarFlags().declare(own);
-  return {
-      .name = "radar",
-      .help = "Detect targets in a two-channel recording, into detections.csv and a picture",
-      .inputs_help =
-          "A recording with two channels, or two with the reference first: SigMF, raw, a FIFO, or - for standard input",
-      .types = {"iq-file", "radar", "fir"},
-      .own_flags = own.settings(),
-      .topology = radar_topology,
-      .demo = demo_topology,
-      .show = show_detections};
+  return {.name = "radar",
+          .help = "Detect targets in a two-channel recording, into detections.csv and a picture",
+          .inputs_help =
+              "One input with two channels, or two with the reference first: SigMF, raw, a FIFO, - for standard input, "
+              "zmq:ENDPOINT for GNU Radio, soapy:ARGS for a radio, or receive:ENDPOINT for your program",
+          .types = {"iq-file", "gnuradio", "soapy", "radar", "fir"},
+          .own_flags = own.settings(),
+          .topology = radar_topology,
+          .demo = demo_topology,
+          .show = show_detections};
 }
 
 }  // namespace wakeline

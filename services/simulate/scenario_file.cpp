@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "aircraft_scenario.hpp"
 #include "common/text/read_text.hpp"
 #include "common/text/time.hpp"
 #include "common/text/words.hpp"
+#include "services/built_in.hpp"
 #include "services/simulate/target_section.hpp"
 
 namespace wakeline {
@@ -28,7 +28,9 @@ Section top_section(const SimulateSettings& settings) {
     if (value) overrides[key] = {{fmt::to_string(*value)}, flag};
   }
   if (!settings.start_time.empty()) overrides["start_time"] = {{settings.start_time}, "start_time"};
-  if (settings.path.empty()) return Section::parse(std::string(aircraft_scenario), "aircraft.toml", overrides);
+  if (settings.path.empty())
+    return Section::parse(std::string(built_in_files().at("deploy/scenarios/aircraft.toml")), "aircraft.toml",
+                          overrides);
   if (is_traffic(settings.path)) return Section::parse("", settings.path, overrides);
   if (settings.path.ends_with(".gz") || settings.path.ends_with(".zip"))
     throw InputError("{}: is compressed; unpack it first", settings.path);

@@ -14,11 +14,9 @@ constexpr double bunch_false_alarms = 500'000;
 
 struct SimulateFlags {
   int workers = 1;
-  std::string publish;
 
   void declare(SettingList& list) {
     list.add(workers, {"workers", "Processes for each detector; the result does not depend on it", "", 1, 64});
-    list.add(publish, {"publish", "Also offer the states and the scans to subscribers at this endpoint"});
   }
 };
 
@@ -53,11 +51,7 @@ Topology simulate_topology(const JobRequest& request) {
     return inputs;
   };
   topology.push_back(request.device("files", "truth-files", {{"input", with("simulate")}, {"out", {request.out}}}));
-  if (const std::string endpoint = read_settings<SimulateFlags>(request.flags).publish; !endpoint.empty()) {
-    topology.push_back(request.device(
-        "feed", "publish",
-        {{"input", with(tracks > 10'000 ? "simulate.truth" : "simulate.states")}, {"bind", {endpoint}}}));
-  }
+  request.add_feeds(topology, with(tracks > 10'000 ? "simulate.truth" : "simulate.states"));
   return topology;
 }
 

@@ -108,7 +108,9 @@ void emit_truth(Context& context, Bunch truth, const v1::Truth& body, int first_
                                time_ns(std::max(0, first_step - 1)));
   if (context.wanted("states")) {
     Bunch plain = truth.successor();
-    plain.set_body(plain_states(TruthView(truth)));
+    v1::TargetStates states = plain_states(TruthView(truth));
+    states.set_start_ns(start_ns);
+    plain.set_body(states);
     context.emit("states", std::move(plain));
   }
   context.emit("truth", std::move(truth));

@@ -9,12 +9,10 @@ namespace {
 
 struct TracksFlags {
   std::string points;
-  std::string publish;
 
   void declare(SettingList& list) {
     list.add(points,
              {.key = "points", .help = "Silicon hits, as CSV: event or time_ns, and x_cm,y_cm,z_cm", .path = true});
-    list.add(publish, {"publish", "Also offer the tracks to subscribers at this endpoint"});
   }
 };
 
@@ -34,6 +32,11 @@ Topology sources(const JobRequest& request) {
   const bool single = request.inputs.size() == 1;
   if (!single && (generated || request.flags.contains("truth") || request.flags.contains("rate")))
     throw InputError("--truth, --rate and generated events go with a single input");
+  if (const auto program = request.program_source()) {
+    if (request.flags.contains("truth") || request.flags.contains("rate"))
+      throw InputError("--truth and --rate do not go with receive:ENDPOINT");
+    return {*program};
+  }
   if (generated && !request.flags.contains("events") && !request.flags.contains("duration"))
     return {request.device("source", "event-source", {{"events", {"10000"}}})};
   if (generated) return {request.device("source", "event-source", {})};
@@ -63,8 +66,7 @@ Topology tracks_topology(const JobRequest& request) {
   std::ranges::transform(topology, std::back_inserter(names), &DeviceEntry::name);
   topology.push_back(request.device("tracks", "tracks", {{"input", names}}));
   add_results(topology, request, request.flags.contains("truth") || request.inputs[0] == "generated");
-  if (!flags.publish.empty())
-    topology.push_back(request.device("feed", "publish", {{"input", {"tracks"}}, {"bind", {flags.publish}}}));
+  request.add_feeds(topology, {"tracks"});
   return topology;
 }
 
@@ -82,6 +84,7 @@ Topology demo_topology(const JobRequest& request, double duration_s, const std::
                     request.device("feed", "publish",
                                    {{"input", {"tracks"}}, {"bind", {endpoint}}, {"wait_for_subscribers", {"1"}}})};
   add_results(topology, request, true);
+  request.add_feeds(topology, {"tracks"});
   return topology;
 }
 
@@ -108,8 +111,8 @@ Job tracks_job() {
   return {.name = "tracks",
           .help = "Find particle tracks among straw-tube hits, into tracks.csv and an event display",
           .inputs_help =
-              "Hits by event or with times: files, FIFOs, - for standard input or zmq:ENDPOINT, which are merged; or "
-              "the word generated",
+              "Hits by event or with times: files, FIFOs, - for standard input or zmq:ENDPOINT, which are merged; "
+              "receive:ENDPOINT for your program; or the word generated",
           .types = {"tracks", "hit-file", "event-source"},
           .own_flags = own.settings(),
           .topology = tracks_topology,

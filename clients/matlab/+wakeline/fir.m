@@ -1,0 +1,13 @@
+function filtered = fir(samples, taps, varargin)
+%FIR Filter each column of SAMPLES, as filter(TAPS, 1, SAMPLES) does.
+%   FILTERED = wakeline.fir(SAMPLES, TAPS) is single, and real if both are.
+%
+%   Options, as names and values:
+%     'decimate'  M keeps the samples 1, 1 + M, 1 + 2M, ...
+%     'backend'   'auto', 'cuda' or 'cpu'
+    if isrow(samples)
+        filtered = wakeline.gateway('fir', samples(:), taps(:), varargin{:}).';
+    else
+        filtered = wakeline.gateway('fir', samples, taps(:), varargin{:});
+    end
+end

@@ -1,0 +1,25 @@
+# Builds the folder +wakeline for MATLAB or, where that is not found or with -DOCTAVE=ON, for Octave.
+cmake_minimum_required(VERSION 3.25)
+project(WakelineMex LANGUAGES C CXX)
+option(OCTAVE "Build for Octave, even where MATLAB is found" OFF)
+
+find_package(Wakeline REQUIRED)
+if(NOT OCTAVE)
+  find_package(Matlab QUIET)
+endif()
+
+if(Matlab_FOUND)
+  matlab_add_mex(NAME gateway SRC gateway.cpp LINK_TO Wakeline::services R2017b)
+else()
+  pkg_check_modules(octave REQUIRED octave)
+  add_library(gateway MODULE gateway.cpp)
+  target_include_directories(gateway SYSTEM PRIVATE ${octave_INCLUDE_DIRS})
+  target_link_libraries(gateway PRIVATE Wakeline::services)
+  set_target_properties(gateway PROPERTIES PREFIX "" SUFFIX .mex)
+endif()
+target_compile_options(gateway PRIVATE $<$<CONFIG:>:-O1>)
+target_link_options(gateway PRIVATE LINKER:--exclude-libs,ALL LINKER:--as-needed)
+# OpenMP's threads outlive a `clear mex`, so their code must too.
+target_link_options(gateway PRIVATE LINKER:-z,nodelete)
+set_target_properties(gateway PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/+wakeline)
+file(COPY +wakeline DESTINATION ${PROJECT_BINARY_DIR})

@@ -1,0 +1,180 @@
+// The one MEX function behind the folder +wakeline. Its first argument names the operation.
+#include "arguments.hpp"
+#include "kernels/radar/fir.hpp"
+#include "services/image/collection.hpp"
+#include "services/image/imager.hpp"
+#include "services/radar/radar_settings.hpp"
+
+namespace wakeline::mex {
+namespace {
+
+/// A single matrix for MATLAB, whose parts lie apart.
+class Result {
+ public:
+  Result(std::size_t rows, std::size_t columns, bool complex)
+      : array_(mxCreateNumericMatrix(static_cast<mwSize>(rows), static_cast<mwSize>(columns), mxSINGLE_CLASS,
+                                     complex ? mxCOMPLEX : mxREAL)),
+        rows_(rows),
+        real_(static_cast<float*>(mxGetData(array_))),
+        imaginary_(complex ? static_cast<float*>(mxGetImagData(array_)) : nullptr) {}
+
+  void set(std::size_t row, std::size_t column, float value) { real_[column * rows_ + row] = value; }
+  void set(std::size_t row, std::size_t column, Complex value) {
+    set(row, column, value.re);
+    imaginary_[column * rows_ + row] = value.im;
+  }
+
+  /// From values that lie row by row.
+  void set_block(const Patch& block, const Complex* values) {
+    for (std::size_t i = 0; i < block.pixels(); ++i)
+      set(block.row + i / block.columns, block.column + i % block.columns, values[i]);
+  }
+
+  mxArray* array() const { return array_; }
+
+ private:
+  mxArray* array_;
+  std::size_t rows_;
+  float* real_;
+  float* imaginary_;
+};
+
+/// Values of one column from `first` on, with zeros before its start. Those that are not finite would spread.
+template <class Sample>
+std::vector<Sample> column_of(const MatArray& array, std::size_t column, std::int64_t first, std::int64_t end) {
+  std::vector<Sample> samples(end - first);
+  for (std::int64_t i = std::max<std::int64_t>(first, 0); i < end; ++i) {
+    const std::complex<float> value(array[column * array.rows() + i]);
+    if (!std::isfinite(value.real()) || !std::isfinite(value.imag())) array.refuse("must be finite");
+    if constexpr (std::is_same_v<Sample, float>) {
+      samples[i - first] = value.real();
+    } else {
+      samples[i - first] = {value.real(), value.imag()};
+    }
+  }
+  return samples;
+}
+
+template <class Sample>
+mxArray* filtered(const MatArray& samples, radar::FirFilter& filter, int decimation, Backend backend) {
+  const auto length = static_cast<std::int64_t>(samples.rows());
+  const std::int64_t granule = filter.blocks().granule();
+  const std::int64_t piece = ((1 << 22) / granule + 1) * granule;
+  Result result((length + decimation - 1) / decimation, samples.columns(), std::is_same_v<Sample, Complex>);
+  Stream stream(backend);
+  for (std::size_t column = 0; column < samples.columns(); ++column) {
+    for (std::int64_t first = 0, row = 0; first < length; first += piece) {
+      const std::int64_t end = std::min(length, first + piece);
+      const auto skip = static_cast<int>(row * decimation - first);
+      const Buffer input = upload(backend, column_of<Sample>(samples, column, first - filter.blocks().history, end));
+      const Buffer<Sample> output(backend, filter.output_size(end - first, skip));
+      filter.apply(input.span(), skip, output.span(), stream);
+      for (const Sample& value : download(output.span(), stream)) result.set(row++, column, value);
+    }
+  }
+  return result.array();
+}
+
+mxArray* fir(Arguments given) {
+  const MatArray samples = matrix(given[0], "SAMPLES");
+  const MatArray taps = vector(given[1], "TAPS");
+  if (taps.size() > radar::most_taps) taps.refuse(fmt::format("may have {} values at most", radar::most_taps));
+  const Table table = options(given.subspan(2), {"decimate"});
+  int decimation = 1;
+  SettingList(table).add(decimation, {"decimate", "", "", 1, 1 << 20});
+  const Backend backend = backend_of(table);
+  radar::FirFilter filter(backend, column_of<Complex>(taps, 0, 0, std::ssize(taps)), decimation);
+  return samples.is_complex() || taps.is_complex() ? filtered<Complex>(samples, filter, decimation, backend)
+                                                   : filtered<float>(samples, filter, decimation, backend);
+}
+
+mxArray* ambiguity(Arguments given) {
+  const MatArray reference = vector(given[0], "REFERENCE");
+  const MatArray surveillance = vector(given[1], "SURVEILLANCE");
+  if (surveillance.size() != reference.size()) surveillance.refuse("must be as long as REFERENCE");
+  const double rate_hz = number(given[2], "RATE_HZ");
+  if (!(rate_hz > 0 && std::isfinite(rate_hz))) throw InputError("RATE_HZ must be above 0");
+  Table table = options(given.subspan(3), {"delays", "max_doppler", "window"});
+  table.insert({{"cpi_samples", {{std::to_string(reference.size())}, "the length of REFERENCE"}},
+                {"clutter", {{"none"}}},
+                {"window", {{"none"}}}});
+  const auto settings = read_settings<RadarSettings>(table);
+  settings.check();
+  const radar::CfarSettings plan = settings.chain(rate_hz).detection;
+
+  const Backend backend = backend_of(table);
+  const Buffer direct = upload(backend, column_of<Complex>(reference, 0, 1 - plan.shape.delays, plan.samples));
+  const Buffer heard = upload(backend, column_of<Complex>(surveillance, 0, 0, plan.samples));
+  const Buffer<Complex> map(backend, plan.shape.cells());
+  Stream stream(backend);
+  radar::Ambiguity kernel(backend, {plan.samples, plan.shape, plan.window});
+  kernel.compute(direct.span(), heard.span(), map.span(), stream);
+  Result result(plan.shape.lines(), plan.shape.delays, true);
+  result.set_block({0, 0, plan.shape.delays, plan.shape.lines()}, download(map.span(), stream).data());
+  return result.array();
+}
+
+Value span_of(const mxArray* array, const std::string& name) {
+  const MatArray places = vector(array, name);
+  const double first = places[0].real();
+  const double last = places[places.size() - 1].real();
+  const double step = places.size() > 1 ? (last - first) / static_cast<double>(places.size() - 1) : 1;
+  for (std::size_t i = 0; i < places.size(); ++i) {
+    if (!(std::abs(places[i] - first - static_cast<double>(i) * step) < 0.01 * step))
+      places.refuse("must rise in even steps");
+  }
+  return {{fmt::format("{}:{}:{}", first, last, step)}, name};
+}
+
+mxArray* backproject(Arguments given) {
+  if (!mxIsStruct(given[0]) || mxGetNumberOfElements(given[0]) != 1) throw InputError("PULSES must be one struct");
+  Table table =
+      options(given.subspan(3), {"height", "height_map", "window", "aperture_window", "upsample", "phase_sign"});
+  table.insert({{"x", span_of(given[1], "X_M")}, {"y", span_of(given[2], "Y_M")}});
+  const auto settings = read_settings<ImageSettings>(table);
+  settings.check();
+  auto reader = open_mat_pulses(MatFile("PULSES", fields(given[0])));
+  if (reader->size() == 0) throw InputError("PULSES: every pulse is marked as missing");
+  if (read_settings<PulseFileSettings>(table).phase_sign == "1") reader->signal.phase_sign = 1;
+  Collection pulses(std::move(reader));
+
+  const Backend backend = backend_of(table);
+  const v1::Pulses& facts = pulses.reader_of(0).facts;
+  const Ground ground(settings, facts);
+  const v1::Grid& grid = ground.layout().grid();
+  Imager imager(settings, ground, backend, [] {});
+  Result result(grid.y().count(), grid.x().count(), true);
+  FramePool frames;
+  for (const Patch& patch : cut_patches(grid, 1, spare_bytes(backend) / ground.pixel_bytes() / 2)) {
+    imager.begin({&patch, 1});
+    for (std::int64_t first = 0; first < pulses.size(); first = pulses.block_end(first))
+      imager.add(pulses.read(first, pulses.block_end(first), frames), Aperture::whole(facts));
+    result.set_block(patch, reinterpret_cast<const Complex*>(imager.pixels(0, 0, patch.rows).bytes.data()));
+  }
+  return result.array();
+}
+
+mxArray* call(Arguments given) {
+  const std::string name = given.empty() ? "" : word(given[0], "the operation");
+  if (name == "fir" && given.size() >= 3) return fir(given.subspan(1));
+  if (name == "ambiguity" && given.size() >= 4) return ambiguity(given.subspan(1));
+  if (name == "backproject" && given.size() >= 4) return backproject(given.subspan(1));
+  throw InputError("call wakeline.fir, wakeline.ambiguity or wakeline.backproject");
+}
+
+}  // namespace
+}  // namespace wakeline::mex
+
+// NOLINTNEXTLINE(readability-identifier-naming, modernize-avoid-c-arrays,
+// readability-inconsistent-declaration-parameter-name)
+void mexFunction(int /*result_count*/, mxArray* results[], int count, const mxArray* given[]) {
+  // An error does not return, so nothing with a destructor may be left on the stack.
+  static std::string complaint;
+  try {
+    results[0] = wakeline::mex::call({given, static_cast<std::size_t>(count)});
+    return;
+  } catch (const std::exception& error) {
+    complaint = error.what();
+  }
+  mexErrMsgIdAndTxt("wakeline:failed", "%s", complaint.c_str());
+}

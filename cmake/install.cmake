@@ -1,0 +1,52 @@
+# Two components, each a Debian package: `program`, and `development` for find_package(Wakeline).
+include(CMakePackageConfigHelpers)
+
+set(libraries compute proto runtime kernels services)
+foreach(library IN LISTS libraries)
+  set_target_properties(wakeline_${library} PROPERTIES EXPORT_NAME ${library})
+  add_library(Wakeline::${library} ALIAS wakeline_${library})
+endforeach()
+list(TRANSFORM libraries PREPEND wakeline_)
+
+# cuFFT is seldom on the loader's path.
+set_target_properties(wakeline PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+install(TARGETS wakeline EXPORT Wakeline DESTINATION bin COMPONENT program)
+install(DIRECTORY deploy/topologies deploy/scenarios proto/wakeline DESTINATION share/wakeline COMPONENT program)
+install(DIRECTORY docs DESTINATION share/doc/wakeline COMPONENT program)
+install(FILES README.md LICENSE DESTINATION share/doc/wakeline COMPONENT program)
+install(DIRECTORY deploy/systemd/ DESTINATION lib/systemd/system COMPONENT program FILES_MATCHING PATTERN *.service)
+install(FILES deploy/systemd/wakeline.conf DESTINATION lib/sysusers.d COMPONENT program)
+install(CODE "execute_process(COMMAND \"$<TARGET_FILE:wakeline>\" completion
+  OUTPUT_FILE \"${PROJECT_BINARY_DIR}/completion.bash\" COMMAND_ERROR_IS_FATAL ANY)" COMPONENT program)
+install(FILES ${PROJECT_BINARY_DIR}/completion.bash DESTINATION share/bash-completion/completions RENAME wakeline
+  COMPONENT program)
+
+install(TARGETS ${libraries} EXPORT Wakeline DESTINATION lib/wakeline COMPONENT development)
+install(DIRECTORY common kernels services ${PROJECT_BINARY_DIR}/proto/wakeline DESTINATION include/wakeline
+  COMPONENT development FILES_MATCHING PATTERN *.hpp PATTERN *.cuh PATTERN *.pb.h PATTERN page EXCLUDE)
+install(DIRECTORY clients/cpp clients/matlab DESTINATION share/wakeline COMPONENT development)
+install(EXPORT Wakeline NAMESPACE Wakeline:: FILE WakelineTargets.cmake DESTINATION lib/cmake/Wakeline
+  COMPONENT development)
+configure_file(cmake/WakelineConfig.cmake.in WakelineConfig.cmake @ONLY)
+write_basic_package_version_file(WakelineConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES cmake/dependencies.cmake ${PROJECT_BINARY_DIR}/WakelineConfig.cmake
+  ${PROJECT_BINARY_DIR}/WakelineConfigVersion.cmake DESTINATION lib/cmake/Wakeline COMPONENT development)
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_CONTACT "The Wakeline project")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Real-time GPU streaming for radar, tracking, imaging and simulation")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEB_COMPONENT_INSTALL ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION science)
+set(CPACK_DEBIAN_ENABLE_COMPONENT_DEPENDS ON)
+set(CPACK_DEBIAN_PROGRAM_PACKAGE_NAME wakeline)
+set(CPACK_DEBIAN_PROGRAM_DESCRIPTION "The program, its example topologies, systemd units and manual.")
+set(CPACK_DEBIAN_PROGRAM_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PROGRAM_PACKAGE_CONTROL_EXTRA ${PROJECT_SOURCE_DIR}/deploy/debian/postinst)
+set(CPACK_DEBIAN_DEVELOPMENT_PACKAGE_NAME wakeline-dev)
+set(CPACK_DEBIAN_DEVELOPMENT_DESCRIPTION "The libraries and headers, for C++ programs and MEX files.")
+file(STRINGS deploy/debian/libraries needed REGEX "^[a-z]")
+list(JOIN needed ", " CPACK_DEBIAN_DEVELOPMENT_PACKAGE_DEPENDS)
+include(CPack)
+cpack_add_component(development DEPENDS program)

@@ -1,0 +1,148 @@
+#include "services/radio/radio_source.hpp"
+
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+
+#include "common/text/time.hpp"
+#include "common/text/words.hpp"
+#include "services/iq/recording.hpp"
+#include "wakeline/v1/radar.pb.h"
+
+namespace wakeline {
+namespace {
+
+bool follows(const SampleRun& run, const SampleRun& before) {
+  return !run.gap && run.epoch == before.epoch && run.first == before.first + before.count &&
+         run.rate_hz == before.rate_hz && run.frequency_hz == before.frequency_hz;
+}
+
+}  // namespace
+
+std::pair<std::int64_t, bool> RadioSource::Lane::unbroken() const {
+  std::int64_t count = 0;
+  for (auto run = runs.begin(); run != runs.end(); ++run) {
+    if (count > 0 && !follows(*run, *std::prev(run))) return {count, true};
+    count += run->count;
+  }
+  return {count, !open};
+}
+
+void RadioSource::Lane::drop(std::int64_t count) {
+  SampleRun& run = runs.front();
+  if (count >= run.count) return runs.pop_front();
+  for (Frame& channel : run.channels) channel.bytes = channel.bytes.subspan(channel.bytes.size() / run.count * count);
+  run.first += count;
+  run.count -= count;
+  run.start_ns += duration_ns(count, run.rate_hz);
+  run.gap = false;
+}
+
+RadioSource::RadioSource(Settings settings, std::vector<std::unique_ptr<Radio>> radios, Context& context)
+    : settings_(std::move(settings)), context_(context), lanes_(radios.size()) {
+  for (std::size_t i = 0; i < radios.size(); ++i) lanes_[i].radio = std::move(radios[i]);
+}
+
+/// A receiver that is ahead is not read, so it waits or overflows, and memory here stays bounded.
+bool RadioSource::produce() {
+  for (Lane& lane : lanes_) {
+    const auto [count, broken] = lane.unbroken();
+    if (!broken && count < bunch_samples()) lane.open = lane.radio->read(lane.runs);
+  }
+  while (emit_shared(context_.now() - emitted_ > std::chrono::milliseconds(100))) continue;
+  warn_if_idle();
+  return !complete_ && std::ranges::all_of(lanes_, [](const Lane& lane) { return lane.open || !lane.runs.empty(); });
+}
+
+/// A twentieth of a second, within a megabyte or so.
+std::int64_t RadioSource::bunch_samples() const {
+  return std::clamp<std::int64_t>(std::llround(last_ ? last_->rate_hz / 20 : 0), 64, 1 << 17);
+}
+
+void RadioSource::align() {
+  const auto place = [](const Lane& lane) { return std::pair(lane.runs.front().epoch, lane.runs.front().first); };
+  while (std::ranges::none_of(lanes_, [](const Lane& lane) { return lane.runs.empty(); })) {
+    const auto [behind, ahead] = std::ranges::minmax_element(lanes_, {}, place);
+    const auto [epoch, first] = place(*behind);
+    if (place(*ahead) == place(*behind)) return;
+    behind->drop(epoch == place(*ahead).first ? place(*ahead).second - first : behind->runs.front().count);
+  }
+}
+
+void RadioSource::copy_out(Lane& lane, std::int64_t count, Bunch& into) {
+  const std::size_t first_array = into.arrays.size();
+  const std::size_t bytes = settings_.element.bytes();
+  for (std::size_t i = 0; i < lane.runs.front().channels.size(); ++i) {
+    into.add_array(std::to_string(into.arrays.size()), settings_.element, {static_cast<std::size_t>(count)},
+                   frames_.take(count * bytes));
+  }
+  for (std::int64_t done = 0; done < count;) {
+    const std::int64_t part = std::min(count - done, lane.runs.front().count);
+    for (std::size_t array = first_array; const Frame& channel : lane.runs.front().channels)
+      std::ranges::copy(channel.bytes.first(part * bytes), &into.arrays[array++].bytes[done * bytes]);
+    lane.drop(part);
+    done += part;
+  }
+}
+
+bool RadioSource::emit_shared(bool even_short) {
+  align();
+  std::pair shortest{bunch_samples(), true};
+  for (const Lane& lane : lanes_) {
+    if (const auto own = lane.unbroken(); own.first < shortest.first) shortest = own;
+  }
+  if (complete_ || shortest.first == 0 || !(shortest.second || even_short)) return false;
+
+  SampleRun run = lanes_[0].runs.front();
+  run.gap = std::ranges::any_of(lanes_, [](const Lane& lane) { return lane.runs.front().gap; });
+  run.count = shortest.first;
+  if (const double left = std::round(settings_.duration_s * run.rate_hz) - static_cast<double>(position_);
+      settings_.duration_s > 0 && left <= static_cast<double>(run.count)) {
+    run.count = std::max<std::int64_t>(1, std::llround(left));
+    complete_ = true;
+  }
+  Bunch bunch;
+  for (Lane& lane : lanes_) copy_out(lane, run.count, bunch);
+  bunch.header.set_position(position_);
+  bunch.header.set_start_ns(run.start_ns);
+  bunch.header.set_duration_ns(duration_ns(run.count, run.rate_hz));
+  if (last_ && !follows(run, *last_)) {
+    bunch.header.set_gap(true);
+    if (run.epoch == last_->epoch) lost_ += run.first - last_->first - last_->count;
+    if (++gaps_ <= 10) spdlog::warn("a gap before sample {}; it goes on at {}", position_, format_time(run.start_ns));
+  }
+  v1::Samples samples;
+  samples.set_rate_hz(run.rate_hz);
+  samples.set_frequency_hz(run.frequency_hz);
+  samples.set_origin(settings_.name);
+  samples.set_full_scale(settings_.full_scale);
+  bunch.set_body(samples);
+  context_.emit("samples", std::move(bunch));
+
+  position_ += run.count;
+  context_.show_progress(fmt::format("{:.1f} s of signal", static_cast<double>(position_) / run.rate_hz));
+  last_ = std::move(run);
+  emitted_ = Context::Clock::now();
+  warned_ = false;
+  return true;
+}
+
+void RadioSource::warn_if_idle() {
+  if (context_.now() - emitted_ < std::chrono::seconds(5) || std::exchange(warned_, true)) return;
+  spdlog::warn("no samples from {} for 5 s; {}", settings_.name,
+               std::ranges::all_of(lanes_, [](const Lane& lane) { return lane.runs.empty(); })
+                   ? "waiting for them"
+                   : "one of them is silent, or their clocks are far apart");
+}
+
+void RadioSource::finish(const std::vector<Bunch>& /*ends*/) {
+  while (emit_shared(true)) continue;
+  std::string line = "received " + counted(position_, "sample");
+  if (last_)
+    line += fmt::format(" ({:.6g} s) at {:.10g} Hz", static_cast<double>(position_) / last_->rate_hz, last_->rate_hz);
+  if (gaps_ > 0) line += ", with " + counted(gaps_, "gap");
+  if (lost_ > 0) line += " of " + counted(lost_, "sample");
+  context_.summarise(line);
+}
+
+}  // namespace wakeline

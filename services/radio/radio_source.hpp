@@ -1,0 +1,75 @@
+#pragma once
+
+#include <deque>
+#include <memory>
+
+#include "common/device/device.hpp"
+
+namespace wakeline {
+
+/// Consecutive samples of one receiver's channels.
+struct SampleRun {
+  int epoch = 0;           ///< Rises when the receiver's count starts again.
+  std::int64_t first = 0;  ///< On a count that the receivers share, and that includes what was lost.
+  std::int64_t count = 0;
+  std::int64_t start_ns = 0;
+  double rate_hz = 0;
+  double frequency_hz = 0;
+  bool gap = false;  ///< Something is lost before it that the count does not show.
+  std::vector<Frame> channels;
+};
+
+class Radio {
+ public:
+  virtual ~Radio() = default;
+
+  /// Adds what has come, after waiting a moment for it. Returns false once there will be no more.
+  virtual bool read(std::deque<SampleRun>& into) = 0;
+};
+
+/// Joins receivers into one stream of the samples that all of them have. The first gives its time and frequency.
+class RadioSource : public Device {
+ public:
+  struct Settings {
+    std::string name;
+    Element element;
+    double full_scale = 1;
+    double duration_s = 0;
+  };
+
+  RadioSource(Settings settings, std::vector<std::unique_ptr<Radio>> radios, Context& context);
+
+  bool produce() override;
+  void finish(const std::vector<Bunch>& ends) override;
+
+ private:
+  struct Lane {
+    std::unique_ptr<Radio> radio;
+    std::deque<SampleRun> runs;
+    bool open = true;
+
+    /// The samples up to the next break, and whether one follows.
+    std::pair<std::int64_t, bool> unbroken() const;
+    void drop(std::int64_t count);
+  };
+
+  void align();
+  std::int64_t bunch_samples() const;
+  bool emit_shared(bool even_short);
+  void copy_out(Lane& lane, std::int64_t count, Bunch& into);
+  void warn_if_idle();
+
+  Settings settings_;
+  Context& context_;
+  std::vector<Lane> lanes_;
+  FramePool frames_;
+  std::optional<SampleRun> last_;
+  std::int64_t position_ = 0;
+  std::int64_t gaps_ = 0;
+  std::int64_t lost_ = 0;
+  bool complete_ = false;
+  bool warned_ = false;
+  Context::Clock::time_point emitted_ = Context::Clock::now();
+};
+
+}  // namespace wakeline

@@ -1,0 +1,56 @@
+#include "services/radio/sink_socket.hpp"
+
+#include "common/link/endpoint.hpp"
+#include "common/link/wire.hpp"
+
+namespace wakeline {
+
+SinkSocket::SinkSocket(std::string endpoint, std::string kind, std::string topic)
+    : endpoint_(std::move(endpoint)), kind_(std::move(kind)), topic_(std::move(topic)), subscribes_(kind_ == "sub") {
+  open();
+}
+
+void SinkSocket::open() {
+  constexpr std::size_t most_bytes = 64 << 20;
+  socket_ = wire::open_socket(context_, subscribes_ ? zmq::socket_type::sub : zmq::socket_type::pull, most_bytes);
+  events_ = wire::open_socket(context_, zmq::socket_type::pair, 0);
+  const std::string events = fmt::format("inproc://events-{}", ++openings_);
+  zmq_socket_monitor(socket_.handle(), events.c_str(), ZMQ_EVENT_DISCONNECTED | ZMQ_EVENT_HANDSHAKE_SUCCEEDED);
+  events_.connect(events);
+  socket_.set(zmq::sockopt::rcvhwm, subscribes_ ? 4096 : 64);
+  if (subscribes_) socket_.set(zmq::sockopt::subscribe, topic_);
+  connect(socket_, endpoint_);
+}
+
+/// ZeroMQ hangs up on a peer of the wrong kind before the handshake is through.
+void SinkSocket::watch() {
+  while (const auto event = wire::try_receive(events_)) {
+    const bool was_connected =
+        std::exchange(connected_, *event->front().data<std::uint16_t>() == ZMQ_EVENT_HANDSHAKE_SUCCEEDED);
+    if (connected_) {
+      refusals_ = 0;
+      continue;
+    }
+    if (was_connected) {
+      closed_ = true;
+      continue;
+    }
+    if (++refusals_ == 6 && kind_ == "auto")
+      throw InputError("{}: is neither a PUB nor a PUSH socket; use GNU Radio's ZMQ PUB Sink or PUSH Sink", endpoint_);
+    if (refusals_ == 6)
+      throw InputError("{}: is not a {} socket, which `socket` = {} needs", endpoint_, subscribes_ ? "PUB" : "PUSH",
+                       kind_);
+    if (kind_ == "auto") subscribes_ = !subscribes_;
+    return open();
+  }
+}
+
+std::optional<zmq::message_t> SinkSocket::receive(int patience_ms) {
+  zmq::pollitem_t item{socket_.handle(), 0, ZMQ_POLLIN, 0};
+  zmq_poll(&item, 1, patience_ms);
+  if (auto message = wire::try_receive(socket_)) return std::move(message->back());
+  if (patience_ms > 0) watch();
+  return std::nullopt;
+}
+
+}  // namespace wakeline

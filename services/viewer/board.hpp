@@ -1,0 +1,48 @@
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <map>
+#include <thread>
+
+#include "services/viewer/panel.hpp"
+
+namespace wakeline {
+
+/// Holds the panels. A thread of its own feeds them, and leaves bunches out when it cannot keep up.
+class Board {
+ public:
+  /// `reject` is told of bad messages, from that thread.
+  Board(double hold_s, std::function<void(const Bunch&, const std::string&)> reject);
+
+  /// Never waits for that thread, or for a browser.
+  void offer(const Bunch& bunch);
+
+  /// Returns once all that was offered has been shown or left out.
+  void flush();
+
+  /// The panels that have changed since `version`, which is brought up to date. All that lies between is left out.
+  nlohmann::json news(std::uint64_t& version);
+
+ private:
+  struct Entry {
+    std::string kind;
+    std::string device;
+    std::unique_ptr<Panel> panel;
+    std::uint64_t version = 0;
+  };
+
+  void paint(const Bunch& bunch);
+
+  double hold_s_;
+  std::function<void(const Bunch&, const std::string&)> reject_;
+  std::mutex queueing_;
+  std::deque<Bunch> queue_;
+  std::size_t queued_bytes_ = 0;
+  std::mutex painting_;
+  std::map<std::string, Entry> entries_;
+  std::uint64_t version_ = 0;
+  std::jthread thread_;
+};
+
+}  // namespace wakeline

@@ -1,0 +1,103 @@
+// Asks for what has changed, draws it, and only then asks again. A slow browser gets fewer pictures, never older ones.
+import { EventView } from "./event.js";
+import { element } from "./format.js";
+import { ImageView } from "./image.js";
+import { MapView } from "./map.js";
+import { Plot } from "./plot.js";
+import { RadarView } from "./radar.js";
+import { SpectrumView } from "./spectrum.js";
+import { showTopology } from "./topology.js";
+
+// In the order of their claim to the large place.
+const VIEWS = { radar: RadarView, image: ImageView, event: EventView, map: MapView, spectrum: SpectrumView };
+const container = document.getElementById("panels");
+const pause = document.getElementById("pause");
+const panels = new Map();
+let chosen = null;
+
+class Panel {
+  constructor({ id, kind, device }) {
+    this.rank = Object.keys(VIEWS).indexOf(kind);
+    this.node = element("article", `panel ${kind}`, container);
+    const header = element("header", "", this.node);
+    const title = element("h2", "", header, VIEWS[kind].title);
+    title.title = "Show this one large";
+    title.onclick = () => ((chosen = id), arrange());
+    element("span", "device", header, device);
+    this.facts = element("span", "facts", header);
+    this.plot = new Plot(element("canvas", "", this.node), () => this.draw());
+    this.view = new VIEWS[kind]();
+    for (const [key, label] of Object.entries(this.view.switches ?? {})) {
+      const button = element("button", "", header, label);
+      button.ariaPressed = this.view[key];
+      button.onclick = () => ((button.ariaPressed = this.view[key] = !this.view[key]), this.draw());
+    }
+  }
+
+  take(news) {
+    this.view.take(news);
+    this.draw();
+  }
+
+  draw() {
+    if (this.plot.clear()) this.facts.textContent = this.view.draw(this.plot).filter(Boolean).join("  ·  ");
+  }
+}
+
+function arrange() {
+  document.getElementById("waiting").hidden = panels.size > 0;
+  const weight = ([id, panel]) => (id === chosen ? -1 : panel.rank);
+  const [large, ...others] = [...panels].sort((a, b) => weight(a) - weight(b)).map(([, panel]) => panel.node);
+  const columns = Math.ceil(Math.sqrt(others.length / 3));
+  const rows = Math.ceil(others.length / columns) || 1;
+  container.style.gridTemplate = `repeat(${rows}, minmax(0, 1fr)) / minmax(0, 2fr) ${"minmax(0, 1fr) ".repeat(columns)}`;
+  others.forEach((node, i) => (node.style.gridArea = `${(i % rows) + 1} / ${Math.floor(i / rows) + 2}`));
+  if (large) large.style.gridArea = `1 / 1 / span ${rows}`;
+}
+
+function setState(state) {
+  document.body.dataset.state = document.getElementById("state").textContent = state;
+}
+
+function show(news, isNewRun) {
+  if (isNewRun) {
+    for (const panel of panels.values()) panel.node.remove();
+    panels.clear();
+  }
+  const before = panels.size;
+  for (const panel of news.panels) if (!panels.has(panel.id)) panels.set(panel.id, new Panel(panel));
+  if (isNewRun || panels.size !== before) arrange();
+  for (const panel of news.panels) panels.get(panel.id).take(panel);
+  document.getElementById("name").textContent = news.status.topology;
+  showTopology(news.status.devices);
+}
+
+const sleep = (ms) => new Promise((wake) => setTimeout(wake, ms));
+
+async function follow() {
+  for (let last = { run: "", version: 0 }; ; await sleep(80), await new Promise(requestAnimationFrame)) {
+    if (pause.ariaPressed === "true") {
+      setState("paused");
+      continue;
+    }
+    const news = await fetch(`news?run=${last.run}&after=${last.version}`, { signal: AbortSignal.timeout(15000) })
+      .then((answer) => answer.json())
+      .catch(() => null);
+    if (!news) {
+      setState(last.ended ? "ended" : "reconnecting");
+      await sleep(500);
+      continue;
+    }
+    setState(news.ended ? "ended" : "live");
+    try {
+      show(news, news.run !== last.run);
+    } catch (error) {
+      reportError(error);
+    }
+    last = news;
+  }
+}
+
+pause.onclick = () => (pause.ariaPressed = pause.ariaPressed !== "true");
+document.onkeydown = (event) => event.key === " " && event.target === document.body && pause.click();
+follow();

@@ -1,0 +1,101 @@
+import { clock, counted, quantity, rows } from "./format.js";
+import { axis, INK, PENS } from "./plot.js";
+import { colourAt } from "./raster.js";
+
+const MOST_TRAILS = 400;
+const TRAIL_POINTS = 600;
+const SPEEDS = [[255, 96, 96], [255, 190, 90], [150, 230, 170], [94, 200, 255]];
+
+export class MapView {
+  static title = "Map";
+  trails = new Map();
+  bounds = [Infinity, -Infinity, Infinity, -Infinity];
+  topSpeed = 0;
+
+  take(news) {
+    this.news = news;
+    this.walls = rows(news.walls, 4);
+    const ids = rows(news.ids, 2, Uint32Array);
+    this.targets = rows(news.targets, 4).map(([x, y, east, north], i) => {
+      return { x, y, east, north, speed: Math.hypot(east, north), id: ids[i][0], run: ids[i][1] };
+    });
+    for (const [x0, y0, x1, y1] of this.walls) this.cover(x0, y0), this.cover(x1, y1);
+    for (const { x, y } of this.targets) this.cover(x, y);
+    const speeds = Float32Array.from(this.targets, ({ speed }) => speed).sort();
+    this.topSpeed = Math.max(this.topSpeed, speeds[Math.floor(0.98 * speeds.length)] || 0);
+    // A crowd does not turn into single targets as its last members leave.
+    this.isThrong ||= this.targets.length > MOST_TRAILS;
+    if (!this.isThrong) this.extendTrails();
+  }
+
+  cover(x, y) {
+    const [west, east, south, north] = this.bounds;
+    this.bounds = [Math.min(west, x), Math.max(east, x), Math.min(south, y), Math.max(north, y)];
+  }
+
+  extendTrails() {
+    const trails = new Map();
+    for (const target of this.targets) {
+      const key = `${target.id} ${target.run}`;
+      target.trail = [...(this.trails.get(key) ?? []).slice(-TRAIL_POINTS), [target.x, target.y]];
+      trails.set(key, target.trail);
+    }
+    this.trails = trails;
+  }
+
+  /** Axes that show all that has been seen, with a metre as long on one as on the other. */
+  axes(box) {
+    const { origin, on_globe } = this.news;
+    const [west, east, south, north] = this.bounds[0] <= this.bounds[1] ? this.bounds : [0, 0, 0, 0];
+    const middle = [origin[0] + (west + east) / 2, origin[1] + (south + north) / 2];
+    const stretch = on_globe ? 1 / Math.max(0.1, Math.cos((middle[1] * Math.PI) / 180)) : 1;
+    const needed = Math.max((east - west) / stretch / box.width, (north - south) / box.height);
+    const pixel = Math.max(needed * (this.walls.length ? 1.04 : 1.3), (on_globe ? 1e-4 : 10) / box.height);
+    const halves = [(pixel * stretch * box.width) / 2, (pixel * box.height) / 2];
+    const names = on_globe ? ["Longitude", "Latitude"] : ["East", "North"];
+    return names.map((name, i) => axis(name, on_globe ? "°" : "m", middle[i] - halves[i], middle[i] + halves[i]));
+  }
+
+  draw(plot) {
+    const { origin, report, every, time_s } = this.news;
+    const box = plot.room(this.isThrong ? 4.6 : 0);
+    const at = (x, y) => [plot.x(origin[0] + x), plot.y(origin[1] + y)];
+    plot.frame(...this.axes(box), box, () => {
+      this.isThrong ? this.drawThrong(plot, at) : this.drawTargets(plot, at);
+      plot.stroke("#aebbd8", this.walls.length > 5000 ? 0.5 : 0.11 * plot.em, (path) => {
+        for (const [x0, y0, x1, y1] of this.walls) path.moveTo(...at(x0, y0)), path.lineTo(...at(x1, y1));
+      });
+    });
+    if (this.isThrong) plot.colourBar("Speed (m/s)", 0, this.topSpeed || 1, SPEEDS);
+    return [
+      report ? `${report.arrived.toLocaleString("en")} of ${counted(report.agents, "agent")} arrived` : counted(this.targets.length, "target"),
+      every > 1 && `1 in ${every} is shown`,
+      clock(time_s),
+    ];
+  }
+
+  drawThrong(plot, at) {
+    const shades = Array.from({ length: 17 }, () => []);
+    for (const target of this.targets) shades[Math.min(16, Math.round((16 * target.speed) / this.topSpeed) || 0)].push(target);
+    const side = Math.max(1.5, plot.box.height / 330);
+    for (const [shade, members] of shades.entries()) {
+      plot.pen.fillStyle = `rgb(${colourAt(SPEEDS, shade / 16)})`;
+      for (const [x, y] of members.map((member) => at(member.x, member.y))) plot.pen.fillRect(x - side / 2, y - side / 2, side, side);
+    }
+  }
+
+  drawTargets(plot, at) {
+    const size = (this.news.names.length ? 0.6 : 0.35) * plot.em;
+    for (const [i, { x, y, east, north, speed, id, trail }] of this.targets.entries()) {
+      const colour = PENS[id % PENS.length];
+      const [px, py] = at(x, y);
+      plot.line(trail.flatMap((place) => at(...place)), `${colour}80`, 0.11 * plot.em);
+      const [u, v] = speed ? [(east / speed) * size, (-north / speed) * size] : [0, -size];
+      const corners = [[1, 0], [-0.7, 0.65], [-0.3, 0], [-0.7, -0.65], [1, 0]];
+      plot.line(corners.flatMap(([ahead, aside]) => [px + ahead * u - aside * v, py + ahead * v + aside * u]), colour);
+      plot.pen.fillStyle = colour;
+      plot.pen.fill();
+      if (this.news.names.length) plot.label(`${this.news.names[i]}  ·  ${quantity(speed, "m/s")}`, px, py, 1.6 * size, INK);
+    }
+  }
+}

@@ -24,6 +24,12 @@ add_dependencies(wakeline-bench wakeline)
 add_executable(wakeline-fragile fragile/main.cpp)
 target_link_libraries(wakeline-fragile PRIVATE wakeline_services)
 
+if(WAKELINE_SOAPY AND soapy_FOUND)
+  add_library(wakeline-soapy-driver MODULE soapy/driver.cpp)
+  target_link_libraries(wakeline-soapy-driver PRIVATE PkgConfig::soapy)
+  set_target_properties(wakeline-soapy-driver PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin/soapy)
+endif()
+
 # The runtime's tests alone, for the sanitizers' builds.
 file(GLOB_RECURSE runtime_tests CONFIGURE_DEPENDS common/*.cpp)
 add_executable(wakeline-runtime-tests EXCLUDE_FROM_ALL ${runtime_tests})

@@ -1,5 +1,7 @@
 #include "services/radio/sink_socket.hpp"
 
+#include <spdlog/spdlog.h>
+
 #include "common/link/endpoint.hpp"
 #include "common/link/wire.hpp"
 
@@ -28,6 +30,7 @@ void SinkSocket::watch() {
     const bool was_connected =
         std::exchange(connected_, *event->front().data<std::uint16_t>() == ZMQ_EVENT_HANDSHAKE_SUCCEEDED);
     if (connected_) {
+      spdlog::info("joined the {} sink at {}", subscribes_ ? "PUB" : "PUSH", endpoint_);
       refusals_ = 0;
       continue;
     }
@@ -47,9 +50,9 @@ void SinkSocket::watch() {
 
 std::optional<zmq::message_t> SinkSocket::receive(int patience_ms) {
   zmq::pollitem_t item{socket_.handle(), 0, ZMQ_POLLIN, 0};
-  zmq_poll(&item, 1, patience_ms);
+  // The events are read first, so that a closing is never seen ahead of the sink's last messages.
+  if (zmq_poll(&item, 1, patience_ms) == 0) watch();
   if (auto message = wire::try_receive(socket_)) return std::move(message->back());
-  if (patience_ms > 0) watch();
   return std::nullopt;
 }
 

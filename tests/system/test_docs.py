@@ -1,13 +1,88 @@
 import re
+import signal
+import subprocess
+from pathlib import Path
 
-from product import ROOT
+import pytest
+from manual import PAGES, blocks, commands, write_inputs
+from product import PROGRAM, ROOT, wait_for
+from signals import scene, stored
+
+# Other tests run the blocks of these pages.
+OWN_TESTS = ["cpp.md", "python.md"]
+# These are the tests' own command, need a cluster or a GPU, or take minutes and gigabytes.
+NOT_HERE = r"deploy/(demo|install)|tests/run|srun|salloc|.*wakeline-bench|.*--scene 3300|.*mpirun --bind-to|tests/bench"
+SHELL_BLOCKS = [
+    pytest.param(page, number, id=f"{page.name}-{number}")
+    for page in PAGES
+    for number, block in enumerate(blocks(page, "sh"))
+    if page.name not in OWN_TESTS and not all(re.match(NOT_HERE, line) for line in commands(block))
+]
 
 
 def test_the_settings_page_is_what_the_program_prints(wakeline):
     assert wakeline("settings").stdout == (ROOT / "docs/settings.md").read_text()
 
 
-def test_every_link_leads_to_a_file():
-    pages = [ROOT / "README.md", *ROOT.glob("docs/*.md")]
-    links = [page.parent / link for page in pages for link in re.findall(r"\]\(([^)#:]+)[)#]", page.read_text())]
-    assert len(links) > 10 and [link for link in links if not link.exists()] == []
+def test_every_link_leads_to_a_file_and_a_heading():
+    links = [(page, *link) for page in PAGES for link in re.findall(r"\]\(([^)#:]*)(?:#([^)]+))?\)", page.read_text())]
+    assert len(links) > 10
+    for page, name, anchor in links:
+        target = page.parent / name if name else page
+        assert target.exists(), page
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings], page
+
+
+def takes_interrupts(process):
+    fields = Path(f"/proc/{process.pid}/status").read_text()
+    return int(re.search(r"SigBlk:\s*(\w+)", fields)[1], 16) >> (signal.SIGTERM - 1) & 1 and "Name:\twakeline" in fields
+
+
+def end(wakeline, process, patience_s):
+    """A command that goes on is stopped, and must then end as well as one that is done."""
+    wait_for(lambda: process.poll() is not None or takes_interrupts(process))
+    try:
+        process.communicate(timeout=patience_s)
+    except subprocess.TimeoutExpired:
+        process.terminate()
+    wakeline.finish(process)
+
+
+@pytest.mark.parametrize("page, number", SHELL_BLOCKS)
+def test_the_manuals_commands_run(wakeline, monkeypatch, page, number):
+    block = blocks(page, "sh")[number]
+    write_inputs(block)
+    monkeypatch.setenv("PATH", str(PROGRAM.parent), prepend=":")
+    for name in ("ALLOW_RUN_AS_ROOT", "ALLOW_RUN_AS_ROOT_CONFIRM", "MCA_rmaps_base_oversubscribe"):
+        monkeypatch.setenv(f"OMPI_{name}", "1")
+    if "soapy:" in block:
+        monkeypatch.setenv("SOAPY_SDR_PLUGIN_PATH", str(PROGRAM.parent / "soapy"))
+        Path("air").write_bytes(stored(scene(300_000), "cf32_le"))
+        block = re.sub(r"driver=\w+(,serial=\d)?", r"driver=wakeline,file=air\1", block).replace("serial=2", "serial=0")
+        block = block.replace("--gain", "--duration 0.1 --gain")
+    behind = []
+    if "wakeline record" in block:
+        topics = 'feed.input=["fir", "radar"]'
+        behind.append(wakeline.start("run", "deploy/topologies/radar.toml", "--set", topics))
+        wait_for(lambda: "feed: running" in behind[0].stderr.readline())
+    wakeline.program = "bash"
+    for line in commands(block):
+        command, goes_behind, _ = f"{line} ".partition(" & ")
+        if re.match(NOT_HERE, line):
+            continue
+        process = wakeline.start("-c", command)
+        if goes_behind:
+            behind.append(process)
+            wait_for(lambda: list(wakeline.private.glob("*/@launcher.status")))  # noqa: B023
+        else:
+            end(wakeline, process, 1.5)
+    for process in behind:
+        end(wakeline, process, 0)
+
+
+@pytest.mark.parametrize("name", sorted(path.name for path in ROOT.glob("deploy/topologies/*.toml")))
+def test_each_example_topology_runs(wakeline, name):
+    write_inputs("")
+    end(wakeline, wakeline.start("run", f"deploy/topologies/{name}"), 1)

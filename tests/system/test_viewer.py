@@ -1,0 +1,219 @@
+"""The viewer: what it serves, and what Chromium makes of that."""
+
+import base64
+import http.client
+import json
+import os
+import re
+import shutil
+import signal
+import socket
+from pathlib import Path
+
+import numpy as np
+import pytest
+from product import children, free_endpoint, rows_in, wait_for
+from signals import ECHOES, INTERVAL, LIGHT, RADAR, RATE, scene, write_sigmf
+
+
+def start(wakeline, *arguments):
+    """A run, and the port that it prints."""
+    with open("said", "w") as said:
+        run = wakeline.start(*arguments, stdout=said)
+    found = wait_for(lambda: re.search(r"viewer is at http://127.0.0.1:(\d+)/", Path("said").read_text()))
+    return run, int(found[1])
+
+
+def start_radar(wakeline, *flags):
+    return start(wakeline, "radar", write_sigmf(scene(4 * INTERVAL)), *RADAR, "--repeat=0", "--view", *flags)
+
+
+def stop(wakeline, run):
+    run.terminate()
+    wakeline.finish(run)
+
+
+def get(port, path, method="GET", **headers):
+    connection = http.client.HTTPConnection("127.0.0.1", port, timeout=60)
+    connection.request(method, path, headers=headers)
+    answer = connection.getresponse()
+    return answer.status, answer.read()
+
+
+def panel(port, kind, key):
+    """The first of this kind that has this key."""
+
+    def fetched():
+        return [
+            shown for shown in json.loads(get(port, "/news")[1])["panels"] if shown["kind"] == kind and key in shown
+        ]
+
+    return wait_for(fetched)[0]
+
+
+def decibels(levels, rows):
+    return levels["low_db"] + levels["step_db"] * (
+        np.frombuffer(base64.b64decode(levels["bytes"]), "u1") - 1.0
+    ).reshape(rows, -1)
+
+
+def places(cells):
+    return cells["first"] + cells["step"] * np.arange(cells["count"])
+
+
+def test_the_map_has_the_echoes_at_their_ranges_and_speeds(wakeline, backend):
+    run, port = start_radar(wakeline, "--pace=2", *backend)
+    shown = panel(port, "radar", "held")
+    held = decibels(shown["held"], shown["doppler_hz"]["count"])
+    assert (held >= decibels(shown["latest"], len(held))).all()
+    for delay, hz, _ in ECHOES:
+        row, column = (
+            abs(places(shown["doppler_hz"]) - hz).argmin(),
+            abs(places(shown["range_m"]) - delay * LIGHT / RATE).argmin(),
+        )
+        assert held[row, column] == held[row - 3 : row + 4, column - 3 : column + 4].max() > 30
+    # The reference is white, with a power of 0.01.
+    spectrum = np.frombuffer(base64.b64decode(panel(port, "spectrum", "channels")["channels"][0]), "<f4")
+    assert 10 * np.log10(np.mean(10 ** (spectrum / 10))) == pytest.approx(10 * np.log10(0.01 / RATE), abs=0.5)
+    stop(wakeline, run)
+
+
+def test_it_answers_only_to_loopback_names_and_serves_only_its_page(wakeline):
+    run, port = start_radar(wakeline, "--pace=1")
+    for host in ("localhost", f"127.0.0.1:{port}", "LOCALHOST:9000", "[::1]:80"):
+        assert get(port, "/", Host=host)[0] == 200
+    for host in (
+        "example.org",
+        f"localhost.example.org:{port}",
+        "127.0.0.1.example.org",
+        "localhost:1@example.org",
+        "",
+    ):
+        assert {get(port, path, Host=host)[0] for path in ("/", "/news")} == {403}
+    assert {get(port, path)[0] for path in ("/absent.js", "/../../../deploy/scenarios/aircraft.toml")} == {404}
+    assert get(port, "/news", "POST")[0] == 405 and get(port, "/news?run=%ff&after=-1e99")[0] == 200
+    listening = [line.split() for line in Path("/proc/net/tcp").read_text().splitlines()[1:]]
+    assert {row[1] for row in listening if row[1].endswith(f":{port:04X}") and row[3] == "0A"} == {
+        f"0100007F:{port:04X}"
+    }
+    assert "is in use" in wakeline.refusal("demo", "--port", port)
+    stop(wakeline, run)
+
+
+def test_browsers_that_stall_hold_nothing_up_and_later_get_only_the_latest(wakeline):
+    run, port = start_radar(wakeline)
+    panel(port, "radar", "latest")
+    first = json.loads(get(port, "/news")[1])
+    stalled = [socket.create_connection(("127.0.0.1", port)) for _ in range(4)]
+    for browser in stalled[:2]:
+        browser.sendall(b"GET /news HTTP/1.1\r\nHost: localhost\r\n\r\n")
+    rows = rows_in("out/health.csv.partial")
+    wait_for(lambda: rows_in("out/health.csv.partial") > rows + 100)
+    later = json.loads(get(port, f"/news?run={first['run']}&after={first['version']}")[1])
+    assert later["version"] > first["version"] + 20 and len(later["panels"]) == 2
+    stop(wakeline, run)
+    for browser in stalled:
+        browser.close()
+
+
+def test_the_parts_of_an_image_make_one_picture(wakeline, backend):
+    flags = ["--workers=2", "--x=-60:60:0.5", "--y=-40:60:0.5", "--aperture=336", "--pulses=1e9", "--pace=2"]
+    run, port = start(wakeline, "image", "generated", *flags, "--view", *backend)
+    wait_for(lambda: Path("out/frame-000000.npy").exists())
+
+    def is_some_frame():
+        shown = panel(port, "image", "power")
+        frame = Path(f"out/frame-{int(shown['about']['frame']):06}.npy")
+        power = abs(np.load(wait_for(lambda: frame.exists() and frame))) ** 2
+        wanted = 10 * np.log10(power / power.max())
+        return abs(decibels(shown["power"], 201) - wanted)[wanted > -80].max() < 0.2
+
+    wait_for(is_some_frame)
+    stop(wakeline, run)
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    webdriver = pytest.importorskip("selenium.webdriver")
+    if not shutil.which("chromedriver"):
+        pytest.skip("no Chromium")
+    options = webdriver.ChromeOptions()
+    offline = ["--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+    for flag in ["--headless=new", "--no-sandbox", "--disable-dev-shm-usage", "--window-size=1400,900", *offline]:
+        options.add_argument(flag)
+    with webdriver.Chrome(
+        service=webdriver.chrome.service.Service(shutil.which("chromedriver")), options=options
+    ) as driver:
+        yield driver
+
+
+@pytest.fixture
+def page(chromium):
+    """Fails the test if a script throws, or if anything is fetched from elsewhere."""
+    yield chromium
+    fetched = chromium.execute_script("return performance.getEntriesByType('resource').map(entry => entry.name)")
+    assert fetched and all(name.startswith(chromium.current_url) for name in fetched)
+    chromium.get("about:blank")
+    assert [entry for entry in chromium.get_log("browser") if "net::ERR_" not in entry["message"]] == []
+
+
+def texts(page, selector, what="innerText"):
+    return page.execute_script(
+        f"return [...document.querySelectorAll(arguments[0])].map(node => node.{what})", selector
+    )
+
+
+def colours(page, kind):
+    return page.execute_script(
+        """const canvas = document.querySelector(arguments[0]);
+        const pixels = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
+        return new Set(new Uint32Array(pixels.data.buffer)).size""",
+        f".{kind} canvas",
+    )
+
+
+@pytest.mark.parametrize(
+    "job, kind, axes, facts",
+    [
+        ("radar", "radar", r"Doppler \(Hz\) against Bistatic range \(km\); Over the noise \(dB\)", "[34] detections"),
+        ("tracks", "event", r"y \(cm\) against x \(cm\)", r"[1-9] tracks"),
+        ("image", "image", r"y \(m\) against x \(m\); From the peak \(dB\)", "481 × 481 pixels"),
+        ("crowd", "map", r"North \(m\) against East \(m\); Speed \(m/s\)", "of 20,000 agents"),
+    ],
+)
+def test_each_demo_is_drawn_with_its_units(wakeline, page, job, kind, axes, facts):
+    run, port = start(wakeline, "demo", job)
+    page.get(f"http://127.0.0.1:{port}/")
+    wait_for(lambda: re.search(facts, "".join(texts(page, f".{kind} .facts"))))
+    wait_for(lambda: re.match(axes, texts(page, f".{kind} canvas", "ariaLabel")[0] or ""))
+    assert colours(page, kind) > 100
+    assert set(texts(page, ".process .name")) == children(run).keys() - {"sweeper"}
+    wait_for(
+        lambda: any(re.search(r"[1-9].* bunches/s.*latency.*0 drops", card, re.S) for card in texts(page, ".process"))
+    )
+    stop(wakeline, run)
+
+
+def test_the_page_holds_peaks_and_outlives_its_viewer_and_its_run(wakeline, page):
+    port = free_endpoint().rpartition(":")[2]
+    run, _ = start_radar(wakeline, "--pace=1", "--port", port)
+    page.get(f"http://127.0.0.1:{port}/")
+    wait_for(lambda: "2 detections" in "".join(texts(page, ".radar .facts")))
+    page.find_element("xpath", "//button[text()='Max-hold']").click()
+    wait_for(lambda: "Highest over the noise" in (texts(page, ".radar canvas", "ariaLabel")[0] or ""))
+
+    os.kill(children(run)["viewer"], signal.SIGKILL)
+    wait_for(lambda: texts(page, ".process .trouble") == ["1 restart"])
+    stop(wakeline, run)
+    wait_for(lambda: texts(page, "#state", "textContent") != ["live"])
+
+    name = "<img src=x onerror=alert(1)>"
+    Path("a.csv").write_text(f"time,callsign,lat,lon\n2026-01-01 00:00,{name},50,4\n2026-01-01 00:05,{name},50.1,4\n")
+    Path(f"{name}.toml").write_text(
+        wakeline("simulate", "a.csv", "--pace=1", "--port", port, "--print-topology").stdout
+    )
+    run, _ = start(wakeline, "run", f"{name}.toml")
+    wait_for(lambda: texts(page, ".panel h2") == ["Map"] and texts(page, "#state", "textContent") == ["live"])
+    assert texts(page, "#name")[0].endswith(f"{name}.toml") and len(texts(page, "img")) == 1
+    assert texts(page, ".map canvas", "ariaLabel") == ["Latitude (°) against Longitude (°)"]
+    stop(wakeline, run)

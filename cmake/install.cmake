@@ -11,9 +11,15 @@ list(TRANSFORM libraries PREPEND wakeline_)
 # cuFFT is seldom on the loader's path.
 set_target_properties(wakeline PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS wakeline EXPORT Wakeline DESTINATION bin COMPONENT program)
-install(DIRECTORY deploy/topologies deploy/scenarios proto/wakeline DESTINATION share/wakeline COMPONENT program)
-install(DIRECTORY docs DESTINATION share/doc/wakeline COMPONENT program)
-install(FILES README.md LICENSE DESTINATION share/doc/wakeline COMPONENT program)
+# share/wakeline is laid out as the source is, so that the manual's links and commands hold there.
+install(FILES README.md LICENSE DESTINATION share/wakeline COMPONENT program)
+install(DIRECTORY docs proto DESTINATION share/wakeline COMPONENT program PATTERN CMakeLists.txt EXCLUDE)
+install(DIRECTORY deploy/topologies deploy/scenarios deploy/slurm deploy/systemd DESTINATION share/wakeline/deploy
+  USE_SOURCE_PERMISSIONS COMPONENT program)
+install(FILES deploy/Containerfile DESTINATION share/wakeline/deploy COMPONENT program)
+install(DIRECTORY clients/cpp clients/matlab DESTINATION share/wakeline/clients COMPONENT program)
+install(FILES clients/python/examples/track_aircraft.py DESTINATION share/wakeline/clients/python/examples COMPONENT program)
+install(FILES LICENSE DESTINATION share/doc/wakeline RENAME copyright COMPONENT program)
 install(DIRECTORY deploy/systemd/ DESTINATION lib/systemd/system COMPONENT program FILES_MATCHING PATTERN *.service)
 install(FILES deploy/systemd/wakeline.conf DESTINATION lib/sysusers.d COMPONENT program)
 install(CODE "execute_process(COMMAND \"$<TARGET_FILE:wakeline>\" completion
@@ -24,7 +30,6 @@ install(FILES ${PROJECT_BINARY_DIR}/completion.bash DESTINATION share/bash-compl
 install(TARGETS ${libraries} EXPORT Wakeline DESTINATION lib/wakeline COMPONENT development)
 install(DIRECTORY common kernels services ${PROJECT_BINARY_DIR}/proto/wakeline DESTINATION include/wakeline
   COMPONENT development FILES_MATCHING PATTERN *.hpp PATTERN *.cuh PATTERN *.pb.h PATTERN page EXCLUDE)
-install(DIRECTORY clients/cpp clients/matlab DESTINATION share/wakeline COMPONENT development)
 install(EXPORT Wakeline NAMESPACE Wakeline:: FILE WakelineTargets.cmake DESTINATION lib/cmake/Wakeline
   COMPONENT development)
 configure_file(cmake/WakelineConfig.cmake.in WakelineConfig.cmake @ONLY)

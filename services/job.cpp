@@ -53,7 +53,8 @@ void JobRequest::add_feeds(Topology& topology, const std::vector<std::string>& t
     topology.push_back(device("feed", "publish", {{"input", topics}, {"bind", {asked.publish}}}));
   if (!asked.deliver.empty())
     topology.push_back(device("deliver", "deliver", {{"input", topics}, {"bind", {asked.deliver}}}));
-  if (asked.view || flags.contains("port")) topology.push_back(device("viewer", "viewer", {}));
+  if (asked.view || flags.contains("port") || flags.contains("wait_for_page"))
+    topology.push_back(device("viewer", "viewer", {}));
 }
 
 }  // namespace wakeline

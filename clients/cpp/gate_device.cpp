@@ -22,7 +22,7 @@ class SnrGate : public Device {
     auto found = input.body<v1::Detections>();
     const auto is_weak = [&](const v1::Detection& target) { return target.snr_db() < settings_.least_snr; };
     auto& targets = *found.mutable_detections();
-    targets.erase(std::remove_if(targets.begin(), targets.end(), is_weak), targets.end());
+    targets.erase(std::ranges::remove_if(targets, is_weak).begin(), targets.end());
     Bunch output = input.successor();
     output.set_body(found);
     context_.emit("detections", std::move(output));

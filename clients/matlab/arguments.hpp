@@ -24,7 +24,12 @@ inline MatArray::Values values_of(const mxArray* array) {
           mxIsComplex(array) ? mxGetImagData(array) : nullptr};
 }
 
-inline MatArray matrix(const mxArray* array, const std::string& name) { return {values_of(array), name}; }
+inline MatArray matrix(const mxArray* array, const std::string& name) {
+  const MatArray::Values values = values_of(array);
+  if (!values.scalar)
+    throw InputError("{} must be a matrix of numbers: not sparse, logical or of more dimensions", name);
+  return {values, name};
+}
 
 inline MatArray vector(const mxArray* array, const std::string& name) {
   MatArray values = matrix(array, name);

@@ -57,12 +57,14 @@ std::vector<Sample> column_of(const MatArray& array, std::size_t column, std::in
 
 template <class Sample>
 mxArray* filtered(const MatArray& samples, radar::FirFilter& filter, int decimation, Backend backend) {
-  const auto length = static_cast<std::int64_t>(samples.rows());
+  const bool is_row = samples.rows() == 1;
+  const auto length = static_cast<std::int64_t>(is_row ? samples.columns() : samples.rows());
+  const std::size_t columns = is_row ? 1 : samples.columns();
   const std::int64_t granule = filter.blocks().granule();
   const std::int64_t piece = ((1 << 22) / granule + 1) * granule;
-  Result result((length + decimation - 1) / decimation, samples.columns(), std::is_same_v<Sample, Complex>);
+  Result result((length + decimation - 1) / decimation, columns, std::is_same_v<Sample, Complex>);
   Stream stream(backend);
-  for (std::size_t column = 0; column < samples.columns(); ++column) {
+  for (std::size_t column = 0; column < columns; ++column) {
     for (std::int64_t first = 0, row = 0; first < length; first += piece) {
       const std::int64_t end = std::min(length, first + piece);
       const auto skip = static_cast<int>(row * decimation - first);
@@ -99,7 +101,8 @@ mxArray* ambiguity(Arguments given) {
                 {"clutter", {{"none"}}},
                 {"window", {{"none"}}}});
   const auto settings = read_settings<RadarSettings>(table);
-  settings.check();
+  if (settings.delays > settings.cpi_samples)
+    reference.refuse(fmt::format("is shorter than the {} delays", settings.delays));
   const radar::CfarSettings plan = settings.chain(rate_hz).detection;
 
   const Backend backend = backend_of(table);
@@ -135,7 +138,7 @@ mxArray* backproject(Arguments given) {
   settings.check();
   auto reader = open_mat_pulses(MatFile("PULSES", fields(given[0])));
   if (reader->size() == 0) throw InputError("PULSES: every pulse is marked as missing");
-  if (read_settings<PulseFileSettings>(table).phase_sign == "1") reader->signal.phase_sign = 1;
+  read_settings<PulseFileSettings>(table).set_sign(reader->signal);
   Collection pulses(std::move(reader));
 
   const Backend backend = backend_of(table);
@@ -165,13 +168,12 @@ mxArray* call(Arguments given) {
 }  // namespace
 }  // namespace wakeline::mex
 
-// NOLINTNEXTLINE(readability-identifier-naming, modernize-avoid-c-arrays,
-// readability-inconsistent-declaration-parameter-name)
-void mexFunction(int /*result_count*/, mxArray* results[], int count, const mxArray* given[]) {
+// NOLINTNEXTLINE(readability-identifier-naming, modernize-avoid-c-arrays): this is MATLAB's declaration.
+void mexFunction(int /*nlhs*/, mxArray* plhs[], int nrhs, const mxArray* prhs[]) {
   // An error does not return, so nothing with a destructor may be left on the stack.
   static std::string complaint;
   try {
-    results[0] = wakeline::mex::call({given, static_cast<std::size_t>(count)});
+    plhs[0] = wakeline::mex::call({prhs, static_cast<std::size_t>(nrhs)});
     return;
   } catch (const std::exception& error) {
     complaint = error.what();

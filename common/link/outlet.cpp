@@ -74,7 +74,10 @@ void Outlet::handle(const wire::Message& message, v1::State state) {
 
   // A dead receiver's last requests can arrive after its successor's first.
   std::deque<std::uint64_t>& dead = receiver->dead_incarnations;
-  if (std::ranges::count(dead, request.incarnation()) > 0) return;
+  if (std::ranges::count(dead, request.incarnation()) > 0) {
+    offer.set_refusal("another receiver of that name has taken its place");
+    return answer(route, offer);
+  }
   const auto reader = static_cast<int>(receiver - receivers_.begin());
   const bool shares = pool_ && reader < SharedPool::most_readers;
   if (const v1::Request& last = receiver->window.request();

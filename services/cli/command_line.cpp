@@ -39,10 +39,11 @@ void add_setting(CLI::App& command, const Setting& setting, const std::string& g
     return;
   }
   std::vector<std::string> notes;
-  if (!setting.range().empty()) notes.push_back(setting.range());
+  if (!setting.range().empty() && setting.choices.empty()) notes.push_back(setting.range());
   if (!setting.fallback.empty()) notes.push_back("default " + setting.fallback);
   const std::string help = notes.empty() ? setting.help : fmt::format("{} ({})", setting.help, fmt::join(notes, "; "));
-  const char* const text_name = setting.path ? "FILE" : "TEXT";
+  std::string text_name = setting.path ? "FILE" : "TEXT";
+  if (!setting.choices.empty()) text_name = fmt::to_string(fmt::join(setting.choices, "|"));
   command.add_option_function<std::string>(setting.flag(), keep, help)
       ->group(group)
       ->type_name(setting.kind == Setting::Kind::text ? text_name : "N")
@@ -53,9 +54,8 @@ void add_setting(CLI::App& command, const Setting& setting, const std::string& g
 CLI::App& add_command(CLI::App& app, const std::string& name, const std::string& help, Given& given,
                       const std::string& log_level, const std::function<void()>& action) {
   CLI::App& command = *app.add_subcommand(name, help);
-  command
-      .add_option("--log-level", given.log_level,
-                  fmt::format("What is logged (debug, info, warn, off; default {})", log_level))
+  command.add_option("--log-level", given.log_level, fmt::format("What is logged (default {})", log_level))
+      ->type_name("debug|info|warn|off")
       ->check(CLI::IsMember({"debug", "info", "warn", "off"}).description(""));
   command.callback([&given, name, log_level, action] {
     given.file.log_level = given.log_level.empty() ? log_level : given.log_level;
@@ -215,7 +215,9 @@ void add_demo(CLI::App& app, Given& given) {
   for (const Job& job : jobs()) {
     if (job.demo) names.push_back(job.name);
   }
-  command.add_option("JOB", given.name, "Which job; by default " + names[0])->check(CLI::IsMember(names));
+  command.add_option("JOB", given.name, "Which job; by default " + names[0])
+      ->type_name(fmt::to_string(fmt::join(names, "|")))
+      ->check(CLI::IsMember(names).description(""));
   command.add_option("--duration", given.duration_s, "Seconds of input; 0 runs until Ctrl-C (default 0)")
       ->check(CLI::Range(0.0, 1e9).description(""));
   command.add_option("--out", given.request.out, "Also write the results and a picture into this folder")

@@ -72,8 +72,11 @@ class Deliver : public Device {
       serve(20);
       abandoned_ = is_gone();
     }
-    if (abandoned_ && !context_.draining())
-      throw Failure("the program at {} has gone, or takes only some topics, and the end was not delivered", endpoint_);
+    const auto is_taken = [&](const Bunch& end) {
+      return end.header.sequence() == 0 || outlet_.acknowledged(end.topic, end.header.sequence() - 1);
+    };
+    if (abandoned_ && !context_.draining() && !std::ranges::all_of(ends, is_taken))
+      throw Failure("the program at {} has gone without its last bunches", endpoint_);
     context_.summarise(fmt::format("sent {} at {}", counted(delivered_, "bunch"), endpoint_));
     if (abandoned_) context_.summarise(fmt::format("no program was there for the end, and for {} more", left_out_));
     if (bad_.count() > 0) context_.summarise("dropped " + counted(bad_.count(), "bad request"));
@@ -82,7 +85,7 @@ class Deliver : public Device {
   void keep(Archive& archive) override { archive(delivered_, left_out_, abandoned_); }
 
  private:
-  bool is_attached() const { return std::ranges::any_of(outlet_.awaited(), &Peer::ever_heard); }
+  bool is_attached() const { return outlet_.finished() || std::ranges::any_of(outlet_.awaited(), &Peer::ever_heard); }
   bool is_gone() const { return std::ranges::any_of(outlet_.awaited(), &Peer::silent); }
 
   void serve(int patience_ms) {

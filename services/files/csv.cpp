@@ -1,5 +1,7 @@
 #include "services/files/csv.hpp"
 
+#include <spdlog/spdlog.h>
+
 #include <algorithm>
 #include <charconv>
 #include <cmath>
@@ -13,18 +15,15 @@ constexpr int most_title_lines = 100;
 
 std::string letters_of(std::string_view name) {
   std::string letters = lower_case(name);
+  for (const auto& [spelled, unit] : {std::pair{"m/s", "mps"}, {"feet", "ft"}, {"metres", "m"}, {"meters", "m"}})
+    letters = replaced(std::move(letters), spelled, unit);
   std::erase_if(letters, [](unsigned char letter) { return std::isalnum(letter) == 0; });
   return letters;
 }
 
 std::string_view first_name(std::string_view names) { return names.substr(0, names.find(' ')); }
 
-/// A spreadsheet's errors start with # too.
-bool is_remark(std::string_view record) {
-  return record.starts_with('#') &&
-         std::ranges::none_of(std::array{"#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"},
-                              [&](const char* error) { return record.starts_with(error); });
-}
+bool is_remark(std::string_view record) { return record.starts_with('#') && !is_spreadsheet_error(record); }
 
 bool may_be_thousands(std::string_view cell, char mark) {
   const std::size_t place = cell.find(mark);
@@ -60,7 +59,8 @@ bool CsvReader::is_header(std::string_view record) {
       names.emplace_back(known == known_.end() ? cell : first_name(*known));
     }
     // A title may mention columns too, among its other words.
-    if (found < 2 || (separator == ' ' && 2 * found < std::ssize(names))) continue;
+    if (found < 2 || found <= known_count_ || (separator == ' ' && 2 * found < std::ssize(names))) continue;
+    known_count_ = found;
     separator_ = separator;
     names_ = std::move(names);
     header_ = record;
@@ -69,11 +69,42 @@ bool CsvReader::is_header(std::string_view record) {
   return false;
 }
 
+/// A title can name columns too. The row that names the most, before the data, is the header.
+void CsvReader::prefer_later_header() {
+  while (const auto record = records_.next()) {
+    if (is_header(*record) || is_remark(*record) || trimmed(*record, " \t,;|").empty()) continue;
+    first_row_ = *record;
+    first_row_line_ = line();
+    first_row_waits_ = true;
+    return;
+  }
+}
+
+/// An optional column in another unit would else be passed over without a word.
+void CsvReader::warn_of_near_names() const {
+  const auto is_known = [&](const std::string& name) { return std::ranges::count(known_, name, first_name) > 0; };
+  for (const std::string& name : names_) {
+    const auto is_near = [&](const std::string& others) {
+      const std::string_view stem = first_name(others).substr(0, others.find('_'));
+      return stem.size() > 4 && letters_of(name).starts_with(stem) &&
+             std::ranges::none_of(names_,
+                                  [&](const std::string& other) { return other.starts_with(stem) && is_known(other); });
+    };
+    if (const auto near = std::ranges::find_if(known_, is_near); near != known_.end())
+      spdlog::warn("{}: the column '{}' is not used; if it is {}, name it so", source().name(), excerpt(name),
+                   first_name(*near));
+  }
+}
+
 bool CsvReader::read_header() {
   while (names_.empty()) {
     const auto record = records_.next();
     if (!record && (!ended() || (line() == 0 && source().is_pipe()))) return false;
-    if (record && is_header(*record)) break;
+    if (record && is_header(*record)) {
+      if (!source().is_pipe()) prefer_later_header();
+      warn_of_near_names();
+      break;
+    }
     if (record && line() <= most_title_lines) continue;
     std::vector<std::string_view> names;
     std::ranges::transform(known_, std::back_inserter(names), first_name);
@@ -96,7 +127,8 @@ int CsvReader::require(std::string_view name) const {
 }
 
 bool CsvReader::next_row() {
-  while (const auto record = records_.next()) {
+  while (const auto record =
+             std::exchange(first_row_waits_, false) ? std::optional<std::string_view>(first_row_) : records_.next()) {
     // Files that were joined have their header again.
     if (is_remark(*record) || *record == header_) continue;
     split_cells(*record, separator_, cells_);
@@ -125,6 +157,11 @@ std::string CsvReader::decimal(int column) const {
   std::string cell = replaced(std::string(text(column)), "\u2212", "-");
   const std::size_t comma = cell.find(',');
   if (comma == std::string::npos) return cell;
+  if (cell.find_first_of(",.", comma + 1) != std::string::npos || cell.find('.') < comma)
+    refuse(column, "is not a number; write it with no separator of thousands");
+  if (pointed_line_ > 0)
+    refuse(column,
+           fmt::format("has a decimal comma, so the point in line {} may be a separator of thousands", pointed_line_));
   if (may_be_thousands(cell, ',') && separator_ != ';' && !decimal_commas_)
     refuse(column, "may have a decimal comma or a separator of thousands; write it with a point, or with neither");
   decimal_commas_ = true;
@@ -134,8 +171,14 @@ std::string CsvReader::decimal(int column) const {
 
 double CsvReader::number(int column) const {
   auto value = parse_number(text(column));
+  if (value && separator_ == ';' && may_be_thousands(cells_[column], '.')) {
+    if (decimal_commas_) refuse(column, "may have a separator of thousands, since the file has decimal commas");
+    if (!source().is_pipe()) pointed_line_ = line();
+  }
   if (!value) value = parse_number(decimal(column));
-  if (!value) refuse(column, "is not a number");
+  if (!value)
+    refuse(column,
+           line() == first_row_line_ ? "is not a number; if this row has units, start it with #" : "is not a number");
   return *value;
 }
 

@@ -22,14 +22,14 @@ class BadRow : public InputError {
 class CsvReader {
  public:
   /// Each of `known` is a column's name, and then any others for it, separated by blanks: "tube_id tube".
-  /// The header is the first line with two of them. A pipe's is not waited for here.
+  /// The header has two of them at least. A pipe's is not waited for here.
   CsvReader(ByteSource source, std::vector<std::string> known);
 
   /// For a table that several processes read. Throws InputError if it is a pipe.
   static CsvReader of_file(const std::string& path, std::vector<std::string> known);
 
   const ByteSource& source() const { return records_.source(); }
-  bool ended() const { return records_.ended(); }
+  bool ended() const { return records_.ended() && !first_row_waits_; }
   std::int64_t line() const { return records_.line(); }
 
   /// Returns false while a pipe has not given it yet.
@@ -57,15 +57,22 @@ class CsvReader {
 
  private:
   bool is_header(std::string_view record);
+  void prefer_later_header();
+  void warn_of_near_names() const;
   std::string decimal(int column) const;
 
   CsvRecords records_;
   std::vector<std::string> known_;
   std::vector<std::string> names_;  ///< Known columns have their first names, and others the file's.
   std::string header_;
+  std::ptrdiff_t known_count_ = 0;
+  std::string first_row_;  ///< It is read while the header is sought.
+  std::int64_t first_row_line_ = 0;
+  bool first_row_waits_ = false;
   char separator_ = ',';
   std::vector<std::string_view> cells_;
   mutable bool decimal_commas_ = false;
+  mutable std::int64_t pointed_line_ = 0;  ///< One with a number such as 1.200, among semicolons.
 };
 
 }  // namespace wakeline

@@ -62,6 +62,11 @@ std::optional<std::string_view> CsvRecords::next() {
   return std::nullopt;
 }
 
+bool is_spreadsheet_error(std::string_view text) {
+  return std::ranges::any_of(std::array{"#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"},
+                             [&](const char* error) { return text.starts_with(error); });
+}
+
 void split_cells(std::string_view record, char separator, std::vector<std::string_view>& cells) {
   cells.clear();
   bool quoted = false;

@@ -40,6 +40,9 @@ class CsvRecords {
   bool overlong_ = false;
 };
 
+/// Whether text starts with #N/A or the like, which is then no comment.
+bool is_spreadsheet_error(std::string_view text);
+
 /// The cells of a record, without their quotes and padding. A space stands for any run of blanks.
 void split_cells(std::string_view record, char separator, std::vector<std::string_view>& cells);
 

@@ -9,6 +9,7 @@
 #include "common/text/read_text.hpp"
 #include "common/text/words.hpp"
 #include "kernels/radar/fir.hpp"
+#include "services/files/csv_records.hpp"
 
 namespace wakeline {
 namespace {
@@ -48,7 +49,10 @@ std::vector<Line> tap_lines(const std::string& path) {
     std::string_view line = std::string_view(text).substr(start, text.find('\n', start) - start);
     start += line.size() + 1;
     ++number;
-    line = line.substr(0, std::min(line.find_first_of("#%"), line.find("//")));
+    const std::size_t remark = std::min({line.find_first_of("#%"), line.find("//"), line.size()});
+    if (is_spreadsheet_error(line.substr(remark)))
+      throw InputError("{}:{}: has a spreadsheet's error, '{}'", path, number, excerpt(line.substr(remark)));
+    line = line.substr(0, remark);
     if (const std::size_t list = line.find('[');
         lines.empty() && list != std::string_view::npos && line.find('=') < list)
       line.remove_prefix(list);

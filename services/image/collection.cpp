@@ -65,7 +65,7 @@ Collection::Collection(const PulseFileSettings& settings) : pulse_rate_hz_(setti
     if (cphd) origin = reader->facts.origin();
     if (origin && std::isnan(origin->height_m())) origin->set_height_m(0);
     if (origin) *reader->facts.mutable_origin() = *origin;
-    if (settings.phase_sign != "auto") reader->signal.phase_sign = settings.phase_sign == "-1" ? -1 : 1;
+    settings.set_sign(reader->signal);
     add(std::move(reader));
   }
   if (size() == 0) throw InputError("{}: every pulse is marked as missing", settings.path[0]);

@@ -15,6 +15,10 @@ struct PulseFileSettings {
 
   void declare(SettingList& list);
   void check() const;
+
+  void set_sign(imaging::Signal& signal) const {
+    if (phase_sign != "auto") signal.phase_sign = phase_sign == "-1" ? -1 : 1;
+  }
 };
 
 /// The pulses of several readers, numbered through. Its calls throw InputError.

@@ -52,7 +52,7 @@ Job route_job() {
           .help = "Plan shortest paths, into routes.csv, waypoints.csv and a picture",
           .inputs_help = "A world (.map, .wkt, .obj, OpenStreetMap or GeoJSON), then its queries",
           .types = {"route", "query-file"},
-          .set_keys = {"world", "points", "view", "port", "hold"},
+          .set_keys = {"world", "points", "view", "port", "hold", "wait_for_page"},
           .topology = route_topology};
 }
 

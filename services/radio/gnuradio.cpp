@@ -3,13 +3,14 @@
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
+#include <cstring>
 
 #include "common/link/endpoint.hpp"
-#include "common/text/time.hpp"
 #include "common/text/words.hpp"
 #include "services/iq/iq_file_settings.hpp"
 #include "services/radio/radio_settings.hpp"
 #include "services/radio/radio_source.hpp"
+#include "services/radio/sink_clock.hpp"
 #include "services/radio/sink_socket.hpp"
 #include "services/radio/tagged_message.hpp"
 
@@ -50,17 +51,9 @@ struct GnuRadioSettings : RadioSettings {
   }
 };
 
-/// Ties the count that the sinks of a flowgraph share to time.
-struct SampleClock {
-  std::int64_t sample = 0;
-  std::optional<std::int64_t> time_ns;  ///< Of that sample.
-  std::optional<std::int64_t> tag_ns;   ///< The same by the radio's clock.
-  std::optional<double> rate_hz;
-};
-
 class FlowgraphSink : public Radio {
  public:
-  FlowgraphSink(const std::string& endpoint, const GnuRadioSettings& settings, std::shared_ptr<SampleClock> clock,
+  FlowgraphSink(const std::string& endpoint, const GnuRadioSettings& settings, std::shared_ptr<FlowgraphClock> clock,
                 Context& context)
       : endpoint_(endpoint),
         settings_(settings),
@@ -68,42 +61,45 @@ class FlowgraphSink : public Radio {
         type_(SampleType::parse(settings.format, "format")),
         item_bytes_(static_cast<std::int64_t>(settings.channels * type_.element.bytes())),
         socket_(endpoint, settings.socket, settings.topic),
-        clock_(std::move(clock)) {}
+        clock_(endpoint, std::move(clock)) {}
 
   bool read(std::deque<SampleRun>& into) override {
-    const auto message = socket_.receive(50);
-    if (!message && socket_.take_closing()) {
+    if (!message_) message_ = socket_.receive(50);
+    if (!message_ && socket_.take_closing()) {
       if (settings_.until_closed) return false;
       spdlog::warn("the sink at {} has closed; waiting for it to come back", endpoint_);
       start_again();
+      tagged_.reset();
     }
-    if (!message || message->empty()) return true;
+    if (!message_) return true;
     if (socket_.subscribes()) context_.cannot_wait();
     try {
-      take(unpack(message->to_string_view()), into);
+      if (!message_->empty() && !take(unpack(message_->to_string_view()), into)) return true;
     } catch (const BadMessage& error) {
-      // Until one message has fitted, it is likelier that a setting is wrong.
-      if (!has_fitted_) throw InputError("{}: {}", endpoint_, error.what());
+      // At first it is likelier that a setting is wrong. Without tags, a few messages can fit by chance.
+      if (fitted_ < (tagged_.value_or(false) ? 1 : 50)) throw InputError("{}: {}", endpoint_, error.what());
       context_.reject(endpoint_, error.what());
       gap_ = true;
     }
+    message_.reset();
     return true;
   }
+
+  int restarts() const override { return clock_.restarts(); }
 
  private:
   void start_again() {
     if (!next_item_) return;
-    ++epoch_;
     next_item_.reset();
-    tagged_.reset();
-    shift_ = 0;
-    *clock_ = {.rate_hz = clock_->rate_hz};
-    settings_.start_time.clear();
+    clock_.start_again();
   }
 
   std::string item_words() const {
-    return fmt::format("{} of {} ({} bytes); set `format` and `channels` to the sink's type and vector length",
-                       counted(settings_.channels, "channel"), type_.name(), item_bytes_);
+    return fmt::format(
+        "{} of {} ({} bytes); set `format` and `channels` to the sink's type and vector length, and have each item "
+        "hold "
+        "I and Q of every channel",
+        counted(settings_.channels, "channel"), type_.name(), item_bytes_);
   }
 
   TaggedMessage unpack(std::string_view bytes) {
@@ -132,75 +128,30 @@ class FlowgraphSink : public Radio {
       throw InputError("{}: the sink's items have {} bytes, not {}", endpoint_, last_bytes_ / items, item_words());
   }
 
-  void take(const TaggedMessage& message, std::deque<SampleRun>& into) {
+  /// Returns false if it must wait for another sink's tags.
+  bool take(const TaggedMessage& message, std::deque<SampleRun>& into) {
+    if (!clock_.prepare(message)) return false;
     const std::int64_t end = message.first_item + std::ssize(message.items) / item_bytes_;
-    for (const TaggedMessage::Tag& tag : message.tags) {
-      if (tag.rate_hz) set_rate(*tag.rate_hz);
-    }
-    if (!clock_->rate_hz)
-      throw InputError("{}: has no rx_rate tag; give the sample rate with --rate HZ (`rate` in a topology)", endpoint_);
     auto tag = message.tags.begin();
     for (std::int64_t item = message.first_item; item < end;) {
       for (; tag != message.tags.end() && tag->item <= item; ++tag) {
         frequency_hz_ = tag->frequency_hz.value_or(frequency_hz_);
-        if (tag->time_ns) set_time(tag->item, tag->time_ns.value_or(0));
+        if (tag->time_ns) clock_.set_time(tag->item, *tag->time_ns);
       }
       const std::int64_t count = (tag == message.tags.end() ? end : std::min(end, tag->item)) - item;
-      into.push_back(
-          run_of(item, message.items.substr((item - message.first_item) * item_bytes_, count * item_bytes_)));
+      const Frame stored = frames_.take(count * item_bytes_);
+      std::memcpy(stored.bytes.data(), &message.items[(item - message.first_item) * item_bytes_], stored.bytes.size());
+      SampleRun& run = into.emplace_back(clock_.place(item, count));
+      run.frequency_hz = settings_.frequency.value_or(frequency_hz_);
+      run.gap = std::exchange(gap_, false) || run.gap;
+      run.channels = type_.part_channels(stored, settings_.channels, frames_);
       item += count;
     }
     last_first_item_ = message.first_item;
     last_bytes_ = std::ssize(message.items);
     next_item_ = end;
-    has_fitted_ = true;
-  }
-
-  double rate_hz() const { return clock_->rate_hz.value_or(1); }
-
-  void set_rate(double rate_hz) {
-    if (!(rate_hz >= least_rate_hz && rate_hz <= most_rate_hz)) throw BadMessage("its rx_rate is {} Hz", rate_hz);
-    if (!clock_->rate_hz) clock_->rate_hz = rate_hz;
-    if (std::abs(rate_hz / this->rate_hz() - 1) < 1e-6 || std::exchange(warned_of_rate_, true)) return;
-    // A tag passes a decimating block unchanged, so the user's word stands.
-    if (!settings_.rate)
-      throw InputError("{}: its rx_rate changes from {} to {} Hz; a stream has one rate", endpoint_, this->rate_hz(),
-                       rate_hz);
-    spdlog::warn("{}: its rx_rate tag says {:.10g} Hz, and `rate` says {:.10g} Hz, which is used", endpoint_, rate_hz,
-                 this->rate_hz());
-  }
-
-  /// After an overflow a radio's items are numbered on, and only the next rx_time shows what is missing.
-  void set_time(std::int64_t item, std::int64_t time_ns) {
-    if (!clock_->tag_ns) {
-      clock_->tag_ns = time_ns - (clock_->time_ns ? duration_ns(item + shift_ - clock_->sample, rate_hz()) : 0);
-      if (!clock_->time_ns) clock_->sample = item + shift_;
-      if (settings_.start_time.empty()) gap_ = clock_->time_ns.has_value(), clock_->time_ns = clock_->tag_ns;
-    }
-    const long double since = static_cast<long double>(time_ns - clock_->tag_ns.value_or(0)) * rate_hz() / 1e9L;
-    const std::int64_t shift = clock_->sample + std::llround(std::clamp(since, -1e18L, 1e18L)) - item;
-    if (std::abs(shift - shift_) < 2) return;
-    if (shift < shift_ && next_item_) ++epoch_;
-    shift_ = shift;
-  }
-
-  SampleRun run_of(std::int64_t item, std::string_view bytes) {
-    const std::int64_t first = item + shift_;
-    const std::int64_t count = std::ssize(bytes) / item_bytes_;
-    if (!clock_->time_ns) {
-      if (!clock_->tag_ns) clock_->sample = first;
-      clock_->time_ns = parse_start_time(settings_.start_time).value_or(now_ns() - duration_ns(count, rate_hz()));
-    }
-    const Frame stored = frames_.take(bytes.size());
-    std::ranges::copy(std::as_bytes(std::span(bytes)), stored.bytes.begin());
-    return {.epoch = epoch_,
-            .first = first,
-            .count = count,
-            .start_ns = clock_->time_ns.value_or(0) + duration_ns(first - clock_->sample, rate_hz()),
-            .rate_hz = rate_hz(),
-            .frequency_hz = settings_.frequency.value_or(frequency_hz_),
-            .gap = std::exchange(gap_, false),
-            .channels = type_.part_channels(stored, settings_.channels, frames_)};
+    ++fitted_;
+    return true;
   }
 
   std::string endpoint_;
@@ -209,24 +160,25 @@ class FlowgraphSink : public Radio {
   SampleType type_;
   std::int64_t item_bytes_;
   SinkSocket socket_;
-  std::shared_ptr<SampleClock> clock_;
+  SinkClock clock_;
   FramePool frames_;
+  std::optional<zmq::message_t> message_;
   std::optional<bool> tagged_;
   std::optional<std::int64_t> next_item_;
   std::int64_t last_first_item_ = 0;
   std::int64_t last_bytes_ = 0;
-  std::int64_t shift_ = 0;  ///< From its items' numbers to the shared count.
+  std::int64_t fitted_ = 0;
   double frequency_hz_ = 0;
-  int epoch_ = 0;
   int misfits_ = 0;
   bool size_is_sure_ = false;
-  bool has_fitted_ = false;
-  bool warned_of_rate_ = false;
   bool gap_ = false;
 };
 
 std::vector<std::unique_ptr<Radio>> open_sinks(const GnuRadioSettings& settings, Context& context) {
-  const auto clock = std::make_shared<SampleClock>(SampleClock{.rate_hz = settings.rate});
+  const auto clock =
+      std::make_shared<FlowgraphClock>(FlowgraphClock{.sinks = settings.connect.size(),
+                                                      .given_rate_hz = settings.rate,
+                                                      .given_start_ns = parse_start_time(settings.start_time)});
   std::vector<std::unique_ptr<Radio>> sinks;
   sinks.reserve(settings.connect.size());
   for (const std::string& endpoint : settings.connect)

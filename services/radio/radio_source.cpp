@@ -60,6 +60,13 @@ std::int64_t RadioSource::bunch_samples() const {
 }
 
 void RadioSource::align() {
+  // What a receiver that has started again lacks of its last run will never come.
+  for (const Lane& ended : lanes_) {
+    for (Lane& lane : lanes_) {
+      while (ended.runs.empty() && !lane.runs.empty() && lane.runs.front().epoch.first < ended.radio->restarts())
+        lane.runs.pop_front();
+    }
+  }
   const auto place = [](const Lane& lane) { return std::pair(lane.runs.front().epoch, lane.runs.front().first); };
   while (std::ranges::none_of(lanes_, [](const Lane& lane) { return lane.runs.empty(); })) {
     const auto [behind, ahead] = std::ranges::minmax_element(lanes_, {}, place);
@@ -94,7 +101,11 @@ bool RadioSource::emit_shared(bool even_short) {
   if (complete_ || shortest.first == 0 || !(shortest.second || even_short)) return false;
 
   SampleRun run = lanes_[0].runs.front();
-  run.gap = std::ranges::any_of(lanes_, [](const Lane& lane) { return lane.runs.front().gap; });
+  for (const Lane& lane : lanes_) {
+    run.gap = run.gap || lane.runs.front().gap;
+    // One that has seen no overflow is behind.
+    run.start_ns = std::max(run.start_ns, lane.runs.front().start_ns);
+  }
   run.count = shortest.first;
   if (const double left = std::round(settings_.duration_s * run.rate_hz) - static_cast<double>(position_);
       settings_.duration_s > 0 && left <= static_cast<double>(run.count)) {
@@ -119,6 +130,7 @@ bool RadioSource::emit_shared(bool even_short) {
   bunch.set_body(samples);
   context_.emit("samples", std::move(bunch));
 
+  warn_if_off_rate(static_cast<double>(run.count) / run.rate_hz);
   position_ += run.count;
   context_.show_progress(fmt::format("{:.1f} s of signal", static_cast<double>(position_) / run.rate_hz));
   last_ = std::move(run);
@@ -127,12 +139,21 @@ bool RadioSource::emit_shared(bool even_short) {
   return true;
 }
 
+/// A flowgraph that decimates passes its radio's rx_rate on unchanged.
+void RadioSource::warn_if_off_rate(double seconds) {
+  if (!flowing_ || context_.now() - emitted_ > std::chrono::seconds(1)) flowing_ = context_.now(), signal_s_ = -seconds;
+  signal_s_ += seconds;
+  const double passed_s = std::chrono::duration<double>(context_.now() - *flowing_).count();
+  if (passed_s < 5 || std::exchange(rate_is_checked_, true) || !context_.real_time() || gaps_ > 0) return;
+  if (signal_s_ < 0.7 * passed_s || signal_s_ > 1.4 * passed_s)
+    spdlog::warn("{} gives {:.2f} s of signal a second; if it is live, its rate is not {:.10g} Hz, and needs --rate",
+                 settings_.name, signal_s_ / passed_s, last_->rate_hz);
+}
+
 void RadioSource::warn_if_idle() {
   if (context_.now() - emitted_ < std::chrono::seconds(5) || std::exchange(warned_, true)) return;
   spdlog::warn("no samples from {} for 5 s; {}", settings_.name,
-               std::ranges::all_of(lanes_, [](const Lane& lane) { return lane.runs.empty(); })
-                   ? "waiting for them"
-                   : "one of them is silent, or their clocks are far apart");
+               lanes_.size() == 1 ? "waiting for them" : "one of them is silent, or their clocks are far apart");
 }
 
 void RadioSource::finish(const std::vector<Bunch>& /*ends*/) {

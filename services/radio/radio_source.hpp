@@ -9,8 +9,8 @@ namespace wakeline {
 
 /// Consecutive samples of one receiver's channels.
 struct SampleRun {
-  int epoch = 0;           ///< Rises when the receiver's count starts again.
-  std::int64_t first = 0;  ///< On a count that the receivers share, and that includes what was lost.
+  std::pair<int, int> epoch;  ///< These rise when the receiver starts again, and when its clock is set back.
+  std::int64_t first = 0;     ///< On a count that the receivers share, and that includes what was lost.
   std::int64_t count = 0;
   std::int64_t start_ns = 0;
   double rate_hz = 0;
@@ -25,9 +25,12 @@ class Radio {
 
   /// Adds what has come, after waiting a moment for it. Returns false once there will be no more.
   virtual bool read(std::deque<SampleRun>& into) = 0;
+
+  /// The first part of the epoch of all that is still to come.
+  virtual int restarts() const { return 0; }
 };
 
-/// Joins receivers into one stream of the samples that all of them have. The first gives its time and frequency.
+/// Joins receivers into one stream of the samples that all of them have. The first gives its frequency.
 class RadioSource : public Device {
  public:
   struct Settings {
@@ -58,6 +61,7 @@ class RadioSource : public Device {
   bool emit_shared(bool even_short);
   void copy_out(Lane& lane, std::int64_t count, Bunch& into);
   void warn_if_idle();
+  void warn_if_off_rate(double seconds);
 
   Settings settings_;
   Context& context_;
@@ -69,6 +73,9 @@ class RadioSource : public Device {
   std::int64_t lost_ = 0;
   bool complete_ = false;
   bool warned_ = false;
+  double signal_s_ = 0;  ///< Since this:
+  std::optional<Context::Clock::time_point> flowing_;
+  bool rate_is_checked_ = false;
   Context::Clock::time_point emitted_ = Context::Clock::now();
 };
 

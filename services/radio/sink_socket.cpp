@@ -17,34 +17,42 @@ void SinkSocket::open() {
   socket_ = wire::open_socket(context_, subscribes_ ? zmq::socket_type::sub : zmq::socket_type::pull, most_bytes);
   events_ = wire::open_socket(context_, zmq::socket_type::pair, 0);
   const std::string events = fmt::format("inproc://events-{}", ++openings_);
-  zmq_socket_monitor(socket_.handle(), events.c_str(), ZMQ_EVENT_DISCONNECTED | ZMQ_EVENT_HANDSHAKE_SUCCEEDED);
+  zmq_socket_monitor(socket_.handle(), events.c_str(),
+                     ZMQ_EVENT_CLOSED | ZMQ_EVENT_DISCONNECTED | ZMQ_EVENT_HANDSHAKE_SUCCEEDED);
   events_.connect(events);
   socket_.set(zmq::sockopt::rcvhwm, subscribes_ ? 4096 : 64);
+  // A socket for each connection, so that the next flowgraph's messages never queue behind this one's.
+  // With reconnection switched off outright, ZeroMQ would discard what is unread.
+  socket_.set(zmq::sockopt::reconnect_ivl, 1'000'000'000);
+  retry_ = std::chrono::steady_clock::now() + std::chrono::seconds(3);
+  connected_ = false;
   if (subscribes_) socket_.set(zmq::sockopt::subscribe, topic_);
   connect(socket_, endpoint_);
 }
 
 /// ZeroMQ hangs up on a peer of the wrong kind before the handshake is through.
+void SinkSocket::note_refusal() {
+  if (++refusals_ == 6 && kind_ == "auto")
+    throw InputError("{}: is neither a PUB nor a PUSH socket; use GNU Radio's ZMQ PUB Sink or PUSH Sink", endpoint_);
+  if (refusals_ == 6)
+    throw InputError("{}: is not a {} socket, which `socket` = {} needs", endpoint_, subscribes_ ? "PUB" : "PUSH",
+                     kind_);
+  if (kind_ == "auto") subscribes_ = !subscribes_;
+}
+
 void SinkSocket::watch() {
-  while (const auto event = wire::try_receive(events_)) {
-    const bool was_connected =
-        std::exchange(connected_, *event->front().data<std::uint16_t>() == ZMQ_EVENT_HANDSHAKE_SUCCEEDED);
-    if (connected_) {
+  while (const auto message = wire::try_receive(events_)) {
+    const auto event = *message->front().data<std::uint16_t>();
+    if (event == ZMQ_EVENT_HANDSHAKE_SUCCEEDED) {
       spdlog::info("joined the {} sink at {}", subscribes_ ? "PUB" : "PUSH", endpoint_);
       refusals_ = 0;
+      connected_ = true;
       continue;
     }
-    if (was_connected) {
-      closed_ = true;
-      continue;
-    }
-    if (++refusals_ == 6 && kind_ == "auto")
-      throw InputError("{}: is neither a PUB nor a PUSH socket; use GNU Radio's ZMQ PUB Sink or PUSH Sink", endpoint_);
-    if (refusals_ == 6)
-      throw InputError("{}: is not a {} socket, which `socket` = {} needs", endpoint_, subscribes_ ? "PUB" : "PUSH",
-                       kind_);
-    if (kind_ == "auto") subscribes_ = !subscribes_;
-    return open();
+    if (event == ZMQ_EVENT_DISCONNECTED && !connected_) note_refusal();
+    closing_ = closing_ || connected_;
+    connected_ = false;
+    retry_ = {};
   }
 }
 
@@ -53,6 +61,9 @@ std::optional<zmq::message_t> SinkSocket::receive(int patience_ms) {
   // The events are read first, so that a closing is never seen ahead of the sink's last messages.
   if (zmq_poll(&item, 1, patience_ms) == 0) watch();
   if (auto message = wire::try_receive(socket_)) return std::move(message->back());
+  if (connected_ || std::chrono::steady_clock::now() < retry_) return std::nullopt;
+  closed_ = std::exchange(closing_, false);
+  open();
   return std::nullopt;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <optional>
 #include <string>
 #include <zmq.hpp>
@@ -22,6 +23,7 @@ class SinkSocket {
 
  private:
   void open();
+  void note_refusal();
   void watch();
 
   std::string endpoint_;
@@ -34,7 +36,9 @@ class SinkSocket {
   int openings_ = 0;
   int refusals_ = 0;
   bool connected_ = false;
+  bool closing_ = false;
   bool closed_ = false;
+  std::chrono::steady_clock::time_point retry_;
 };
 
 }  // namespace wakeline

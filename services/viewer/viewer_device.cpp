@@ -1,7 +1,6 @@
 #include "services/viewer/viewer_device.hpp"
 
 #include <atomic>
-#include <csignal>
 #include <fstream>
 
 #include "common/device/archive.hpp"
@@ -21,10 +20,12 @@ constexpr int usual_port = 8750;
 struct ViewerSettings {
   int port = 0;
   double hold = 60;
+  bool wait_for_page = false;
 
   void declare(SettingList& list) {
     list.add(port, {"port", "The viewer's port on 127.0.0.1; 0 takes the first free one from 8750 on", "", 0, 65535});
     list.add(hold, {"hold", "How long the viewer's max-hold keeps a peak and a detection", "s", 0, 1e6});
+    list.add(wait_for_page, {"wait_for_page", "Hold the stream until the viewer is open in a browser"});
   }
 
   void check() const {}
@@ -51,6 +52,7 @@ class Viewer : public Device {
  public:
   Viewer(const ViewerSettings& settings, Context& context)
       : context_(context),
+        waits_(settings.wait_for_page && !context.resumed()),
         board_(settings.hold,
                [&context](const Bunch& bunch, const std::string& cause) { context.reject(bunch.topic, cause); }),
         server_([this](const HttpServer::Request& request) { return answer(request); }) {
@@ -67,6 +69,8 @@ class Viewer : public Device {
     std::ofstream(context.scratch_file()) << port;
     context.announce(fmt::format("The viewer is at http://127.0.0.1:{}/", port));
   }
+
+  bool wants(const std::string& /*topic*/) const override { return !waits_ || asked_ns_ != 0 || context_.draining(); }
 
   void process(const Bunch& input) override {
     if (input.holds<v1::CrowdReport>() && input.header.sequence() == 0) {
@@ -110,6 +114,7 @@ class Viewer : public Device {
   }
 
   Context& context_;
+  bool waits_;
   std::string incarnation_ = std::to_string(now_ns());
   std::vector<Bunch> walls_;  ///< Only a crowd's first report has them.
   std::atomic<std::int64_t> asked_ns_ = 0;

@@ -101,6 +101,53 @@ def test_the_next_program_gets_what_the_last_did_not_finish(program):
     program.finish(process)
 
 
+def test_a_device_that_dies_at_the_last_bunch_still_ends_the_run(program):
+    write_sigmf([noise(5000, 1)])
+    process, endpoint = run(program, "deliver")
+    numbers = []
+    for bunch in wakeline.attach(endpoint, **PATIENT):
+        numbers.append(bunch.header.sequence)
+        if len(numbers) == 5:
+            time.sleep(0.3)
+            os.kill(children(process)["sink"], signal.SIGKILL)
+    assert numbers == list(range(5)) and "1 restart" in program.finish(process).stdout
+
+
+def test_a_second_program_displaces_the_first_and_need_not_wait_for_the_end(program):
+    write_sigmf([noise(60_000, 1)])
+    process, endpoint = run(program, "deliver")
+    first = wakeline.attach(endpoint, **PATIENT)
+    next(first)
+    with wakeline.attach(endpoint, **PATIENT) as second:
+        assert next(second).header.sequence == 0
+        with pytest.raises(ConnectionRefusedError, match="taken its place"):
+            list(first)
+        assert [next(second).header.sequence for _ in range(59)] == list(range(1, 60))
+    program.finish(process)
+
+
+@pytest.mark.parametrize("sink, call", [("publish", wakeline.subscribe), ("deliver", wakeline.attach)])
+def test_a_run_that_goes_without_its_end_is_an_error(program, monkeypatch, sink, call):
+    monkeypatch.setattr(wakeline.connection, "ABSENCE_S", 0.2)
+    write_sigmf([noise(5000, 1)])
+    process, endpoint = run(program, sink, "source.repeat=0", "source.pace=1")
+    bunches = call(endpoint, **PATIENT)
+    next(bunches)
+    process.kill()
+    with pytest.raises(ConnectionResetError):
+        list(bunches)
+
+
+def test_states_are_a_flat_table_of_the_truth(program):
+    endpoint = free_endpoint()
+    process = program.start("simulate", ROOT / "deploy/scenarios/aircraft.toml", "--deliver", endpoint)
+    states = np.concatenate(
+        [bunch.table() for bunch in wakeline.attach(endpoint, **PATIENT) if "states" in bunch.topic]
+    )
+    program.finish(process)
+    assert states.tolist() == read_csv("out/truth.csv")[list(states.dtype.names)].tolist()
+
+
 def test_a_new_run_is_not_taken_for_the_old_one(program):
     write_sigmf([noise(60_000, 1)])
     process, endpoint = run(program, "deliver")
@@ -224,7 +271,7 @@ def test_recordings_are_read_whole_or_refused(program):
     write_sigmf([samples])
     program.finish(run(program, "record")[0])
     assert (joined(wakeline.read("r.mcap", "r.mcap"))[0] == np.tile(samples, 2)).all()
-    assert any(bunch.body for bunch in wakeline.read(ROOT / "tests/data/recording-v1.mcap"))
+    assert any(bunch.body for bunch in wakeline.read("r.mcap", ROOT / "tests/data/recording-v1.mcap", topic="radar"))
     whole = Path("r.mcap").read_bytes()
     for damaged, cause in [
         (whole[:-20], "is cut off"),

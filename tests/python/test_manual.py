@@ -27,6 +27,16 @@ def test_each_program_runs_beside_its_command(program, number, output):
         assert found["delay_samples"].round().tolist() == [40] * 5 and found["doppler_hz"].round().tolist() == [30] * 5
 
 
+def test_the_wires_own_subscriber_reads_a_feed(program):
+    write_inputs("")
+    process = program.start(
+        "run", "deploy/topologies/radar.toml", "--set=aircraft.duration=1", "--set=feed.wait_for_subscribers=1"
+    )
+    said = subprocess.check_output([sys.executable, "-c", *blocks("docs/wire.md", "python")], text=True, timeout=90)
+    program.finish(process)
+    assert said.count("time_ns") == 2
+
+
 def test_the_package_installs_from_a_git_url_and_from_its_wheel(program):
     generated = shutil.ignore_patterns("v1", "build", "*.egg-info")
     shutil.copytree(ROOT / "clients/python", "clients/python", symlinks=True, ignore=generated)

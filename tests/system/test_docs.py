@@ -82,6 +82,18 @@ def test_the_manuals_commands_run(wakeline, monkeypatch, page, number):
         end(wakeline, process, 0)
 
 
+def test_the_manuals_topology_and_scenario_run(wakeline):
+    write_inputs("capture")
+    Path("t.toml").write_text("".join(blocks("docs/topologies.md", "toml") + blocks("docs/viewer.md", "toml")))
+    assert (
+        "radar.1"
+        in wakeline("run", "t.toml", "--set=viewer.port=0").stdout + wakeline("run", "t.toml", "--list").stdout
+    )
+    Path("s.toml").write_text(*blocks("docs/simulate.md", "toml"))
+    wakeline("simulate", "s.toml")
+    assert Path("out/detections.csv").exists()
+
+
 @pytest.mark.parametrize("name", sorted(path.name for path in ROOT.glob("deploy/topologies/*.toml")))
 def test_each_example_topology_runs(wakeline, name):
     write_inputs("")

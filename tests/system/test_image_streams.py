@@ -55,6 +55,7 @@ def test_four_ranks_match_one_and_get_only_the_pulses_that_they_need(wakeline, b
     assert results("ranks") == results("simulated")
 
 
+@pytest.mark.xdist_group("slurm")
 def test_ranks_on_two_slurm_nodes_match_one(wakeline):
     wakeline("image", "generated", "--backend=cpu")
     step = ["srun", "--mpi=pmix", "-N2", "-n2", PROGRAM, "image", "generated", "--backend=cpu", "--out=ranks"]

@@ -137,6 +137,7 @@ def test_an_open_address_needs_a_key(wakeline):
 
 
 @pytest.mark.skipif(not shutil.which("slurmctld", path=os.environ["PATH"] + ":/usr/sbin"), reason="no Slurm")
+@pytest.mark.xdist_group("slurm")
 def test_a_pipeline_crosses_two_slurm_nodes_a_cut_link_and_a_kill(wakeline):
     job = write_radar(wakeline, "--repeat", 6, "--pace", 1, "--workers", 2)
     wakeline(*job, "--pace", 0, "--out", "wanted")

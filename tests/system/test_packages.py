@@ -1,6 +1,7 @@
 """What is installed: the program, the Debian packages, find_package(Wakeline) and the MEX functions."""
 
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -40,12 +41,18 @@ def prefix(tmp_path_factory):
 @pytest.fixture(scope="module")
 def clients(prefix):
     """Runs one of the manual's blocks on the installed copy of the clients' sources."""
-    (prefix.parent / "clients").symlink_to(prefix / "share/wakeline")
+    (prefix.parent / "clients").symlink_to(prefix / "share/wakeline/clients")
     return lambda number: shell(blocks("docs/cpp.md", "sh")[number], prefix.parent, CMAKE_PREFIX_PATH=str(prefix))
 
 
 def test_nothing_installed_leads_back_to_the_checkout(prefix):
     assert str(ROOT) not in shell("readelf -d bin/wakeline; cat lib/cmake/Wakeline/*", prefix)
+
+
+def test_the_installed_manuals_links_lead_somewhere(prefix):
+    pages = list((prefix / "share/wakeline/docs").glob("*.md"))
+    links = [page.parent / link for page in pages for link in re.findall(r"\]\(([^)#:]+)[)#]", page.read_text())]
+    assert len(links) > 10 and [link for link in links if not link.exists()] == []
 
 
 def test_the_shell_completes_commands_flags_and_choices(prefix):
@@ -56,6 +63,7 @@ def test_the_shell_completes_commands_flags_and_choices(prefix):
     assert offered("r") == {"radar", "route", "run", "record", "replay"}
     assert offered("radar", "a", "--max-d") == {"--max-doppler"}
     assert offered("fir", "--backend", "c") == {"cpu", "cuda"}
+    assert offered("radar", "--window", "=") == {"none", "hann"} and offered("tracks", "--points", "''") == set()
     assert offered("demo", "''") == {"radar", "tracks", "image", "crowd"}
 
 
@@ -68,7 +76,7 @@ def test_the_debian_package_runs_its_demo_and_its_topologies(wakeline):
     assert wakeline("--version").stdout == f"wakeline {version}\n"
     assert f'version = "{version}"' in (ROOT / "clients/python/pyproject.toml").read_text()
     assert "2 intervals" in wakeline("demo", "--duration=1", "--pace=0").stdout
-    assert "viewer" in wakeline("run", "root/usr/share/wakeline/topologies/radar.toml", "--list").stdout
+    assert "viewer" in wakeline("run", "root/usr/share/wakeline/deploy/topologies/radar.toml", "--list").stdout
 
 
 def test_programs_outside_the_tree_use_a_kernel_a_feed_and_the_runtime(wakeline, prefix, clients):
@@ -77,7 +85,7 @@ def test_programs_outside_the_tree_use_a_kernel_a_feed_and_the_runtime(wakeline,
         np.convolve(np.arange(1, 9), [0.25] * 4)[:8]
     )
     wakeline.program = prefix.parent / "examples/my-wakeline"
-    topology, found = prefix / "share/wakeline/cpp/gate.toml", {}
+    topology, found = prefix / "share/wakeline/clients/cpp/gate.toml", {}
     for least in (0, 28):
         wakeline("run", topology, f"--set=gate.least_snr={least}", f"--set=files.out={least}")
         found[least] = read_csv(f"{least}/detections.csv")["snr_db"].tolist()
@@ -137,7 +145,9 @@ def test_mex_functions_give_the_plain_sums(octave, backend):
         both = wakeline.fir(columns, taps, on{{:}});
         thin = wakeline.fir(long, real(taps), 'decimate', 7, on{{:}}); clear long mex;
         map = wakeline.ambiguity(reference, heard, 1000, 'delays', 9, 'max_doppler', 2.6, on{{:}});
-        image = wakeline.backproject(pulses, -2:0.5:2, linspace(-1, 1, 5), on{{:}});""",
+        image = wakeline.backproject(pulses, -2:0.5:2, linspace(-1, 1, 5), on{{:}});
+        pulses.samples = conj(pulses.samples);
+        mirrored = wakeline.backproject(pulses, -2:0.5:2, linspace(-1, 1, 5), 'phase_sign', '+1', on{{:}});""",
         columns=columns,
         taps=taps,
         long=long,
@@ -160,18 +170,19 @@ def test_mex_functions_give_the_plain_sums(octave, backend):
 
     wanted = np.array([[pixel(x, y) for x in np.arange(-2, 2.1, 0.5)] for y in np.linspace(-1, 1, 5)])
     assert_close(made["image"], wanted, 1e-2)
+    assert_close(made["mirrored"], wanted.conj(), 1e-2)
 
 
 def test_mex_functions_name_what_is_wrong(octave):
     calls = {
-        "wakeline.fir([1 NaN], 1)": "SAMPLES is 2 by 1, and must be finite",
+        "wakeline.fir([1 NaN], 1)": "SAMPLES is 1 by 2, and must be finite",
         "wakeline.fir({1}, 1)": "SAMPLES must be a matrix of numbers",
-        "wakeline.fir(1, [])": "TAPS is 0 by 1",
+        "wakeline.fir(1, ones(2))": "TAPS is 2 by 2, and must be one row or column",
         "wakeline.fir(1, 1, 'decimat', 2)": "did you mean 'decimate'",
         "wakeline.fir(1, 1, 'decimate', 0)": "decimate: 0 is out of range",
         "wakeline.ambiguity(1:999, 1:998, 1e3)": "must be as long as REFERENCE",
         "wakeline.ambiguity(1:999, 1:999, 100)": "not below half the sample rate",
-        "wakeline.backproject(pulses, [0 1 3], 0)": "X_M is 3 by 1, and must rise in even steps",
+        "wakeline.backproject(pulses, [0 1 3], 0)": "X_M is 1 by 3, and must rise in even steps",
         "wakeline.backproject(rmfield(pulses, 'carrier_hz'), 0, 0)": "PULSES: has no `carrier_hz`",
     }
     script = "said = {};" + "".join(

@@ -154,6 +154,74 @@ def test_a_radar_waits_for_the_next_flowgraph_until_it_is_stopped(wakeline):
     assert intervals_with_echoes(read_csv("out/detections.csv")) == [0, 1]
 
 
+class Sinks:
+    """Two PUSH sinks that send their items' numbers as samples."""
+
+    def __init__(self, zmq):
+        self.endpoints, self.zmq = [free_endpoint(), free_endpoint()], zmq
+        self.inputs = [f"zmq:{endpoint}" for endpoint in self.endpoints]
+
+    def send(self, *messages):
+        """Opens the sinks, sends each its messages, and closes them."""
+        with self.zmq.Context() as context:
+            for endpoint, own in zip(self.endpoints, messages, strict=True):
+                with context.socket(self.zmq.PUSH) as sink:
+                    sink.sndtimeo = sink.linger = 60_000
+                    sink.bind(endpoint)
+                    for message in own:
+                        sink.send(message)
+
+
+def counter(first, count, **tags):
+    def pmt(key, value):
+        body = (
+            struct.pack(">BIBQBd", 12, 2, 11, int(value), 4, value % 1)
+            if key == "rx_time"
+            else struct.pack(">Bd", 4, value)
+        )
+        return struct.pack("<Q", first) + struct.pack(">BH", 2, len(key)) + key.encode() + body + b"\x01"
+
+    header = struct.pack("<HBQQ", 0x5FF0, 1, first, len(tags)) + b"".join(map(pmt, tags, tags.values()))
+    return header + stored([np.arange(first, first + count)], "cf32_le")
+
+
+def test_two_bare_sinks_start_again_together_though_one_was_ahead(wakeline):
+    sinks = Sinks(pytest.importorskip("zmq"))
+    run = wakeline.start("fir", *sinks.inputs, "--rate", RATE, "--duration=0.03", *taps_file([1]))
+    sinks.send([counter(1000 * i, 1000)[19:] for i in range(20)], [counter(0, 1000)[19:]])
+    sinks.send([counter(50_000, 2000)[19:]], [counter(50_000, 2000)[19:]])
+    wakeline.finish(run)
+    assert filtered()[0] == pytest.approx(np.tile(np.r_[0:1000, 50_000:52_000], (2, 1)), abs=0.1)
+
+
+def test_one_sinks_tags_serve_both_and_an_unset_clock_gives_way_to_the_hosts(wakeline):
+    sinks = Sinks(pytest.importorskip("zmq"))
+    run = wakeline.start("fir", *reversed(sinks.inputs), "--duration=0.02", *taps_file([1]))
+    sinks.send([counter(0, 1000, rx_time=3.0, rx_rate=RATE), counter(1000, 1000, rx_time=3.5)], [counter(0, 2000)])
+    wakeline.finish(run)
+    got, meta = filtered()
+    assert got == pytest.approx(np.tile(np.arange(2000), (2, 1)), abs=0.1)
+    (_, start_ns, _), (first, later_ns, _) = captures(meta)
+    assert (first, later_ns - start_ns) == (1000, 500_000_000)
+    assert start_ns == pytest.approx(time.time_ns(), abs=90e9)
+
+
+def test_a_sink_that_starts_again_alone_is_named(wakeline):
+    zmq = pytest.importorskip("zmq")
+    endpoints = free_endpoint(), free_endpoint()
+    run = wakeline.start("fir", *(f"zmq:{endpoint}" for endpoint in endpoints), "--rate", RATE, *taps_file([1]))
+    with zmq.Context() as context, context.socket(zmq.PUB) as steady, context.socket(zmq.PUB) as restarted:
+        steady.bind(endpoints[0])
+        restarted.bind(endpoints[1])
+        for first in range(0, 10**7, 1000):
+            steady.send(counter(first, 1000))
+            restarted.send(counter(first % 100_000, 1000))
+            time.sleep(0.01)
+            if run.poll() is not None:
+                break
+    assert f"{endpoints[0]} goes on, and another sink has started again" in wakeline.finish(run, 1).stderr
+
+
 @pytest.fixture
 def radio(wakeline, monkeypatch):
     """The input for the test driver, with these further arguments."""

@@ -194,6 +194,25 @@ def test_each_demo_is_drawn_with_its_units(wakeline, page, job, kind, axes, fact
     stop(wakeline, run)
 
 
+def test_a_short_job_waits_for_its_page_which_keeps_the_last_picture(wakeline, page):
+    run, port = start(wakeline, "radar", write_sigmf(scene(2 * INTERVAL)), *RADAR, "--workers=2", "--wait-for-page")
+    page.get(f"http://127.0.0.1:{port}/")
+    wakeline.finish(run)
+    wait_for(lambda: texts(page, "#state", "textContent") == ["ended"])
+    assert "2 detections" in texts(page, ".radar .facts")[0] and colours(page, "radar") > 100
+
+
+def test_a_panel_whose_data_stops_says_so(wakeline, page):
+    run, port = start_radar(wakeline, "--pace=1", "--workers=3")
+    page.get(f"http://127.0.0.1:{port}/")
+    wait_for(lambda: texts(page, ".radar") and "radar × 3" in texts(page, ".process .name"))
+    os.kill(source := children(run)["source"], signal.SIGSTOP)
+    wait_for(lambda: "nothing new for" in "".join(texts(page, ".radar.late .age")))
+    os.kill(source, signal.SIGCONT)
+    wait_for(lambda: not texts(page, ".late"))
+    stop(wakeline, run)
+
+
 def test_the_page_holds_peaks_and_outlives_its_viewer_and_its_run(wakeline, page):
     port = free_endpoint().rpartition(":")[2]
     run, _ = start_radar(wakeline, "--pace=1", "--port", port)

@@ -5,10 +5,10 @@ function image = backproject(pulses, x_m, y_m, varargin)
 %
 %   Options, as names and values:
 %     'height'      of the plane, in metres (0)
-%     'height_map'  a GeoTIFF or NPY file
+%     'height_map'  the name of a GeoTIFF or NPY file
 %     'window'      'none' (the default), 'taylor', 'hann' or 'hamming'; 'aperture_window' may differ
 %     'upsample'    range bins for each sample (8)
 %     'phase_sign'  -1 (the default) or 1
 %     'backend'     'auto', 'cuda' or 'cpu'
-    image = wakeline.gateway('backproject', pulses, x_m(:), y_m(:), varargin{:});
+    image = wakeline.gateway('backproject', pulses, x_m, y_m, varargin{:});
 end

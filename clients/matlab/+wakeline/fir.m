@@ -5,9 +5,8 @@ function filtered = fir(samples, taps, varargin)
 %   Options, as names and values:
 %     'decimate'  M keeps the samples 1, 1 + M, 1 + 2M, ...
 %     'backend'   'auto', 'cuda' or 'cpu'
+    filtered = wakeline.gateway('fir', samples, taps, varargin{:});
     if isrow(samples)
-        filtered = wakeline.gateway('fir', samples(:), taps(:), varargin{:}).';
-    else
-        filtered = wakeline.gateway('fir', samples, taps(:), varargin{:});
+        filtered = filtered.';
     end
 end

@@ -24,6 +24,7 @@ class Panel {
     title.title = "Show this one large";
     title.onclick = () => ((chosen = id), arrange());
     element("span", "device", header, device);
+    this.age = element("span", "age", header);
     this.facts = element("span", "facts", header);
     this.plot = new Plot(element("canvas", "", this.node), () => this.draw());
     this.view = new VIEWS[kind]();
@@ -35,8 +36,18 @@ class Panel {
   }
 
   take(news) {
+    // Some results come seldom, so a panel is late only by its own measure.
+    const now = performance.now();
+    this.patience = Math.max(5000, 3 * Math.min(now - (this.taken ?? now), this.patience ?? 0));
+    this.taken = now;
     this.view.take(news);
     this.draw();
+  }
+
+  showAge(isRunning) {
+    const age = performance.now() - this.taken;
+    const isLate = this.node.classList.toggle("late", isRunning && age > this.patience);
+    this.age.textContent = isLate ? `nothing new for ${Math.round(age / 1000)} s` : "";
   }
 
   draw() {
@@ -52,6 +63,7 @@ function arrange() {
   const rows = Math.ceil(others.length / columns) || 1;
   container.style.gridTemplate = `repeat(${rows}, minmax(0, 1fr)) / minmax(0, 2fr) ${"minmax(0, 1fr) ".repeat(columns)}`;
   others.forEach((node, i) => (node.style.gridArea = `${(i % rows) + 1} / ${Math.floor(i / rows) + 2}`));
+  [large, ...others].forEach((node, i) => node && (node.style.order = i));
   if (large) large.style.gridArea = `1 / 1 / span ${rows}`;
 }
 
@@ -68,6 +80,7 @@ function show(news, isNewRun) {
   for (const panel of news.panels) if (!panels.has(panel.id)) panels.set(panel.id, new Panel(panel));
   if (isNewRun || panels.size !== before) arrange();
   for (const panel of news.panels) panels.get(panel.id).take(panel);
+  for (const panel of panels.values()) panel.showAge(!news.ended);
   document.getElementById("name").textContent = news.status.topology;
   showTopology(news.status.devices);
 }
@@ -100,4 +113,6 @@ async function follow() {
 
 pause.onclick = () => (pause.ariaPressed = pause.ariaPressed !== "true");
 document.onkeydown = (event) => event.key === " " && event.target === document.body && pause.click();
+// A button that kept the focus after a click would take the space bar.
+document.onclick = (event) => event.detail > 0 && event.target.blur();
 follow();

@@ -58,7 +58,7 @@ export class MapView {
 
   draw(plot) {
     const { origin, report, every, time_s } = this.news;
-    const box = plot.room(this.isThrong ? 4.6 : 0);
+    const box = plot.room(this.isThrong ? 4.6 : 0, this.news.on_globe ? 6.5 : 5);
     const at = (x, y) => [plot.x(origin[0] + x), plot.y(origin[1] + y)];
     plot.frame(...this.axes(box), box, () => {
       this.isThrong ? this.drawThrong(plot, at) : this.drawTargets(plot, at);

@@ -49,16 +49,16 @@ export class Plot {
     return this.width > 12 * this.em && this.height > 5 * this.em;
   }
 
-  /** The room inside the labels, with `right` ems more left free. */
-  room(right = 0) {
+  /** The room inside the labels, with `right` ems more left free, and `left` for the labels of y. */
+  room(right = 0, left = 5) {
     const { em } = this;
-    return { left: 5 * em, top: 0.7 * em, width: this.width - (5 + Math.max(1.9, right + 1.2)) * em, height: this.height - 4.1 * em };
+    return { left: left * em, top: 0.7 * em, width: this.width - (left + Math.max(1.9, right + 1.2)) * em, height: this.height - 4.1 * em };
   }
 
   /** Draws the axes of a box, and then calls `paint` clipped to it. */
   frame(x, y, box, paint) {
     const { pen, em } = this;
-    Object.assign(this, { box, xAxis: x, yAxis: y });
+    Object.assign(this, { box, xAxis: x, yAxis: y, labels: [] });
     this.canvas.ariaLabel = `${y.label} against ${x.label}`;
     const bottom = box.top + box.height;
     pen.fillStyle = "#05070e";
@@ -68,13 +68,15 @@ export class Plot {
       this.line([at, box.top, at, bottom + 0.3 * em], "#ffffff12");
       this.text(text, at, bottom + em, "center");
     }
+    let widest = 2.2 * em;
     for (const [value, text] of ticks(y.low / y.scale, y.high / y.scale, box.height / (2.4 * em))) {
       const at = this.y(value * y.scale);
       this.line([box.left - 0.3 * em, at, box.left + box.width, at], "#ffffff12");
       this.text(text, box.left - 0.5 * em, at, "right");
+      widest = Math.max(widest, pen.measureText(text).width);
     }
     this.text(x.label, box.left + box.width / 2, bottom + 2.4 * em, "center");
-    this.upright(y.label, box.left - 3.9 * em, box.top + box.height / 2);
+    this.upright(y.label, Math.max(0.7 * em, box.left - widest - 1.5 * em), box.top + box.height / 2);
     pen.save();
     pen.beginPath();
     pen.rect(box.left, box.top, box.width, box.height);
@@ -103,6 +105,7 @@ export class Plot {
     });
     this.line([x, box.top, x, box.top + box.height], "#ffffff50");
     this.line([box.left, y, box.left + box.width, y], "#ffffff50");
+    this.labels = [];
     this.label(words.join(", "), x, y + (shares[1] > 0.5 ? em : -em), 0.6 * em, INK);
   }
 
@@ -136,11 +139,13 @@ export class Plot {
     this.pen.fillText(words, x, y);
   }
 
-  /** Beside a point, on the side that has room, and on a ground of its own. */
+  /** Beside a point, on the side that has room, and on a ground of its own. One that would cover another is left out. */
   label(words, x, y, distance, colour) {
     const { pen, em, box } = this;
     const width = pen.measureText(words).width + 0.8 * em;
     const left = x + distance + width < box.left + box.width ? x + distance : x - distance - width;
+    if (this.labels.some(([from, to, at]) => left < to && left + width > from && Math.abs(y - at) < 1.5 * em)) return;
+    this.labels.push([left, left + width, y]);
     pen.fillStyle = "#05070ec0";
     pen.beginPath();
     pen.roundRect(left, y - 0.75 * em, width, 1.5 * em, 0.3 * em);

@@ -1,4 +1,4 @@
-import { clock, counted, fixed, quantity, rows } from "./format.js";
+import { clock, counted, fixed, rows } from "./format.js";
 import { cellAxis, INK, PENS } from "./plot.js";
 import { HEAT, Raster, Scale } from "./raster.js";
 
@@ -54,7 +54,7 @@ export class RadarView {
     for (const [i, { range, doppler, snr }] of current.entries()) {
       const [x, y] = [plot.x(range), plot.y(doppler)];
       plot.ring(x, y, 1.1 * em, INK, 0.1 * em);
-      const words = `${quantity(range, "m")}   ${fixed(doppler, 1)} Hz   ${fixed(snr, 0)} dB`;
+      const words = `${fixed(range / plot.xAxis.scale, 1)} ${plot.xAxis.unit}   ${fixed(doppler, 1)} Hz   ${fixed(snr, 0)} dB`;
       if (i < MOST_LABELS && plot.box.width > 45 * em) plot.label(words, x, y, 1.6 * em, INK);
     }
   }

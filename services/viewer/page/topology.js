@@ -1,4 +1,4 @@
-// The processes as cards, in stages from the sources to the sinks.
+// The devices as cards, in stages from the sources to the sinks.
 import { counted, element, quantity } from "./format.js";
 
 const root = document.getElementById("topology");
@@ -36,15 +36,15 @@ function build(devices) {
 }
 
 function fill({ node, cells }, device) {
-  const flow = (device.output?.bunches ? device.output : device.input) ?? { bunches_per_s: 0, bytes_per_s: 0 };
+  const flow = device.output.bunches ? device.output : device.input;
   const drops = device.dropped_bunches + device.bad_messages + device.set_aside_bunches;
   const seconds = (value) => quantity(value, "s", 2, -2);
   const words = {
-    name: device.name,
+    name: device.workers > 1 ? `${device.name} × ${device.workers}` : device.name,
     kind: device.backend.toUpperCase() || device.type,
     rate: `${flow.bunches_per_s.toFixed(1)} bunches/s`,
     bytes: quantity(flow.bytes_per_s, "B/s", 2),
-    latency: "latency_median_s" in device ? `latency ${seconds(device.latency_median_s)}` : device.state.toLowerCase(),
+    latency: device.latency_median_s ? `latency ${seconds(device.latency_median_s)}` : device.state.toLowerCase(),
     queue: `queue ${device.queued_bunches}`,
     drops: counted(drops, "drop"),
     restarts: counted(device.restarts, "restart"),
@@ -58,7 +58,28 @@ function fill({ node, cells }, device) {
     .join("\n");
 }
 
-export function showTopology(devices) {
+/** A device's workers as one, with their sums and the worst of their states and latencies. */
+function joinWorkers(processes) {
+  const owner = (name) => name.replace(/\.\d+$/, "");
+  const groups = new Map();
+  for (const process of processes) groups.set(owner(process.name), [...(groups.get(owner(process.name)) ?? []), process]);
+  return [...groups].map(([name, workers]) => {
+    const sum = (value) => workers.reduce((total, worker) => total + (value(worker) ?? 0), 0);
+    const joined = { ...(workers.find(({ state }) => state !== "RUNNING") ?? workers[0]), name, workers: workers.length };
+    joined.senders = [...new Set(joined.senders.map(owner))];
+    for (const key of ["queued_bunches", "dropped_bunches", "bad_messages", "set_aside_bunches", "restarts"])
+      joined[key] = sum((worker) => worker[key]);
+    for (const key of ["latency_median_s", "latency_p99_s"]) joined[key] = Math.max(...workers.map((worker) => worker[key] ?? 0));
+    for (const flow of ["input", "output"]) {
+      const total = (key) => [key, sum((worker) => worker[flow]?.[key])];
+      joined[flow] = Object.fromEntries(["bunches", "bunches_per_s", "bytes_per_s"].map(total));
+    }
+    return joined;
+  });
+}
+
+export function showTopology(processes) {
+  const devices = joinWorkers(processes);
   const now = JSON.stringify(devices.map(({ name, senders }) => [name, senders]));
   if (now !== shape) build(devices);
   shape = now;
@@ -72,6 +93,6 @@ export function showTopology(devices) {
     const bend = (xa, ya, xb, yb) => `C${(xa + xb) / 2} ${ya} ${(xa + xb) / 2} ${yb} ${xb} ${yb}`;
     const way = dip ? `${bend(x0, y0, x0 + 24, dip)}H${x1 - 24}${bend(x1 - 24, dip, x1, y1)}` : bend(x0, y0, x1, y1);
     path.setAttribute("d", `M${x0} ${y0}${way}`);
-    path.classList.toggle("flowing", devices.find(({ name }) => name === to).input?.bunches_per_s > 0);
+    path.classList.toggle("flowing", devices.find(({ name }) => name === to).input.bunches_per_s > 0);
   }
 }

@@ -43,17 +43,19 @@ TEST(TapsFile, ReadsComplexTapsAsPeopleSaveThem) {
 TEST(TapsFile, NamesWhatItCannotRead) {
   std::string too_many;
   for (int i = 0; i <= 65536; ++i) too_many += "1\n";
-  const std::vector<std::pair<std::string, std::string>> cases{{"", "has no taps"},
-                                                               {"1\n2\nthree\n", ":3: 'three' is not a number"},
-                                                               {"nan\n1\n", ":1: 'nan'"},
-                                                               {"O.5\n1\n", ":1: 'o.5'"},
-                                                               {"0.5x\n1\n", ":1: '0.5x'"},
-                                                               {"1,5\n2,5\n", "decimal comma"},
-                                                               {"0.5 0.5\n", "two real taps or one complex"},
-                                                               {"0.5\n1 2\n", ":2: has 2 numbers"},
-                                                               {"0,0.25\n1,0.5\n2,0.25\n", "counts the rows"},
-                                                               {std::string("1\0\n\0", 4), "UTF-8"},
-                                                               {too_many, "limit of 65536"}};
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {"", "has no taps"},
+      {"1\n2\nthree\n", ":3: 'three' is not a number"},
+      {"0.5\n#DIV/0!\n0.25\n", ":2: has a spreadsheet's error"},
+      {"nan\n1\n", ":1: 'nan'"},
+      {"O.5\n1\n", ":1: 'o.5'"},
+      {"0.5x\n1\n", ":1: '0.5x'"},
+      {"1,5\n2,5\n", "decimal comma"},
+      {"0.5 0.5\n", "two real taps or one complex"},
+      {"0.5\n1 2\n", ":2: has 2 numbers"},
+      {"0,0.25\n1,0.5\n2,0.25\n", "counts the rows"},
+      {std::string("1\0\n\0", 4), "UTF-8"},
+      {too_many, "limit of 65536"}};
   for (const auto& one : cases)
     EXPECT_THAT([&] { parts_in(one.first); }, testing::ThrowsMessage<InputError>(testing::HasSubstr(one.second)));
 }

@@ -1,5 +1,6 @@
 """Reads a `deliver` device, by the link protocol."""
 
+import contextlib
 import math
 import os
 import queue
@@ -36,8 +37,10 @@ class Link(threading.Thread):
         self._hello = link_pb2.Request(version=1, receiver="the program", incarnation=secrets.randbits(63))
         self._requests: dict[str, link_pb2.Request] = {}
         self._held: dict[str, list[int]] = {}
+        self._ended: set[str] = set()
         self._run: int | None = None
         self._known_breaks = -1
+        self._ends_heard = 0
 
     def report(self, done: Bunch | None) -> None:
         """From the program's thread: it has finished with this bunch or, with None, with the link."""
@@ -49,7 +52,8 @@ class Link(threading.Thread):
             self._serve()
             self.arrivals.put(None)
         except Exception as error:
-            self.arrivals.put(error)
+            # A program that has had everything has no need of the last answer.
+            self.arrivals.put(None if self._has_ended() else error)
         finally:
             self.connection.close(1 if self.connection.is_up else 0)
 
@@ -59,20 +63,23 @@ class Link(threading.Thread):
     def _serve(self) -> None:
         sent: list[bytes] = []
         due, is_open = 0.0, True
-        while is_open:
+        while is_open and not (self._has_ended() and self._ends_heard >= len(self._requests)):
             if frames := self.connection.receive(HEARTBEAT_S):
                 self._take(frames)
+            else:
+                self.connection.check_present()
             self._bell.read(8)
             while not self._done.empty():
-                done = self._done.get()
-                is_open = done is not None and self._acknowledge(done)
+                if done := self._done.get():
+                    self._acknowledge(done)
+                is_open = done is not None
             # After a break, nothing is acknowledged until the other side is known to be the same run.
             requests = self._requests.values() if self._known_breaks == self.connection.breaks else [self._hello]
             messages = [request.SerializeToString() for request in requests]
             if (messages != sent or time.monotonic() > due) and self.connection.is_up:
                 sent, due = messages, time.monotonic() + HEARTBEAT_S
                 for message in messages:
-                    if self.connection.socket.poll(0, zmq.POLLOUT):
+                    with contextlib.suppress(zmq.Again):
                         self.connection.socket.send(message, zmq.DONTWAIT)
 
     def _take(self, frames: list[memoryview]) -> None:
@@ -83,7 +90,9 @@ class Link(threading.Thread):
         bunch = Bunch.decode(frames)
         request = self._requests[bunch.topic]
         # A sender leaves out only what an earlier program has acknowledged.
-        if bunch.header.end or bunch.header.sequence >= request.resume:
+        if bunch.header.sequence >= request.resume and bunch.topic not in self._ended:
+            if bunch.header.end:
+                self._ended.add(bunch.topic)
             request.resume = bunch.header.sequence + (not bunch.header.end)
             self._held[bunch.topic].append(size_of(bunch))
             self._grant(request)
@@ -91,10 +100,11 @@ class Link(threading.Thread):
 
     def _hear(self, offer: link_pb2.Offer) -> None:
         if offer.refusal:
-            raise ConnectionRefusedError(f"{self.connection.endpoint} is no deliver device: {offer.refusal}")
+            raise ConnectionRefusedError(f"{self.connection.endpoint} refuses this program: {offer.refusal}")
         if self._run not in (None, offer.incarnation):
             raise ConnectionResetError(f"the run at {self.connection.endpoint} broke off, and another has begun")
         self._run = offer.incarnation
+        self._ends_heard = 0 if offer.topics else self._ends_heard + offer.end_acknowledged
         for topic in offer.topics:
             self._known_breaks = self.connection.breaks
             if topic not in self._requests:
@@ -107,14 +117,15 @@ class Link(threading.Thread):
         request.credit_bunches = max(0, CREDIT_BUNCHES - len(held))
         request.credit_bytes = max(0, CREDIT_BYTES - sum(held))
 
-    def _acknowledge(self, bunch: Bunch) -> bool:
-        """Returns whether there is more to come."""
+    def _has_ended(self) -> bool:
+        return bool(self._requests) and all(request.end_acknowledged for request in self._requests.values())
+
+    def _acknowledge(self, bunch: Bunch) -> None:
         request = self._requests[bunch.topic]
         request.acknowledged = bunch.header.sequence + (not bunch.header.end)
         request.end_acknowledged = bunch.header.end
         self._held[bunch.topic].pop(0)
         self._grant(request)
-        return not all(request.end_acknowledged for request in self._requests.values())
 
 
 class Attachment:

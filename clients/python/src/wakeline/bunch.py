@@ -55,12 +55,14 @@ class Bunch:
                 keys = np.array([getattr(event, key) for event in events for _ in event.tracks], np.int64)
                 return _rows(tracks_pb2.Track, [track for event in events for track in event.tracks], **{key: keys})
             case motion_pb2.TargetStates(states=states, frame=frame):
-                vectors = {
-                    name: np.reshape([getattr(state, name) for state in states], (-1, frame.dimensions))
-                    for name in ("position_m", "velocity_mps", "acceleration_mps2")
+                vectors = {"position_m": "{}_m", "velocity_mps": "v{}_mps", "acceleration_mps2": "a{}_mps2"}
+                parts = {
+                    form.format(axis): np.array([getattr(state, name)[i] for state in states], float)
+                    for name, form in vectors.items()
+                    for i, axis in enumerate("xyz"[: frame.dimensions])
                 }
-                return _rows(motion_pb2.TargetState, states, **vectors)
-        raise TypeError(f"{self.topic} has no detections, tracks or states; see its body and arrays")
+                return _rows(motion_pb2.TargetState, states, **parts)
+        raise TypeError(f"{self.topic} has no Detections, Tracks or TargetStates; use its body and its arrays")
 
     def samples(self) -> NDArray[Any]:
         """The samples as floats from -1 to 1, [channel, sample], without any history before them."""
@@ -95,15 +97,16 @@ class Bunch:
 
 
 def _rows(kind: type[Message], items: Sequence[Message], **more: NDArray[Any]) -> NDArray[np.void]:
-    columns = dict(more)
+    columns = {}
     for field in kind.DESCRIPTOR.fields:
-        if field.message_type is None and field.name not in columns:
+        if isinstance(zero := getattr(kind(), field.name), int | float):
             values = [
                 np.nan if field.has_presence and not item.HasField(field.name) else getattr(item, field.name)
                 for item in items
             ]
-            columns[field.name] = np.array(values, type(getattr(kind(), field.name)))
-    rows = np.empty(len(items), [(name, column.dtype, column.shape[1:]) for name, column in columns.items()])
+            columns[field.name] = np.array(values, type(zero))
+    columns |= more
+    rows = np.empty(len(items), [(name, column.dtype) for name, column in columns.items()])
     for name, column in columns.items():
         rows[name] = column
     return rows

@@ -4,6 +4,7 @@ import logging
 import os
 import re
 import stat
+import time
 from pathlib import Path
 
 import zmq
@@ -12,6 +13,8 @@ from zmq.utils.monitor import recv_monitor_message
 log = logging.getLogger("wakeline")
 KeyFile = str | os.PathLike[str] | None
 
+# A device that has died is started again well within this.
+ABSENCE_S = 10
 FAILURES = zmq.EVENT_HANDSHAKE_FAILED_AUTH | zmq.EVENT_HANDSHAKE_FAILED_PROTOCOL | zmq.EVENT_HANDSHAKE_FAILED_NO_DETAIL
 
 
@@ -36,6 +39,7 @@ class Connection:
         self.endpoint = endpoint
         self.is_up = False
         self.breaks = 0
+        self._broken = 0.0
         self._failures = 0
         # A context of its own, so that closing waits for the last messages to leave.
         self._context = zmq.Context()
@@ -60,6 +64,10 @@ class Connection:
             return None
         return [frame.buffer for frame in self.socket.recv_multipart(copy=False)]
 
+    def check_present(self) -> None:
+        if self.breaks and not self.is_up and time.monotonic() - self._broken > ABSENCE_S:
+            raise ConnectionResetError(f"the run at {self.endpoint} has gone before the end of the stream came through")
+
     def _note(self, event: int) -> None:
         if event & FAILURES:
             # A peer that closes during the handshake looks the same as a wrong key, once.
@@ -69,6 +77,7 @@ class Connection:
         elif self.is_up:
             self.is_up = False
             self.breaks += 1
+            self._broken = time.monotonic()
         if self._failures >= 3:
             raise ConnectionRefusedError(
                 f"{self.endpoint} does not let this program in; check `key`, `server_key` and the device's `allow`, "

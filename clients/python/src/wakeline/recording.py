@@ -9,7 +9,7 @@ import zstandard
 from google.protobuf.message import DecodeError
 from mcap import records
 from mcap.exceptions import EndOfFile, McapError
-from mcap.stream_reader import StreamReader
+from mcap.stream_reader import CRCValidationError, StreamReader
 
 from wakeline.bunch import Bunch
 from wakeline.v1 import bunch_pb2
@@ -22,14 +22,19 @@ def read(*paths: str | os.PathLike[str], topic: str = "", allow_cut_off: bool = 
 
     A damaged file raises ValueError. So does one that has lost its end, after its last bunch, unless that is allowed.
     """
+    if not paths:
+        raise ValueError("no recording is named")
+    known: set[str] = set()
     for path in paths:
         try:
-            yield from _bunches(path, topic)
+            yield from _bunches(path, topic, known)
         except (EndOfFile, struct.error) as error:
             if not allow_cut_off:
                 raise ValueError(f"{path}: is cut off; to read what it has, give allow_cut_off=True") from error
-        except (McapError, DecodeError, KeyError, zstandard.ZstdError) as error:
+        except (McapError, DecodeError, KeyError, UnicodeDecodeError, CRCValidationError, zstandard.ZstdError) as error:
             raise ValueError(f"{path}: is not whole MCAP: {error}") from error
+    if not any(name.startswith(topic) for name in known):
+        raise ValueError(f"{paths[0]}: has no topic of Wakeline's that starts with '{topic}', but {sorted(known)}")
 
 
 class _WholeReads:
@@ -45,7 +50,7 @@ class _WholeReads:
         return data
 
 
-def _bunches(path: str | os.PathLike[str], prefix: str) -> Iterator[Bunch]:
+def _bunches(path: str | os.PathLike[str], prefix: str, known: set[str]) -> Iterator[Bunch]:
     schemas: dict[int, str] = {}
     topics: dict[int, str] = {}
     with open(path, "rb") as file:
@@ -59,8 +64,7 @@ def _bunches(path: str | os.PathLike[str], prefix: str) -> Iterator[Bunch]:
                     schemas[record.id] = record.name
                 case records.Channel() if schemas.get(record.schema_id) == "wakeline.v1.RecordedBunch":
                     topics[record.id] = record.topic
+                    known.add(record.topic)
                 case records.Message() if record.channel_id in topics and topics[record.channel_id].startswith(prefix):
                     recorded = bunch_pb2.RecordedBunch.FromString(record.data)
                     yield Bunch.of(topics[record.channel_id], recorded.header, recorded.arrays)
-    if not any(topic.startswith(prefix) for topic in topics.values()):
-        raise ValueError(f"{path}: has no topic of Wakeline's that starts with '{prefix}', but {list(topics.values())}")

@@ -18,7 +18,6 @@ from wakeline.v1 import bunch_pb2, link_pb2, radar_pb2, tracks_pb2
 
 MOST_BYTES = 255 << 20
 BUNCH_BYTES = 4 << 20
-ABSENCE_S = 10
 
 
 class Sender:
@@ -58,8 +57,13 @@ class Sender:
         not follow on is a gap.
         """
         values = np.atleast_2d(np.asarray(channels))
-        if not (values.ndim == 2 or values.shape[2:] == (2,)) or not 1 <= len(values) <= 64:
-            raise ValueError(f"the samples are {values.shape}, and must be [channel, sample] with 1 to 64 channels")
+        in_pairs = values.shape[2:] == (2,) and not np.iscomplexobj(values)
+        transposed = len(values) > 2 == values.shape[1]
+        if not (values.ndim == 2 or in_pairs) or not 1 <= len(values) <= 64 or transposed:
+            raise ValueError(
+                f"the samples are {values.shape}, and must be [channel, sample] with 1 to 64 channels, "
+                "or [channel, sample, 2] for I and Q"
+            )
         if values.dtype.kind in "iu" and values.itemsize == 8:
             raise TypeError("integers stand for -1 to 1, and have 32 bits at most; give int16 or floats")
         if not 1 <= rate_hz <= 1e12:
@@ -78,7 +82,7 @@ class Sender:
                 position=self._position, start_ns=round(time_ns), duration_ns=round(duration_ns), gap=gap and first == 0
             )
             header.body.Pack(body)
-            self._send(header, [add_array(header, str(i), row, row.ndim == 2) for i, row in enumerate(part)])
+            self._send(header, [add_array(header, str(i), row, in_pairs) for i, row in enumerate(part)])
             self._position += part.shape[1]
             self._next_ns = time_ns = time_ns + duration_ns
 
@@ -137,7 +141,7 @@ class Sender:
 
     def _exchange(self, frames: list[Any]) -> str:
         connection = self._connection
-        began = seen = time.monotonic()
+        began = time.monotonic()
         sent_after, warned = None, False
         while (now := time.monotonic()) - began <= self._timeout_s:
             if connection.is_up and sent_after != connection.breaks:
@@ -149,10 +153,8 @@ class Sender:
                 receipt = link_pb2.Receipt.FromString(bytes(answer[0]))
                 if receipt.sequence == self._sequence or receipt.stream_id == 0:
                     return receipt.refusal
-            seen = now if connection.is_up else seen
-            if connection.breaks and now - seen > ABSENCE_S:
-                raise ConnectionResetError(f"the pipeline at {connection.endpoint} has stopped")
-            if now - seen > 5 and not warned:
+            connection.check_present()
+            if now - began > 5 and not connection.is_up and not warned:
                 warned = True
                 log.warning("waiting for a receive device at %s", connection.endpoint)
         raise TimeoutError(f"{connection.endpoint} has taken nothing for {self._timeout_s} s")

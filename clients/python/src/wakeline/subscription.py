@@ -24,6 +24,7 @@ class Subscription:
         self._past = f"~{secrets.token_hex(4)}/"
         self._next: dict[str, int] = {}
         self._ended: set[str] = set()
+        self._sent_ns = 0
         for prefix in (self._past, topic):
             connection.socket.subscribe(prefix)
 
@@ -36,13 +37,16 @@ class Subscription:
             frames = self._connection.receive(min(0.2, self._timeout_s))
             if frames and (bunch := self._take(frames)):
                 return bunch
-            if not frames and self._next and self._ended == self._next.keys() and not self._follow:
-                self.close()
-            elif (waited_s := time.monotonic() - began) > self._timeout_s:
+            if not frames and not self._follow:
+                if self._next and self._ended == self._next.keys():
+                    break
+                self._connection.check_present()
+            if (waited_s := time.monotonic() - began) > self._timeout_s:
                 raise TimeoutError(f"nothing from {self._connection.endpoint} for {self._timeout_s} s")
             elif waited_s > 5 and not warned and not (self._connection.is_up and self._next):
                 warned = True
                 log.warning("waiting for a topic that starts with '%s' at %s", self._prefix, self._connection.endpoint)
+        self.close()
         raise StopIteration
 
     def _take(self, frames: list[memoryview]) -> Bunch | None:
@@ -56,15 +60,16 @@ class Subscription:
         topic, sequence = bunch.topic.removeprefix(self._past), bunch.header.sequence
         if topic.startswith("~") or not topic.startswith(self._prefix):
             return None
-        # The past comes again with each new connection. A live bunch with a low number is of a new run.
+        # The past comes again with each new connection. Any other bunch with a low number is of a new run.
         lost = 0 if topic in self._ended else sequence - self._next.get(topic, sequence)
-        if lost < 0 and topic != bunch.topic:
+        if lost < 0 and topic != bunch.topic and bunch.header.sent_ns <= self._sent_ns:
             return None
         if lost > 0:
             if self.missed == 0:
                 log.warning("missing bunches of %s; see Subscription.missed, or attach to a deliver device", topic)
             self.missed += lost
         self._next[topic] = sequence + 1
+        self._sent_ns = max(self._sent_ns, bunch.header.sent_ns)
         if bunch.header.end:
             self._ended.add(topic)
             return None
@@ -95,6 +100,7 @@ def subscribe(
 ) -> Subscription:
     """The bunches of every topic that starts with `topic`, until the feed ends or, with `follow`, for ever.
 
-    Waiting longer than `timeout_s` for a bunch raises TimeoutError.
+    Waiting longer than `timeout_s` for a bunch raises TimeoutError. A feed that goes away before its end has been
+    seen raises ConnectionResetError, unless it is followed.
     """
     return Subscription(Connection(zmq.SUB, endpoint, key, server_key, rcvhwm=16), topic, timeout_s, follow)

@@ -10,19 +10,20 @@
 namespace wakeline {
 
 void SinkClock::start_again() {
-  if (!is_stale()) shared_->run = {.number = shared_->run.number + 1, .rate_hz = shared_->run.rate_hz};
-  shared_->given_start_ns.reset();
-  own_ = {.epoch = {shared_->run.number, 0}};
+  if (run_ == shared_->latest)
+    shared_->latest = std::make_shared<FlowgraphClock::Run>(
+        FlowgraphClock::Run{.number = run_->number + 1, .rate_hz = run_->rate_hz});
+  run_ = shared_->latest;
+  own_ = {};
 }
 
 bool SinkClock::prepare(const TaggedMessage& message) {
-  FlowgraphClock::Run& run = shared_->run;
+  if (!own_.heard) run_ = shared_->latest;
+  FlowgraphClock::Run& run = *run_;
   const auto now = std::chrono::steady_clock::now();
-  if (!own_.heard) own_.epoch.first = run.number;
-  if (is_stale() && now - run.first_heard.value_or(now) > std::chrono::seconds(3))
+  if (run_ != shared_->latest && now - shared_->latest->first_heard.value_or(now) > std::chrono::seconds(3))
     throw Failure("{} goes on, and another sink has started again, so they cannot be joined; start all together",
                   name_);
-  if (is_stale()) return true;
   if (!std::exchange(own_.heard, true)) {
     ++run.heard_sinks;
     run.first_heard = run.first_heard.value_or(now);
@@ -40,7 +41,7 @@ bool SinkClock::prepare(const TaggedMessage& message) {
 
 void SinkClock::set_rate(double tagged_hz) {
   if (!(tagged_hz >= least_rate_hz && tagged_hz <= most_rate_hz)) throw BadMessage("its rx_rate is {} Hz", tagged_hz);
-  if (!shared_->run.time_ns) shared_->run.rate_hz = tagged_hz;
+  if (!run_->time_ns) run_->rate_hz = tagged_hz;
   if (std::abs(tagged_hz / rate_hz() - 1) < 1e-6 || std::exchange(warned_of_rate_, true)) return;
   if (!shared_->given_rate_hz)
     throw InputError("{}: its rx_rate is {:.10g} Hz, and the stream's is {:.10g} Hz", name_, tagged_hz, rate_hz());
@@ -52,13 +53,12 @@ void SinkClock::set_rate(double tagged_hz) {
 /// After an overflow a radio's items are numbered on, and only the next rx_time shows what is missing.
 void SinkClock::set_time(std::int64_t item, std::int64_t time_ns) {
   constexpr std::int64_t year_2000_ns = 946'684'800'000'000'000;
-  FlowgraphClock::Run& run = shared_->run;
-  if (is_stale()) return;
+  FlowgraphClock::Run& run = *run_;
   if (!run.tag_ns) {
     own_.gap = run.time_ns.has_value();
     if (!run.time_ns) run.sample = item;
     run.tag_ns = time_ns - duration_ns(item - run.sample, rate_hz());
-    if (!shared_->given_start_ns && time_ns >= year_2000_ns) run.time_ns = run.tag_ns;
+    if (!run.given_start_ns && time_ns >= year_2000_ns) run.time_ns = run.tag_ns;
   }
   const long double since = static_cast<long double>(time_ns - *run.tag_ns) * rate_hz() / 1e9L;
   const std::int64_t jump = run.sample + std::llround(std::clamp(since, -1e18L, 1e18L)) - item - own_.shift - own_.lost;
@@ -69,26 +69,23 @@ void SinkClock::set_time(std::int64_t item, std::int64_t time_ns) {
     own_.gap = true;
     return;
   }
-  if (jump < 0 && own_.start_ns != 0) ++own_.epoch.second;
+  if (jump < 0 && own_.has_placed) ++own_.setbacks;
   own_.shift += jump;
 }
 
 SampleRun SinkClock::place(std::int64_t item, std::int64_t count) {
-  FlowgraphClock::Run& run = shared_->run;
+  FlowgraphClock::Run& run = *run_;
   const std::int64_t first = item + own_.shift;
-  if (!is_stale()) {
-    if (!run.time_ns) {
-      if (!run.tag_ns) run.sample = first;
-      run.time_ns = shared_->given_start_ns.value_or(now_ns() - duration_ns(count, rate_hz()));
-    }
-    own_.rate_hz = rate_hz();
-    own_.start_ns = *run.time_ns - duration_ns(run.sample, own_.rate_hz);
+  if (!run.time_ns) {
+    if (!run.tag_ns) run.sample = first;
+    run.time_ns = run.given_start_ns.value_or(now_ns() - duration_ns(count, rate_hz()));
   }
-  return {.epoch = own_.epoch,
+  own_.has_placed = true;
+  return {.epoch = {run.number, own_.setbacks},
           .first = first,
           .count = count,
-          .start_ns = own_.start_ns + duration_ns(first + own_.lost, own_.rate_hz),
-          .rate_hz = own_.rate_hz,
+          .start_ns = *run.time_ns + duration_ns(first + own_.lost - run.sample, rate_hz()),
+          .rate_hz = rate_hz(),
           .gap = std::exchange(own_.gap, false)};
 }
 

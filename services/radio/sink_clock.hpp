@@ -12,6 +12,7 @@ namespace wakeline {
 /// What the sinks of a flowgraph share: a count of samples, and its tie to time.
 struct FlowgraphClock {
   struct Run {
+    std::optional<std::int64_t> given_start_ns;
     int number = 0;
     std::size_t heard_sinks = 0;
     std::size_t timed_sinks = 0;  ///< Those whose first message had an rx_time.
@@ -24,8 +25,7 @@ struct FlowgraphClock {
 
   std::size_t sinks = 1;
   std::optional<double> given_rate_hz;
-  std::optional<std::int64_t> given_start_ns;
-  Run run;
+  std::shared_ptr<Run> latest;
 };
 
 /// Places one sink's items on that count, by its tags.
@@ -43,25 +43,24 @@ class SinkClock {
 
   /// The flowgraph has stopped, and the next counts from its own start.
   void start_again();
-  int restarts() const { return own_.epoch.first; }
+  int restarts() const { return run_->number; }
 
  private:
-  bool is_stale() const { return own_.epoch.first != shared_->run.number; }
-  double rate_hz() const { return shared_->given_rate_hz.value_or(shared_->run.rate_hz.value_or(own_.rate_hz)); }
+  double rate_hz() const { return shared_->given_rate_hz.value_or(run_->rate_hz.value_or(1)); }
   void set_rate(double tagged_hz);
 
   struct Own {
-    std::pair<int, int> epoch;
+    int setbacks = 0;
     bool heard = false;
+    bool has_placed = false;
     bool gap = false;
-    double rate_hz = 1;
     std::int64_t shift = 0;  ///< From its items' numbers to the shared count.
     std::int64_t lost = 0;   ///< Samples that the count leaves out, and time does not.
-    std::int64_t start_ns = 0;
   };
 
   std::string name_;
   std::shared_ptr<FlowgraphClock> shared_;
+  std::shared_ptr<FlowgraphClock::Run> run_ = shared_->latest;  ///< An older one, while its last messages are read.
   Own own_;
   bool warned_of_rate_ = false;
 };

@@ -175,10 +175,10 @@ class FlowgraphSink : public Radio {
 };
 
 std::vector<std::unique_ptr<Radio>> open_sinks(const GnuRadioSettings& settings, Context& context) {
+  const auto first_run =
+      std::make_shared<FlowgraphClock::Run>(FlowgraphClock::Run{parse_start_time(settings.start_time)});
   const auto clock =
-      std::make_shared<FlowgraphClock>(FlowgraphClock{.sinks = settings.connect.size(),
-                                                      .given_rate_hz = settings.rate,
-                                                      .given_start_ns = parse_start_time(settings.start_time)});
+      std::make_shared<FlowgraphClock>(FlowgraphClock{settings.connect.size(), settings.rate, first_run});
   std::vector<std::unique_ptr<Radio>> sinks;
   sinks.reserve(settings.connect.size());
   for (const std::string& endpoint : settings.connect)

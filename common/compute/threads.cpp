@@ -11,6 +11,11 @@ void share_cores(int processes) {
   if (std::getenv("OMP_NUM_THREADS") == nullptr) omp_set_num_threads(std::max(1, omp_get_num_procs() / processes));
 }
 
+void in_parallel(std::size_t count, const std::function<void(std::size_t)>& work) {
+#pragma omp parallel for schedule(dynamic) if (count > 1)
+  for (std::size_t i = 0; i < count; ++i) work(i);
+}
+
 void in_parts(std::size_t bytes, const std::function<void(std::size_t, std::size_t)>& work) {
   constexpr std::size_t least_part = 1 << 20;
   const auto threads = static_cast<std::size_t>(std::min(8, omp_get_max_threads() / 2));

@@ -8,6 +8,9 @@ namespace wakeline {
 /// Leaves this process its share of the cores, unless OMP_NUM_THREADS says otherwise.
 void share_cores(int processes);
 
+/// Calls `work` with each number below `count`, on all threads. It must not throw.
+void in_parallel(std::size_t count, const std::function<void(std::size_t)>& work);
+
 /// Calls `work(first, end)` for parts of so many bytes, on a few threads if they are many: one core cannot fill the
 /// memory's bandwidth. `work` must not throw.
 void in_parts(std::size_t bytes, const std::function<void(std::size_t, std::size_t)>& work);

@@ -6,13 +6,19 @@
 #include <charconv>
 #include <cmath>
 
+#include "common/compute/threads.hpp"
 #include "common/text/words.hpp"
 #include "services/files/npy.hpp"
 
 namespace wakeline {
 
+constexpr std::size_t block_rows = 1024;
+constexpr std::size_t most_cell_bytes = 26;
+
 RowTable::RowTable(const std::filesystem::path& path, std::vector<Column> columns)
-    : file_(path), columns_(std::move(columns)), binary_(path.extension() == ".npy"), pending_(header()) {}
+    : file_(path), columns_(std::move(columns)), binary_(path.extension() == ".npy") {
+  file_.write(header());
+}
 
 std::string RowTable::header() const {
   std::vector<std::string> parts;
@@ -24,27 +30,43 @@ std::string RowTable::header() const {
   return npy_header(fmt::format("[{}]", fmt::join(parts, ", ")), fmt::format("{:19}", rows_));
 }
 
-void RowTable::add(std::span<const double> row) {
-  for (std::size_t i = 0; i < row.size(); ++i) {
-    std::array<char, 32> cell{};
-    char* end = cell.data();
-    if (binary_) {
-      const auto bits = columns_[i].whole ? static_cast<std::int64_t>(row[i]) : std::bit_cast<std::int64_t>(row[i]);
-      end = std::ranges::copy(std::bit_cast<std::array<char, sizeof bits>>(bits), end).out;
-    } else {
-      // Adding 0 turns -0 into 0.
-      if (columns_[i].whole) end = std::to_chars(end, &cell.back(), static_cast<std::int64_t>(row[i])).ptr;
-      if (!columns_[i].whole && !std::isnan(row[i])) end = fmt::format_to(end, FMT_COMPILE("{}"), row[i] + 0.0);
-      *end++ = i + 1 < row.size() ? ',' : '\n';
+/// Returns the end of what it has written, which is `most_cell_bytes` for each value at most.
+char* RowTable::format(std::span<const double> rows, char* into) const {
+  for (; !rows.empty(); rows = rows.subspan(columns_.size())) {
+    for (std::size_t i = 0; i < columns_.size(); ++i) {
+      const double value = rows[i];
+      if (binary_) {
+        const auto bits = columns_[i].whole ? static_cast<std::int64_t>(value) : std::bit_cast<std::int64_t>(value);
+        into = std::ranges::copy(std::bit_cast<std::array<char, sizeof bits>>(bits), into).out;
+        continue;
+      }
+      if (columns_[i].whole ||
+          (std::abs(value) < 1e15 && value == static_cast<double>(static_cast<std::int64_t>(value)))) {
+        into = std::to_chars(into, into + most_cell_bytes, static_cast<std::int64_t>(value)).ptr;
+      } else if (!std::isnan(value)) {
+        into = fmt::format_to(into, FMT_COMPILE("{}"), value);
+      }
+      *into++ = i + 1 < columns_.size() ? ',' : '\n';
     }
-    pending_.append(cell.data(), end - cell.data());
   }
-  ++rows_;
-  if (pending_.size() > 1 << 20) flush();
+  return into;
+}
+
+void RowTable::add(std::span<const double> row) {
+  pending_.insert(pending_.end(), row.begin(), row.end());
+  if (++rows_ % (32 * block_rows) == 0) flush();
 }
 
 void RowTable::flush() {
-  file_.write(pending_);
+  const std::size_t block = block_rows * columns_.size();
+  std::vector<std::string_view> parts((pending_.size() + block - 1) / block);
+  texts_.resize(std::max(texts_.size(), parts.size()));
+  for (std::vector<char>& text : texts_) text.resize(block * most_cell_bytes);
+  in_parallel(parts.size(), [&](std::size_t part) {
+    const std::span rows = std::span(pending_).subspan(part * block);
+    parts[part] = {texts_[part].data(), format(rows.first(std::min(block, rows.size())), texts_[part].data())};
+  });
+  for (const std::string_view part : parts) file_.write(part);
   pending_.clear();
 }
 

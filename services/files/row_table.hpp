@@ -36,11 +36,13 @@ class RowTable {
 
  private:
   std::string header() const;
+  char* format(std::span<const double> rows, char* into) const;
 
   OutputFile file_;
   std::vector<Column> columns_;
   bool binary_ = false;
-  std::string pending_;
+  std::vector<double> pending_;
+  std::vector<std::vector<char>> texts_;
   std::int64_t rows_ = 0;
 };
 

@@ -78,15 +78,17 @@ class TrackFiles : public Device {
   void add_hits(const v1::TrackHits& hits, bool tubes, std::string& rows) const {
     const int count =
         tubes ? std::min({hits.ids_size(), hits.isochrones_cm_size(), hits.sides_size()}) : hits.rows_size();
+    std::array<char, 128> row{};
     for (int i = 0; i < std::min({count, hits.rows_size(), hits.inputs_size()}); ++i) {
       if (hits.rows(i) < 0) continue;
-      fmt::format_to(std::back_inserter(rows), FMT_COMPILE("{},{},{}"), tracks_, hits.rows(i), hits.inputs(i));
+      char* end = fmt::format_to(row.data(), FMT_COMPILE("{},{},{}"), tracks_, hits.rows(i), hits.inputs(i));
       const auto microns = static_cast<unsigned>(std::lround(
           std::fmin(std::fmax(hits.isochrones_cm().empty() ? 0 : hits.isochrones_cm(i), 0.F), 1e3F) * 1e4F));
       if (tubes)
-        fmt::format_to(std::back_inserter(rows), FMT_COMPILE(",{},{}.{:04},{}"), hits.ids(i), microns / 10000,
-                       microns % 10000, hits.sides(i));
-      rows += '\n';
+        end = fmt::format_to(end, FMT_COMPILE(",{},{}.{}{}{}{},{}"), hits.ids(i), microns / 10000, microns / 1000 % 10,
+                             microns / 100 % 10, microns / 10 % 10, microns % 10, hits.sides(i));
+      *end++ = '\n';
+      rows.append(row.data(), end - row.data());
     }
   }
 

@@ -93,6 +93,8 @@ def measure(command):
             with contextlib.suppress(subprocess.TimeoutExpired):
                 run.wait(0.1)
     assert run.returncode == 0
+    # One that has just ended has no name.
+    seconds.pop("sweeper", 0)
     reading, writing = seconds.pop("source", 0), seconds.pop("files", 0)
     return time.monotonic() - began, peak_mib, reading, sum(seconds.values()), writing
 

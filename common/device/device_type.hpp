@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <filesystem>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -23,6 +24,14 @@ enum class Recovery : std::uint8_t {
 
 inline std::function<Recovery(const Table&)> always(Recovery recovery) {
   return [recovery](const Table&) { return recovery; };
+}
+
+/// For a source with a `path`: a file can be read again, but not a pipe or a socket.
+template <class Settings>
+Recovery repeatable_if_file(const Table& table) {
+  std::error_code missing;
+  return std::filesystem::is_regular_file(read_settings<Settings>(table).path, missing) ? Recovery::repeatable
+                                                                                        : Recovery::none;
 }
 
 struct TopicType {

@@ -33,6 +33,9 @@ struct Bunch {
   /// What it costs in credit: the bytes of its header and arrays.
   std::size_t bytes() const;
 
+  /// Whether it only marks where a bunch was lost.
+  bool is_bare_gap() const { return !header.has_body() && header.gap(); }
+
   void set_body(const google::protobuf::Message& message) { header.mutable_body()->PackFrom(message); }
 
   template <class Body>

@@ -101,7 +101,7 @@ class ImageDevice : public Device {
   }
 
   void process(const Bunch& input) override {
-    if (!input.header.has_body() && input.header.gap()) return;
+    if (input.is_bare_gap()) return;
     const PulseBlock block = PulseBlock::of(input);
     if (block.pulses.empty()) return;
     if (block.numbers[0] < end_)

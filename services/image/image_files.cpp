@@ -25,7 +25,7 @@ class ImageFiles : public Device {
       : context_(context), folder_(settings, context, is_image_result) {}
 
   void process(const Bunch& input) override {
-    if (!input.header.has_body() && input.header.gap()) return;
+    if (input.is_bare_gap()) return;
     const auto about = input.body<v1::ImagePatch>();
     if (!is_valid(about.grid())) throw BadMessage("its grid is not valid");
     folder_.start();

@@ -10,7 +10,7 @@ class Cutter : public Device {
  public:
   void process(const Bunch& input) final {
     // An empty bunch stands for one that was dropped upstream. The next one's position shows the gap.
-    if (!input.header.has_body() && input.header.gap()) return;
+    if (input.is_bare_gap()) return;
     const v1::Samples samples = read_samples(input);
     const bool starts = !queue_.continues_with(input, samples);
     if (starts) end_run();

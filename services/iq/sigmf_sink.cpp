@@ -46,7 +46,7 @@ class SigmfSink : public Device {
         rotation_(settings.rotation, settings.stem(), {".sigmf-meta", ".sigmf-data", ".sigmf-data.partial", ".png"}) {}
 
   void process(const Bunch& input) override {
-    if (!input.header.has_body() && input.header.gap()) return;
+    if (input.is_bare_gap()) return;
     const v1::Samples samples = read_samples(input);
     if (samples.history() != 0) throw BadMessage("it overlaps the one before");
     for (int channel = 0; channel < std::ssize(input.arrays); ++channel) {

@@ -30,7 +30,7 @@ class CrowdFiles : public Device {
       : settings_(settings), context_(context), folder_(settings, context, is_crowd_result) {}
 
   void process(const Bunch& input) override {
-    if (!input.header.has_body() && input.header.gap()) return;
+    if (input.is_bare_gap()) return;
     folder_.start();
     if (input.holds<v1::CrowdReport>()) return add_report(input);
     const TruthView truth(input);

@@ -110,13 +110,7 @@ DeviceType query_file_type() {
   return define<QueryFileSettings, QueryFile>({.name = "query-file",
                                                .help = "Reads route queries from a file, or from a pipe as they come.",
                                                .topics = {{"queries", "Queries", "Starts and goals"}},
-                                               .recovery = [](const Table& table) {
-                                                 std::error_code missing;
-                                                 return std::filesystem::is_regular_file(
-                                                            read_settings<QueryFileSettings>(table).path, missing)
-                                                            ? Recovery::repeatable
-                                                            : Recovery::none;
-                                               }});
+                                               .recovery = repeatable_if_file<QueryFileSettings>});
 }
 
 }  // namespace wakeline

@@ -20,7 +20,7 @@ class RouteFiles : public Device {
         }) {}
 
   void process(const Bunch& input) override {
-    if (!input.header.has_body() && input.header.gap()) return;
+    if (input.is_bare_gap()) return;
     const auto body = input.body<v1::Routes>();
     const ArrayView length_array(input, "length");
     const auto lengths = length_array.values<double>(length_array.size());

@@ -32,7 +32,7 @@ class RadarFiles : public Device {
       : context_(context), folder_(settings, context, is_result) {}
 
   void process(const Bunch& input) override {
-    if (!input.header.has_body() && input.header.gap()) return;
+    if (input.is_bare_gap()) return;
     folder_.start();
     if (input.holds<v1::Detections>()) return write(input.body<v1::Detections>(), input.header);
     if (input.holds<v1::Health>()) return write(input.body<v1::Health>(), input.header);

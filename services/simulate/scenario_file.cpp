@@ -69,15 +69,12 @@ TrafficSettings read_traffic_section(const Section& section, TrafficSettings tra
 
 void read_all_targets(const Section& top, const SimulateSettings& settings, ScenarioFile& file) {
   const Networks networks{top.path("network"), settings.network};
-  std::map<std::int64_t, std::int64_t> taken;  // From the end of each span of ids to its start.
   std::int64_t tracks = 0;
   for (const Section& section : top.children("targets")) {
     const motion::Targets& targets = read_targets(section, networks, file);
-    const std::int64_t end = std::int64_t{targets.first_id} + targets.count;
-    if (const auto other = taken.upper_bound(targets.first_id); other != taken.end() && other->second < end)
-      section.refuse("id", fmt::format("{} belongs to an earlier target",
-                                       std::max<std::int64_t>(targets.first_id, other->second)));
-    taken[end] = targets.first_id;
+    if (const auto id = file.ids.clash(targets.first_id, targets.count))
+      section.refuse("id", fmt::format("{} belongs to an earlier target", *id));
+    file.ids.take(targets.first_id, targets.count);
     tracks += std::int64_t{targets.count} * file.scenario.runs;
     if (tracks > most_tracks)
       section.refuse("count",

@@ -4,6 +4,7 @@
 #include "services/network/way_rules.hpp"
 #include "services/simulate/section.hpp"
 #include "services/simulate/simulate_settings.hpp"
+#include "services/simulate/target_ids.hpp"
 #include "services/simulate/traffic_file.hpp"
 
 namespace wakeline {
@@ -11,7 +12,6 @@ namespace wakeline {
 /// Runs times targets.
 inline constexpr int most_tracks = 1 << 24;
 inline constexpr double most_seed = 9e15;
-inline constexpr std::int64_t most_target_id = (std::int64_t{1} << 32) - 1;
 
 /// A scenario as it is written. The networks and the traffic that it names are not read yet.
 struct ScenarioFile {
@@ -27,6 +27,7 @@ struct ScenarioFile {
 
   std::string name;
   motion::Scenario scenario;
+  TargetIds ids;
   std::optional<motion::Geodetic> origin;
   bool local = false;  ///< Results count from the origin.
   std::optional<std::int64_t> start_ns;

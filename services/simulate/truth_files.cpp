@@ -55,7 +55,7 @@ class TruthFiles : public Device {
                [this](const std::string& name) { return folder_.path(name + (format_ == "npy" ? ".npy" : ".csv")); }) {}
 
   void process(const Bunch& input) override {
-    if (!input.header.has_body() && input.header.gap()) return;
+    if (input.is_bare_gap()) return;
     folder_.start();
     if (input.holds<v1::Scans>()) return scans_.add(input.topic, input.body<v1::Scans>());
     const TruthView truth(input);

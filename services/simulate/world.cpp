@@ -51,30 +51,6 @@ std::optional<std::uint32_t> own_number(const std::string& name) {
 }
 
 /// A file's targets keep their ids if all are numbers that are free. Else they follow the highest so far.
-class Numbering {
- public:
-  explicit Numbering(const motion::Scenario& scenario) {
-    for (const motion::Targets& targets : scenario.targets)
-      taken_[std::int64_t{targets.first_id} + targets.count] = targets.first_id;
-  }
-
-  bool is_free(const Traffic::Track& track) const {
-    const auto number = own_number(track.name);
-    if (!number) return false;
-    const auto other = taken_.upper_bound(*number);
-    return other == taken_.end() || other->second > *number;
-  }
-
-  std::uint32_t take(std::optional<std::uint32_t> own) {
-    const std::int64_t id = own ? *own : (taken_.empty() ? 0 : taken_.rbegin()->first);
-    if (id > most_target_id) throw InputError("no ids are left for real traffic above {}", most_target_id);
-    return static_cast<std::uint32_t>(taken_[id + 1] = id);
-  }
-
- private:
-  std::map<std::int64_t, std::int64_t> taken_;  ///< From the end of each span of ids to its start.
-};
-
 void add_traffic(const ScenarioFile& file, World& world) {
   std::vector<Traffic> all;
   std::int64_t earliest_ns = std::numeric_limits<std::int64_t>::max();
@@ -88,21 +64,28 @@ void add_traffic(const ScenarioFile& file, World& world) {
   world.start_ns = file.start_ns.value_or(earliest_ns);
   if (earliest_ns > 0) world.notes.push_back("time 0 is the first report's, " + format_time(earliest_ns));
 
-  Numbering numbering(world.scenario);
+  TargetIds ids = file.ids;
+  const auto is_free = [&](const std::string& name) {
+    const auto number = own_number(name);
+    return number && !ids.clash(*number);
+  };
   for (Traffic& traffic : all) {
-    const bool numbered =
-        std::ranges::all_of(traffic.tracks, [&](const auto& track) { return numbering.is_free(track); });
+    const bool numbered = std::ranges::all_of(traffic.tracks, is_free, &Traffic::Track::name);
     for (auto& [name, fixes] : traffic.tracks) {
       for (motion::Fix& fix : fixes) fix.time_s += static_cast<double>(traffic.start_ns - earliest_ns) / 1e9;
       const double start_s = std::max(0.0, fixes.front().time_s);
       const double duration_s = fixes.back().time_s - start_s;
-      const std::uint32_t id = numbering.take(numbered ? own_number(name) : std::nullopt);
+      const auto own = numbered ? own_number(name) : std::nullopt;
+      if (!own && ids.after_highest() > most_target_id)
+        throw InputError("no ids are left for real traffic above {}", most_target_id);
+      const std::uint32_t id = own.value_or(ids.after_highest());
+      ids.take(id);
       if (!numbered) world.names[id] = name;
       world.scenario.targets.push_back({id, 1, {start_s, start_s}, {duration_s, duration_s}, {}, std::move(fixes)});
     }
   }
   for (const Section& sensor : file.sensors) {
-    if (sensor.has("on_target") && numbering.is_free({sensor.text("on_target")}))
+    if (sensor.has("on_target") && is_free(sensor.text("on_target")))
       sensor.refuse("on_target", "is the id of no target");
   }
   std::int64_t tracks = 0;

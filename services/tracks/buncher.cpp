@@ -20,7 +20,7 @@ Buncher::Buncher(const TracksSettings& settings, Context& context)
 
 void Buncher::process(const Bunch& input) {
   gap_ = gap_ || input.header.gap();
-  if (!input.header.has_body() && input.header.gap()) return;
+  if (input.is_bare_gap()) return;
   merger_.add(input);
   run();
 }

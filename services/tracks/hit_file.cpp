@@ -1,7 +1,6 @@
 #include "services/tracks/hit_file.hpp"
 
 #include <algorithm>
-#include <filesystem>
 
 #include "common/text/words.hpp"
 #include "services/tracks/hit_reader.hpp"
@@ -168,12 +167,7 @@ DeviceType hit_file_type() {
        .help = "Reads straw-tube hits or silicon points from a file, a pipe or a ZeroMQ socket.",
        .topics = {{"hits", "Hits", "The hits as they come"},
                   {"truth", "TrackTruth", "With `truth`: the particle of each hit"}},
-       .recovery = [](const Table& table) {
-         std::error_code missing;
-         return std::filesystem::is_regular_file(read_settings<HitFileSettings>(table).path, missing)
-                    ? Recovery::repeatable
-                    : Recovery::none;
-       }});
+       .recovery = repeatable_if_file<HitFileSettings>});
 }
 
 }  // namespace wakeline

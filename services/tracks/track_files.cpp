@@ -30,7 +30,7 @@ class TrackFiles : public Device {
       : context_(context), folder_(settings, context, is_result) {}
 
   void process(const Bunch& input) override {
-    if (!input.header.has_body() && input.header.gap()) return;
+    if (input.is_bare_gap()) return;
     folder_.start();
     if (!input.holds<v1::EventDisplay>()) return write(input.body<v1::Tracks>());
     const int count = input.body<v1::EventDisplay>().event().tracks_size();

@@ -31,7 +31,7 @@ class TrackScore : public Device {
   }
 
   void process(const Bunch& input) override {
-    if (!input.header.has_body() && input.header.gap()) return;
+    if (input.is_bare_gap()) return;
     if (input.holds<v1::TrackTruth>()) {
       const std::int64_t complete = input.body<v1::TrackTruth>().complete_before();
       for (const tracks::TrueHit& hit : unpack_truth(input)) scorer_.add(hit);

@@ -34,7 +34,7 @@ class Slot {
   std::span<const T> stage(std::span<const std::byte> bytes) {
     if (is_ready(bytes)) return {reinterpret_cast<const T*>(bytes.data()), bytes.size() / sizeof(T)};
     std::byte* const staged = reserve(staging, bytes.size());
-    std::ranges::copy(bytes, staged);
+    std::copy_n(bytes.data(), bytes.size(), staged);
     return {reinterpret_cast<const T*>(staged), bytes.size() / sizeof(T)};
   }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstring>
 #include <ranges>
 #include <span>
@@ -34,17 +35,22 @@ class ArrayView {
     return *this;
   }
 
-  /// Converts the values from `first` on.
-  template <class T>
-  void read(std::size_t first, std::span<T> into) const {
+  /// Calls `work(i, value)` for so many values from `first` on, each as a T.
+  template <class T, class Work>
+  void each(std::size_t first, std::size_t count, Work work) const {
     visit_scalar(scalar_, [&](auto value) {
       const std::byte* const from = frame_.bytes.data() + first * sizeof value;
-      T* const to = into.data();
-      for (std::size_t i = 0, count = into.size(); i < count; ++i) {
+#pragma GCC unroll 4
+      for (std::size_t i = 0, end = count; i < end; ++i) {
         std::memcpy(&value, from + i * sizeof value, sizeof value);
-        to[i] = static_cast<T>(value);  // NOLINT(bugprone-signed-char-misuse): I8 is a number.
+        work(i, static_cast<T>(value));  // NOLINT(bugprone-signed-char-misuse): I8 is a number.
       }
     });
+  }
+
+  template <class T>
+  void read(std::size_t first, std::span<T> into) const {
+    each<T>(first, into.size(), [to = into.data()](std::size_t i, T value) { to[i] = value; });
   }
 
   template <class T>
@@ -99,7 +105,8 @@ void add_column(Bunch& bunch, const std::string& name, FramePool& pool, const It
 template <class T, class Row>
 void add_rows(Bunch& bunch, const std::string& name, FramePool& pool, const std::vector<Row>& rows) {
   const std::span<T> into = add_array<T>(bunch, name, pool, rows.size(), std::divides{}(sizeof(Row), sizeof(T)));
-  std::ranges::copy(std::as_bytes(std::span(rows)), std::as_writable_bytes(into).begin());
+  // GCC 12's `ranges::copy` is a plain loop for a constant source, and half as fast.
+  std::copy_n(std::as_bytes(std::span(rows)).data(), into.size_bytes(), std::as_writable_bytes(into).data());
 }
 
 }  // namespace wakeline

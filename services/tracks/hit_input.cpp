@@ -28,7 +28,7 @@ HitInput::HitInput(std::string topic, int index, const Detector& detector, std::
       index_(index),
       detector_(detector),
       max_late_ns_(max_late_ns),
-      usable_(small_ids, no_tube) {
+      usable_(small_ids + 1, no_tube) {
   for (std::uint16_t place = 0; const tracks::Tube& tube : detector.geometry.tubes) {
     const std::int64_t offset = offsets_ns_.emplace_back(std::lround(tube.time_offset_ns));
     if (!tube.masked && tube.id < small_ids) usable_[tube.id] = place;
@@ -58,19 +58,18 @@ void HitInput::hold(HitArrays bunch) {
   next_ = 0;
 }
 
-WAKELINE_VECTORISED [[gnu::flatten]] void HitInput::read_columns(std::size_t count) {
+/// All but the times and the tubes.
+void HitInput::read_columns(std::size_t count) {
   const auto read = [&](const ArrayView& array, auto& into, std::size_t width) {
-    into.resize(count * width);
+    into.resize(array.empty() ? 0 : count * width);
     if (!array.empty()) array.read(next_ * width, std::span(into));
   };
-  read(bunch_->times, given_times_, 1);
-  read(bunch_->tubes, ids_, 1);
   read(bunch_->rows, hits_.rows, 1);
-  if (bunch_->rows.empty())
-    std::iota(hits_.rows.begin(), hits_.rows.end(), bunch_->position + static_cast<std::int64_t>(next_));
+  hits_.inputs.assign(hits_.rows.size(), index_);
+  hits_.first_row = bunch_->position + next_;
+  hits_.only_input = index_;
   hits_.times.resize(count);
   hits_.tubes.resize(count);
-  hits_.inputs.assign(count, index_);
   hits_.places.clear();
   if (!bunch_->points_cm.empty()) {
     read(bunch_->points_cm, values_, 3);
@@ -83,25 +82,23 @@ WAKELINE_VECTORISED [[gnu::flatten]] void HitInput::read_columns(std::size_t cou
 }
 
 /// The quick way, for a stream of tubes. Returns false if any hit needs a closer look.
-WAKELINE_VECTORISED bool HitInput::look_up() {
+WAKELINE_VECTORISED [[gnu::flatten]] bool HitInput::look_up() {
   const std::int64_t base = bunch_->body.time_base();
-  const std::span ids(ids_);
-  const std::span given(given_times_);
+  if (base < earliest_time || base > latest_time - (1U << 31)) return false;
   const std::span times(hits_.times);
   const std::span tubes(hits_.tubes);
-  const auto any_bits = [](std::span<const std::int64_t> values) {
-    return std::accumulate(values.begin(), values.end(), std::uint64_t{0}, std::bit_or{});
-  };
-  if (any_bits(ids) >= small_ids || any_bits(given) >= 1U << 31 || base < earliest_time ||
-      base > latest_time - (1U << 31))
+  std::uint64_t bits = 0;
+  bunch_->times.each<std::uint64_t>(next_, times.size(), [times, base, &bits](std::size_t i, std::uint64_t given) {
+    bits |= given;
+    times[i] = static_cast<std::int64_t>(base + given);
+  });
+  bunch_->tubes.each<std::uint64_t>(next_, tubes.size(),
+                                    [tubes, usable = usable_.data()](std::size_t i, std::uint64_t id) {
+                                      tubes[i] = usable[std::min(id, small_ids)];
+                                    });
+  if (bits >= 1U << 31 || std::accumulate(tubes.begin(), tubes.end(), std::uint16_t{0},
+                                          [](std::uint16_t a, std::uint16_t b) { return std::max(a, b); }) == no_tube)
     return false;
-  const std::uint16_t* const usable = usable_.data();
-#pragma GCC unroll 8
-  for (std::size_t i = 0; i < ids.size(); ++i) tubes[i] = usable[ids[i]];
-  if (std::accumulate(tubes.begin(), tubes.end(), std::uint16_t{0},
-                      [](std::uint16_t a, std::uint16_t b) { return std::max(a, b); }) == no_tube)
-    return false;
-  for (std::size_t i = 0; i < given.size(); ++i) times[i] = base + given[i];
   if (least_offset_ns_ == most_offset_ns_) return true;
   for (std::size_t i = 0; i < tubes.size(); ++i) times[i] -= offsets_ns_[tubes[i]];
   return true;
@@ -114,7 +111,7 @@ void HitInput::reject(std::size_t i) {
   std::int64_t line = 0;
   if (!bunch_->lines.empty()) bunch_->lines.read(next_ + i, std::span(&line, 1));
   const std::string origin = bunch_->body.origin().empty() ? topic_ : printable(bunch_->body.origin());
-  cause = fmt::format("{}{}: row {}: {}", origin, line > 0 ? fmt::format(":{}", line) : "", hits_.rows[i], cause);
+  cause = fmt::format("{}{}: row {}: {}", origin, line > 0 ? fmt::format(":{}", line) : "", hits_.row(i), cause);
   if (bunch_->body.recorded()) throw InputError("{}", cause);
   invalid_.add(topic_, cause);
 }
@@ -122,11 +119,14 @@ void HitInput::reject(std::size_t i) {
 void HitInput::drop_invalid(v1::LostHits& lost) {
   const tracks::Geometry& geometry = detector_.geometry;
   const bool points = !bunch_->points_cm.empty();
+  bunch_->times.read(next_, std::span(hits_.times));
+  ids_.resize(hits_.size());
+  if (!points) bunch_->tubes.read(next_, std::span(ids_));
   kept_.clear();
   for (std::size_t i = 0; i < hits_.size(); ++i) {
     std::int64_t& time = hits_.times[i];
-    const bool in_range = !__builtin_add_overflow(bunch_->body.time_base(), given_times_[i], &time) &&
-                          time >= earliest_time && time <= latest_time;
+    const bool in_range =
+        !__builtin_add_overflow(bunch_->body.time_base(), time, &time) && time >= earliest_time && time <= latest_time;
     const int tube = points || !std::in_range<std::uint32_t>(ids_[i]) ? -1 : geometry.index_of(ids_[i]);
     const bool possible = points ? is_place(hits_.places[i])
                                  : tube >= 0 && (hits_.places.empty() || detector_.fits_tube(hits_.places[i].x_cm));
@@ -170,7 +170,7 @@ void HitInput::drop_late(std::int64_t bound, std::int64_t earliest, v1::LostHits
                  topic_);
 }
 
-const CheckedHits& HitInput::take(std::int64_t earliest, v1::LostHits& lost) {
+CheckedHits& HitInput::take(std::int64_t earliest, v1::LostHits& lost) {
   const v1::Hits& body = bunch_->body;
   const std::size_t count = std::min(chunk, bunch_->times.size() - next_);
   read_columns(count);

@@ -23,7 +23,7 @@ class HitInput {
   void recall(HitArrays bunch) { bunch_ = std::move(bunch); }
 
   /// The next hits that are valid, and not before `earliest`. Throws InputError for a wrong one that was recorded.
-  const CheckedHits& take(std::int64_t earliest, v1::LostHits& lost);
+  CheckedHits& take(std::int64_t earliest, v1::LostHits& lost);
 
   /// None of its later hits is before this time, unless it is late.
   std::int64_t complete_before() const { return complete_before_; }
@@ -50,14 +50,14 @@ class HitInput {
   std::uint8_t index_;
   const Detector& detector_;
   std::int64_t max_late_ns_;
-  std::vector<std::uint16_t> usable_;  ///< For each small id, the place of a tube that is not masked, or `no_tube`.
+  std::vector<std::uint16_t> usable_;  ///< By id, the place of a tube that is not masked, or `no_tube`.
   std::vector<std::int32_t> offsets_ns_;
   std::int64_t least_offset_ns_ = 0;
   std::int64_t most_offset_ns_ = 0;
 
   std::optional<HitArrays> bunch_;
   std::size_t next_ = 0;
-  std::vector<std::int64_t> given_times_, ids_;
+  std::vector<std::int64_t> ids_;
   std::vector<float> values_;
   std::vector<std::size_t> kept_;
   CheckedHits hits_;

@@ -5,7 +5,48 @@
 
 namespace wakeline {
 
+WAKELINE_VECTORISED bool CheckedHits::is_one_run(std::size_t first, std::size_t count) const {
+  if (rows.empty()) return true;
+  std::uint64_t jumps = 0;
+  std::uint8_t changes = 0;
+  for (std::size_t i = 0; i < count; ++i) jumps |= (rows[first + i] - i) ^ rows[first];
+  for (std::size_t i = 0; i < count; ++i) changes |= inputs[first + i] ^ inputs[first];
+  return jumps == 0 && changes == 0;
+}
+
+void CheckedHits::list_rows() {
+  if (!rows.empty()) return;
+  rows.resize(size());
+  std::iota(rows.begin(), rows.end(), first_row);
+  inputs.assign(size(), only_input);
+}
+
+void CheckedHits::append(CheckedHits& more) {
+  if (more.size() == 0) return;
+  if (size() == 0) return static_cast<void>(*this = more);
+  if (!rows.empty() || !more.rows.empty() || more.only_input != only_input || more.first_row != first_row + size()) {
+    list_rows();
+    more.list_rows();
+  }
+  if (!more.places.empty()) places.resize(size());
+  each_column(more, [](auto& column, const auto& other) { column.insert(column.end(), other.begin(), other.end()); });
+  if (!places.empty()) places.resize(size());
+}
+
+void CheckedHits::drop_first(std::size_t count) {
+  if (count < size() && is_one_run(count, size() - count)) {
+    first_row = row(count);
+    only_input = input(count);
+    rows.clear();
+    inputs.clear();
+  }
+  each_column(*this, [&](auto& column, const auto& /*same*/) {
+    column.erase(column.begin(), column.begin() + static_cast<std::ptrdiff_t>(count));
+  });
+}
+
 void CheckedHits::select(std::size_t first, std::span<const std::size_t> indices) {
+  list_rows();
   each_column(*this, [&](auto& column, const auto& /*same*/) {
     const std::vector before(column.begin() + static_cast<std::ptrdiff_t>(first), column.end());
     column.resize(first + indices.size());
@@ -19,16 +60,11 @@ WAKELINE_VECTORISED bool in_order(std::span<const std::int64_t> times) {
   return steps >= 0;
 }
 
-void HitQueue::add(const CheckedHits& hits) {
+void HitQueue::add(CheckedHits& hits) {
   const std::size_t before = hits_.size();
-  const std::size_t after = before + hits.size();
-  const auto append = [](auto& column, const auto& more) { column.insert(column.end(), more.begin(), more.end()); };
-  if (!hits.places.empty()) hits_.places.resize(before);
-  hits_.each_column(hits, append);
-  if (before == 0) hits_.places = hits.places;
-  if (!hits_.places.empty()) hits_.places.resize(after);
+  hits_.append(hits);
   if (sorted_end_ == before && in_order(std::span(hits_.times).subspan(std::max<std::size_t>(before, 1) - 1)))
-    sorted_end_ = after;
+    sorted_end_ = hits_.size();
 }
 
 void HitQueue::sort() {
@@ -59,9 +95,7 @@ void HitQueue::release_before(std::int64_t time, bool at_once) {
 void HitQueue::drop_ready(std::size_t count) {
   first_ += count;
   if (4 * first_ < 3 * hits_.size()) return;
-  hits_.each_column(hits_, [&](auto& column, const auto& /*same*/) {
-    column.erase(column.begin(), column.begin() + static_cast<std::ptrdiff_t>(first_));
-  });
+  hits_.drop_first(first_);
   ready_end_ -= first_;
   sorted_end_ -= first_;
   first_ = 0;

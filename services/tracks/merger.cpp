@@ -84,7 +84,7 @@ bool Merger::advance() {
   Link* const link = furthest_behind();
   const bool moves = link != nullptr && link->input.has_hits();
   if (moves) {
-    const CheckedHits& hits = link->input.take(queue_.known_until(), lost_);
+    CheckedHits& hits = link->input.take(queue_.known_until(), lost_);
     queue_.add(hits);
     for (Link& other : links_) {
       if (other.awaited || other.ended || link->recorded) continue;

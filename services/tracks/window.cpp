@@ -5,22 +5,10 @@
 
 namespace wakeline {
 
-namespace {
-
-WAKELINE_VECTORISED bool is_one_run(std::span<const std::int64_t> rows, std::span<const std::uint8_t> inputs) {
-  std::uint64_t jumps = 0;
-  std::uint8_t changes = 0;
-  for (std::size_t i = 0; i < rows.size(); ++i) jumps |= (rows[i] - i) ^ rows[0];
-  for (const std::uint8_t input : inputs) changes |= input ^ inputs[0];
-  return jumps == 0 && changes == 0;
-}
-
-}  // namespace
-
-void WindowBuilder::add_runs(std::span<const std::int64_t> rows, std::span<const std::uint8_t> inputs) {
-  const std::int64_t count = is_one_run(rows, inputs) ? 1 : std::ssize(rows);
+void WindowBuilder::add_runs(const CheckedHits& from, std::size_t first, std::int64_t count) {
+  if (from.is_one_run(first, count)) count = 1;
   for (std::int64_t i = 0; i < count; ++i) {
-    const Run run{hits() + i, inputs[i], rows[i]};
+    const Run run{hits() + i, from.input(first + i), from.row(first + i)};
     if (runs_.empty() || run.input != runs_.back().input ||
         run.row - (run.first - runs_.back().first) != runs_.back().row)
       runs_.push_back(run);
@@ -32,19 +20,19 @@ WAKELINE_VECTORISED void WindowBuilder::add(const CheckedHits& hits, std::size_t
   const auto part = [&](const auto& column) { return std::span(column).subspan(first, slice.hits); };
   const std::span times = part(hits.times);
   const std::span tubes = part(hits.tubes);
-  const std::size_t before = times_.size();
+  const std::size_t before = times_.values().size();
+  const std::size_t after = before + times.size();
   const std::int64_t shift =
-      before == 0 ? times[0] : std::max(slices_.back().shift, times[0] - times_.back() - longest_pause);
-  add_runs(part(hits.rows), part(hits.inputs));
+      before == 0 ? times[0] : std::max(slices_.back().shift, times[0] - times_.values().back() - longest_pause);
+  add_runs(hits, first, slice.hits);
   slices_.push_back({slice.hits, slice.round, shift});
-  times_.resize(before + times.size());
-  std::ranges::transform(times, &times_[before],
+  std::ranges::transform(times, times_.extend(times.size()),
                          [shift](std::int64_t time) { return static_cast<std::int32_t>(time - shift); });
-  tubes_.insert(tubes_.end(), tubes.begin(), tubes.end());
-  if (isochrones) isochrones_cm_.resize(times_.size());
+  std::copy_n(tubes.data(), tubes.size(), tubes_.extend(tubes.size()));
+  if (isochrones) isochrones_cm_.resize(after);
   for (std::size_t i = 0; i < tubes.size() && !hits.places.empty(); ++i) {
     if (tubes[i] == tracks::no_tube) {
-      points_.resize(times_.size());
+      points_.resize(after);
       points_[before + i] = hits.places[first + i];
     } else if (isochrones) {
       isochrones_cm_[before + i] = hits.places[first + i].x_cm;
@@ -70,7 +58,7 @@ Bunch WindowBuilder::heartbeat(v1::HitWindow body) const {
 Bunch WindowBuilder::finish(v1::HitWindow body, bool overlap) {
   if (slices_.empty()) return heartbeat(body);
   const std::size_t after = overlap ? context_slices : 0;
-  const std::int64_t last_time = times_.back() + slices_.back().shift;
+  const std::int64_t last_time = times_.values().back() + slices_.back().shift;
   complete_before_ = overlap ? time_of(slices_.size() - 2 * after) : last_time + 1;
   body.set_slices_before(slices_before_);
   body.set_slices_after(after);
@@ -85,36 +73,35 @@ Bunch WindowBuilder::finish(v1::HitWindow body, bool overlap) {
     bunch.header.set_duration_ns(std::min(
         (overlap ? time_of(slices_.size() - after) : last_time + 1) - bunch.header.start_ns(), -earliest_time));
   }
-  add_rows<std::int32_t>(bunch, "times", frames_, times_);
-  add_rows<std::uint16_t>(bunch, "tubes", frames_, tubes_);
+  const std::size_t count = hits();
+  const std::int64_t first_kept = first_hit(slices_.size() - 2 * after);
+  times_.send(bunch, "times", first_kept);
+  tubes_.send(bunch, "tubes", first_kept);
   add_rows<std::int64_t>(bunch, "slices", frames_, slices_);
   add_rows<std::int64_t>(bunch, "runs", frames_, runs_);
-  if (isochrones_cm_.size() == times_.size()) add_rows<float>(bunch, "isochrones_cm", frames_, isochrones_cm_);
+  if (isochrones_cm_.size() == count) add_rows<float>(bunch, "isochrones_cm", frames_, isochrones_cm_);
   if (!points_.empty()) {
-    points_.resize(times_.size());
+    points_.resize(count);
     add_rows<float>(bunch, "points_cm", frames_, points_);
   }
-  keep_from(slices_.size() - 2 * after);
+  keep_from(slices_.size() - 2 * after, first_kept);
   slices_before_ = after;
   return bunch;
 }
 
-void WindowBuilder::keep_from(std::size_t slice) {
-  const std::int64_t first = first_hit(slice);
+void WindowBuilder::keep_from(std::size_t slice, std::int64_t first) {
   const auto drop = [](auto& values, std::int64_t count) {
     values.erase(values.begin(), values.begin() + std::min(count, std::ssize(values)));
   };
-  drop(times_, first);
-  drop(tubes_, first);
   drop(isochrones_cm_, first);
   drop(points_, first);
   drop(slices_, static_cast<std::int64_t>(slice));
-  if (times_.empty()) return runs_.clear();
+  if (hits() == 0) return runs_.clear();
   drop(runs_, std::ranges::upper_bound(runs_, first, {}, &Run::first) - runs_.begin() - 1);
   runs_[0] = {first, runs_[0].input, runs_[0].row + first - runs_[0].first};
   for (Run& run : runs_) run.first -= first;
-  const std::int32_t start = times_[0];
-  for (std::int32_t& time : times_) time -= start;
+  const std::int32_t start = times_.values()[0];
+  for (std::int32_t& time : times_.values()) time -= start;
   for (SliceRow& row : slices_) row.shift += start;
 }
 

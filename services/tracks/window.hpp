@@ -5,6 +5,7 @@
 
 #include "common/device/archive.hpp"
 #include "common/device/slot.hpp"
+#include "services/tracks/frame_column.hpp"
 #include "services/tracks/hit_queue.hpp"
 
 /// The bunches between the buncher and the finders.
@@ -20,8 +21,8 @@ class WindowBuilder {
   void add(const CheckedHits& hits, std::size_t first, const tracks::Slice& slice, std::int64_t longest_pause,
            bool isochrones);
 
-  std::int64_t hits() const { return std::ssize(times_); }
-  bool is_long() const { return !times_.empty() && times_.back() > 1 << 29; }
+  std::int64_t hits() const { return std::ssize(times_.values()); }
+  bool is_long() const { return hits() > 0 && times_.values().back() > 1 << 29; }
 
   /// Whether it has enough slices to end where the stream has no pause.
   bool can_overlap() const { return slices_.size() >= 2 * context_slices + 2; }
@@ -45,12 +46,12 @@ class WindowBuilder {
   };
 
   std::int64_t first_hit(std::size_t slice) const;
-  std::int64_t time_of(std::size_t slice) const { return times_[first_hit(slice)] + slices_[slice].shift; }
-  void add_runs(std::span<const std::int64_t> rows, std::span<const std::uint8_t> inputs);
-  void keep_from(std::size_t slice);
+  std::int64_t time_of(std::size_t slice) const { return times_.values()[first_hit(slice)] + slices_[slice].shift; }
+  void add_runs(const CheckedHits& from, std::size_t first, std::int64_t count);
+  void keep_from(std::size_t slice, std::int64_t first);
 
-  std::vector<std::int32_t> times_;
-  std::vector<std::uint16_t> tubes_;
+  FrameColumn<std::int32_t> times_;
+  FrameColumn<std::uint16_t> tubes_;
   std::vector<float> isochrones_cm_;
   std::vector<tracks::Point> points_;
   std::vector<SliceRow> slices_;

@@ -69,6 +69,17 @@ def test_shuffled_input_gives_the_same_tracks(tracks, backend, write):
     assert (text(), [sorted(own.tolist()) for own in members(hits).values()]) == ordered
 
 
+def test_a_few_hits_out_of_order_keep_their_rows_and_those_of_the_rest(tracks):
+    hits = events(400)[0]
+    hits = hits[np.argsort(hits["time"], kind="stable")]
+    tracks(write_stream(hits), "--bunch-hits", 3000)
+    ordered = [sorted(own.tolist()) for own in members(hits).values()]
+    for first in (1000, 6000, len(hits) - 40):
+        hits[first : first + 40] = hits[first : first + 40][::-1].copy()
+    tracks(write_stream(hits), "--bunch-hits", 3000)
+    assert [sorted(own.tolist()) for own in members(hits).values()] == ordered and len(ordered) > 1000
+
+
 @pytest.mark.parametrize("later_ns", [86_400 * 10**9, 1_767_225_600 * 10**9 + 1])
 def test_the_same_events_later_give_the_same_tracks(tracks, backend, later_ns):
     hits = events(40)[0]

@@ -79,12 +79,13 @@ class Viewer : public Device {
     board_.offer(input);
   }
 
-  /// An open page gets a moment to fetch the last picture.
+  /// An open page gets a moment to fetch the last picture, and longer if the run has waited for it.
   void finish(const std::vector<Bunch>& /*ends*/) override {
     board_.flush();
     ended_ = true;
     const std::int64_t asked_ns = asked_ns_;
-    while (now_ns() - asked_ns < 1'000'000'000 && !told_of_end_)
+    const std::int64_t patience_ns = waits_ ? 10'000'000'000 : 1'000'000'000;
+    while (now_ns() - asked_ns < patience_ns && !told_of_end_)
       std::this_thread::sleep_for(std::chrono::milliseconds(10));
   }
 

@@ -195,7 +195,9 @@ def test_each_demo_is_drawn_with_its_units(wakeline, page, job, kind, axes, fact
 
 
 def test_a_short_job_waits_for_its_page_which_keeps_the_last_picture(wakeline, page):
-    run, port = start(wakeline, "radar", write_sigmf(scene(2 * INTERVAL)), *RADAR, "--workers=2", "--wait-for-page")
+    # At the usual port, the page would go on to the next test's run.
+    flags = ["--workers=2", "--wait-for-page", "--port", free_endpoint().rpartition(":")[2]]
+    run, port = start(wakeline, "radar", write_sigmf(scene(2 * INTERVAL)), *RADAR, *flags)
     page.get(f"http://127.0.0.1:{port}/")
     wakeline.finish(run)
     wait_for(lambda: texts(page, "#state", "textContent") == ["ended"])

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-import google.protobuf
 import grpc_tools
+from google.protobuf import __version__ as protobuf_version
 from grpc_tools import protoc
 from setuptools import setup
 
@@ -14,4 +14,4 @@ if protoc.main(["protoc", *included, "--python_out=src", "--pyi_out=src", *contr
 Path("src/wakeline/v1/__init__.py").touch()
 
 # Compiled messages refuse a protobuf that is older than their compiler.
-setup(install_requires=["numpy>=1.24", "pyzmq>=24", "mcap>=1.2", f"protobuf>={google.protobuf.__version__}"])
+setup(install_requires=["numpy>=1.24", "pyzmq>=24", "mcap>=1.2", f"protobuf>={protobuf_version}"])

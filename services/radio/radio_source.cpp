@@ -54,9 +54,19 @@ bool RadioSource::produce() {
   return !complete_ && std::ranges::all_of(lanes_, [](const Lane& lane) { return lane.open || !lane.runs.empty(); });
 }
 
+/// Until the duration is reached, and one at least.
+std::int64_t RadioSource::samples_left(double rate_hz) const {
+  constexpr double endless = 1e18;
+  const double all = settings_.duration_s > 0 ? std::min(settings_.duration_s * rate_hz, endless) : endless;
+  return std::max<std::int64_t>(1, std::llround(all) - position_);
+}
+
 /// A twentieth of a second, within a megabyte or so.
 std::int64_t RadioSource::bunch_samples() const {
-  return std::clamp<std::int64_t>(std::llround(last_ ? last_->rate_hz / 20 : 0), 64, 1 << 17);
+  constexpr std::int64_t least = 64;
+  if (!last_) return least;
+  return std::min(std::clamp<std::int64_t>(std::llround(last_->rate_hz / 20), least, 1 << 17),
+                  samples_left(last_->rate_hz));
 }
 
 void RadioSource::align() {
@@ -106,12 +116,9 @@ bool RadioSource::emit_shared(bool even_short) {
     // One that has seen no overflow is behind.
     run.start_ns = std::max(run.start_ns, lane.runs.front().start_ns);
   }
-  run.count = shortest.first;
-  if (const double left = std::round(settings_.duration_s * run.rate_hz) - static_cast<double>(position_);
-      settings_.duration_s > 0 && left <= static_cast<double>(run.count)) {
-    run.count = std::max<std::int64_t>(1, std::llround(left));
-    complete_ = true;
-  }
+  const std::int64_t left = samples_left(run.rate_hz);
+  run.count = std::min(shortest.first, left);
+  complete_ = run.count == left;
   Bunch bunch;
   for (Lane& lane : lanes_) copy_out(lane, run.count, bunch);
   bunch.header.set_position(position_);

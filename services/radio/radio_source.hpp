@@ -57,6 +57,7 @@ class RadioSource : public Device {
   };
 
   void align();
+  std::int64_t samples_left(double rate_hz) const;
   std::int64_t bunch_samples() const;
   bool emit_shared(bool even_short);
   void copy_out(Lane& lane, std::int64_t count, Bunch& into);

@@ -250,6 +250,12 @@ def test_each_channel_has_its_gain_and_its_frequency(wakeline, radio):
     assert meta["captures"][0]["core:frequency"] == 98e6
 
 
+def test_a_radio_is_not_read_past_the_duration(wakeline, radio):
+    Path("air.cf32").write_bytes(stored(scene(12_000), "cf32_le"))
+    wakeline("fir", radio(), *TUNED, "--duration=0.12", *taps_file([1]))
+    assert filtered()[0][0] == pytest.approx(scene(12_000)[0], abs=1e-5)
+
+
 def test_one_dongles_overflow_is_a_gap_in_both_channels(wakeline, radio):
     inputs = radio("serial=0", "timed=1"), radio("serial=1", "timed=1", "overflow=15000")
     said = wakeline("fir", *inputs, *TUNED, "--duration=0.3", *taps_file([1])).stdout

@@ -1,5 +1,6 @@
 #include "kernels/tracks/finder.hpp"
 
+#include <numeric>
 #include <stdexcept>
 
 #include "kernels/tracks/finder_steps.hpp"
@@ -9,6 +10,11 @@ namespace {
 
 /// The slices with the hits in their reach. Returns the number of slots for arcs.
 int plan_windows(std::span<const Slice> slices, std::span<const std::int32_t> times, int reach_ns, Window* windows) {
+  // Only the times at the cuts are read, and each would wait for memory.
+  for (std::size_t cut = 0; const Slice& slice : slices) {
+    cut += slice.hits;
+    if (cut < times.size()) __builtin_prefetch(&times[cut], 0, 2);
+  }
   std::array<int, 2> reached{};
   int first = 0;
   int slots = 0;
@@ -19,11 +25,13 @@ int plan_windows(std::span<const Slice> slices, std::span<const std::int32_t> ti
     const auto in_reach = [&](int early, int late) {
       return reach_ns > 0 && std::int64_t{times[late]} - times[early] <= reach_ns;
     };
-    while (window.first > reached[round] && first - window.first < most_slice_hits && in_reach(window.first - 1, first))
-      --window.first;
-    while (window.end < std::ssize(times) && window.end - window.own_end < most_slice_hits &&
-           in_reach(window.own_end - 1, window.end))
-      ++window.end;
+    const int earliest = std::max(reached[round], first - most_slice_hits);
+    const int latest = std::min<std::int64_t>(std::ssize(times), window.own_end + most_slice_hits);
+    for (const int stride : {16, 4, 1}) {
+      while (window.first - stride >= earliest && in_reach(window.first - stride, first)) window.first -= stride;
+      while (window.end + stride <= latest && in_reach(window.own_end - 1, window.end + stride - 1))
+        window.end += stride;
+    }
     if (first < reached[round]) throw std::invalid_argument("two slices of one round reach the same hit");
     reached[round] = window.end;
     slots += (window.end - window.first) / least_arc_hits;
@@ -32,6 +40,17 @@ int plan_windows(std::span<const Slice> slices, std::span<const std::int32_t> ti
   }
   if (first != std::ssize(times)) throw std::invalid_argument("its slices do not fit its hits");
   return slots;
+}
+
+/// Lists the slices of round 0, then those of round 1, each by falling size. Returns the number in round 0.
+int queue_slices(std::span<const Slice> slices, std::int32_t* queue) {
+  constexpr int sizes = 128;
+  const auto bin = [](const Slice& slice) { return slice.round * sizes + std::max(0, sizes - 1 - slice.hits / 8); };
+  std::array<int, std::size_t{2} * sizes> places{};
+  for (const Slice& slice : slices) ++places[bin(slice)];
+  std::exclusive_scan(places.begin(), places.end(), places.begin(), 0);
+  for (int i = 0; i < std::ssize(slices); ++i) queue[places[bin(slices[i])]++] = i;
+  return places[sizes - 1];
 }
 
 }  // namespace
@@ -46,6 +65,8 @@ struct Finder::State {
   Buffer<float> drift;
 
   Buffer<Window> windows, host_windows;
+  Buffer<std::int32_t> queue, host_queue;
+  Buffer<Taken> taken;
   Buffer<Hit> hits;
   Buffer<std::uint32_t> sources;
   Buffer<std::int32_t> owners;
@@ -101,10 +122,15 @@ void Finder::start(const Hits& hits, std::span<const Slice> slices, std::span<co
   field.tallies = state.tallies.at_least(working, slices.size());
 
   stream.copy(state.windows.data(), state.host_windows.data(), slices.size() * sizeof(Window));
+  const int early = queue_slices(slices, state.host_queue.at_least(staging, slices.size()));
+  std::int32_t* const queue = state.queue.at_least(working, slices.size());
+  stream.copy(queue, state.host_queue.data(), slices.size() * sizeof(std::int32_t));
+  Taken* const taken = state.taken.at_least(working, 2);
+  stream.zero(taken, 2 * sizeof(Taken));
   const float* const isochrones = hits.isochrones_cm.empty() ? nullptr : hits.isochrones_cm.data();
   stream.run(Teams<LoadStep>{{field, hits.times_ns.data(), hits.tubes.data(), isochrones}, field.window_count});
-  for (int round = 0; round < (field.reach_ns > 0 ? 2 : 1); ++round)
-    stream.run(SearchStep{field, round, static_cast<int>(std::ranges::count(slices, round, &Slice::round))});
+  stream.run(SearchStep{field, queue, early, taken});
+  if (field.reach_ns > 0) stream.run(SearchStep{field, queue + early, field.window_count - early, taken + 1});
   stream.run(Teams<PlaceStep>{{field.tallies, field.window_count, state.total.at_least(staging, 1)}, 1});
   stream.run(Teams<ReportStep>{{field, hits.times_ns.data(), state.tracks.at_least(working, count / least_arc_hits),
                                 state.members.at_least(working, count)},

@@ -1,6 +1,6 @@
 #include "common/compute/launch.cuh"
 #include "kernels/tracks/finder_steps.hpp"
-#include "kernels/tracks/strategy.hpp"
+#include "kernels/tracks/stages.hpp"
 
 namespace wakeline {
 
@@ -11,35 +11,36 @@ template void run_on_gpu(const Teams<tracks::ReportStep>&, Stream&);
 namespace tracks {
 namespace {
 
-/// The warps of a block keep in step, and each takes the next of its slices. Two blocks fill a multiprocessor.
-constexpr int teams = 12;
+/// A block of a method with one long stage is large, and its warps keep in step.
+constexpr int teams_of(Method method) { return method == Method::triplet ? 2 : 12; }
+constexpr int resident_teams = 24;
 
-template <Method method>
-__global__ void __launch_bounds__(teams* warp_threads, 2)
-    search(const __grid_constant__ SearchStep step, int per_block) {
+template <Method method, Stage stage>
+__global__ void __launch_bounds__(teams_of(method) * warp_threads, resident_teams / teams_of(method))
+    search(const __grid_constant__ SearchStep step) {
   extern __shared__ Scratch scratch[];
-  __shared__ int next;
-  if (threadIdx.x == 0) next = blockIdx.x * per_block;
-  __syncthreads();
-  const int end = min((blockIdx.x + 1) * per_block, step.field.window_count);
   Scratch& own = scratch[Team::from(0, threadIdx.x / warp_threads)];
   while (true) {
-    const int index = Team::from(0, Team::lane() == 0 ? atomicAdd(&next, 1) : 0);
-    if (index >= end) return;
-    if (step.field.windows[index].round == step.round) search_slice<method>(step.field, index, own);
+    const int next = Team::from(0, Team::lane() == 0 ? atomicAdd(&step.taken->slices[static_cast<int>(stage)], 1) : 0);
+    if (next >= step.count) return;
+    search_slice<method, stage>(step.field, step.slices[next], own);
   }
+}
+
+template <Method method>
+void launch_stages(const SearchStep& step, Stream& stream) {
+  constexpr int teams = teams_of(method);
+  const unsigned blocks = gpu::blocks_for(step.count, teams * std::clamp(step.count / 1024, 1, 2));
+  each_stage<method>(step.field.settings, [&](auto stage) {
+    gpu::launch(search<method, decltype(stage)::value>, {blocks, teams * warp_threads, teams * sizeof(Scratch)}, stream,
+                step);
+  });
 }
 
 }  // namespace
 
 void run_on_gpu(const SearchStep& step, Stream& stream) {
-  if (step.slices == 0) return;
-  const unsigned blocks = gpu::blocks_for(step.slices, teams * std::clamp(step.slices / 1024, 1, 2));
-  const int per_block = gpu::blocks_for(step.field.window_count, blocks);
-  visit_method(step.field.settings.method, [&](auto method) {
-    gpu::launch(search<decltype(method)::value>, {blocks, teams * warp_threads, teams * sizeof(Scratch)}, stream, step,
-                per_block);
-  });
+  visit_method(step.field.settings.method, [&](auto method) { launch_stages<decltype(method)::value>(step, stream); });
 }
 
 }  // namespace tracks

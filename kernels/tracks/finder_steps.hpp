@@ -17,12 +17,14 @@ struct LoadStep {
         isochrones_cm == nullptr
             ? times_ns[source]
             : static_cast<std::int32_t>(std::fmin(std::fmax(isochrones_cm[source], 0.F), 1e3F) / isochrone_unit_cm);
-    if (tube < field.wire_count) {
-      const Wire& wire = field.wires[tube];
-      return {wire.middle, time, tube, wire.skewed ? Kind::skewed : Kind::axial, wire.row};
-    }
-    const Point point = is_valid(source) ? field.points[source] : Point{};
-    return {{point.x_cm, point.y_cm}, time, no_tube, Kind::point, 0};
+    const bool is_tube = tube < field.wire_count;
+    const Wire wire = is_tube ? field.wires[tube] : Wire{};
+    const Point point = !is_tube && is_valid(source) ? field.points[source] : Point{};
+    Hit made{is_tube ? wire.middle : Vec2{point.x_cm, point.y_cm}, time, is_tube ? tube : no_tube};
+    made.kind = is_tube ? (wire.skewed ? Kind::skewed : Kind::axial) : Kind::point;
+    made.sector = wire.sector;
+    made.row = wire.row;
+    return made;
   }
   WAKELINE_HOST_DEVICE bool is_valid(int source) const {
     return tubes[source] < field.wire_count || field.points != nullptr;
@@ -52,10 +54,16 @@ struct LoadStep {
   }
 };
 
+/// For each stage of a round, the slices that teams have taken so far.
+struct Taken {
+  std::array<std::int32_t, 3> slices;
+};
+
 struct SearchStep {
   Field field;
-  int round;
-  int slices;  ///< Of this round.
+  const std::int32_t* slices;  ///< Those of one round. The largest come first, so that none is left running alone.
+  int count;
+  Taken* taken;
 };
 
 /// Turns the tallies into the places where each slice's results start. `total` is in the host's memory.

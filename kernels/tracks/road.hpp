@@ -53,7 +53,10 @@ template <class Test>
 WAKELINE_HOST_DEVICE void collect(Search& search, Test test) {
   search.road_size = Team::select(
       search.near.first, search.near.end, Road::room,
-      [&](int i) { return search.is_free(i) && test(search.field.hits[i]); },
+      [&](int i) {
+        const Hit hit = search.whole_hit(i);
+        return search.is_free(i) && test(hit);
+      },
       [&](int i, int place) { search.scratch.road.unsorted[place] = i; });
 }
 

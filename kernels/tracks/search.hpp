@@ -14,7 +14,8 @@ struct alignas(16) Hit {
   Vec2 place;
   std::int32_t time;  ///< Nanoseconds in a stream. In an event it is the isochrone, in `isochrone_unit_cm`.
   std::uint16_t tube;
-  Kind kind;
+  Kind kind : 4;
+  std::uint8_t sector : 4;
   std::uint8_t row;
 };
 inline constexpr float isochrone_unit_cm = 1e-6F;
@@ -33,6 +34,11 @@ struct Dip {
   WAKELINE_HOST_DEVICE float at(float arc_cm) const { return z_cm + slope * arc_cm; }
 };
 
+struct Range {
+  int first;
+  int end;
+};
+
 /// Hits that fit one circle. A track is one arc, or several that have been joined.
 struct Arc {
   Circle circle;
@@ -49,6 +55,7 @@ struct Arc {
   int axial;   ///< Hits in the circle's fit.
   int hits;    ///< All that it owns.
   int leader;  ///< The slot of the arc that stands for its track, or −1 once it has been given up.
+  Range near;  ///< The hits in reach of its seed.
   bool primary;
   bool rough;
   bool looper;
@@ -144,11 +151,6 @@ struct Field {
   Tally* tallies;
 };
 
-struct Range {
-  int first;
-  int end;
-};
-
 struct Search {
   const Field& field;
   Window window;
@@ -157,6 +159,14 @@ struct Search {
   int road_size;
   int arc_count;
 
+  /// In one load. Left to itself, the compiler fetches each member when a test needs it, and the waits add up.
+  WAKELINE_HOST_DEVICE Hit whole_hit(int index) const {
+#ifdef __CUDA_ARCH__
+    return __builtin_bit_cast(Hit, __ldg(reinterpret_cast<const int4*>(field.hits + index)));
+#else
+    return field.hits[index];
+#endif
+  }
   WAKELINE_HOST_DEVICE bool is_stream() const { return field.reach_ns > 0; }
   WAKELINE_HOST_DEVICE bool is_free(int hit) const { return field.owners[hit] == unowned; }
   WAKELINE_HOST_DEVICE bool is_own(int hit) const { return hit >= window.own_first && hit < window.own_end; }

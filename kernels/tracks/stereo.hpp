@@ -38,8 +38,8 @@ WAKELINE_SHARED int list_crossings(const Search& search, const Arc& arc) {
   const int wires = Team::select(
       search.near.first, search.near.end, most_crossings - 8,
       [&](int i) {
-        const Hit hit = search.field.hits[i];
-        if (hit.kind != Kind::skewed || !search.is_free(i) || !search.in_time(hit, arc)) return false;
+        const Hit hit = search.whole_hit(i);
+        if (!search.is_free(i) || hit.kind != Kind::skewed || !search.in_time(hit, arc)) return false;
         const Wire& wire = search.wire(hit);
         const float sweep = length(wire.slope) * wire.half_z_cm;
         if (std::fabs(arc.circle.distance(hit.place)) > sweep + search.pitch_cm()) return false;

@@ -40,7 +40,19 @@ WAKELINE_HOST_DEVICE bool runs_backwards(const Search& search, const Arc& arc) {
   return vertex_cm > 0 ? ahead < behind + doubt : ahead + doubt < behind;
 }
 
-/// Gives the arc a slot, and its hits: those on the road that fit, or all of them, and the crossings that fit.
+/// Gives the arc the next slot, and the hits on the road that fit, or all of them.
+WAKELINE_HOST_DEVICE void take_road(Search& search, Arc& arc, bool whole_road) {
+  const Road& road = search.scratch.road;
+  const int slot = search.window.first_slot + search.arc_count;
+  Team::each(0, search.road_size, [&](int i) {
+    if (whole_road || road.side[i] != 0) search.field.owners[road.hit[i]] = owner_code(slot, road.side[i]);
+  });
+  arc.leader = search.arc_count;
+  arc.near = search.near;
+  Team::store(search.arc(search.arc_count++), arc);
+}
+
+/// The same for an arc with its dip, which also settles its direction and takes the crossings that fit.
 WAKELINE_SHARED void claim(Search& search, Arc& arc, bool whole_road, int crossings) {
   const bool backwards = runs_backwards(search, arc);
   const int slot = search.window.first_slot + search.arc_count;
@@ -51,13 +63,16 @@ WAKELINE_SHARED void claim(Search& search, Arc& arc, bool whole_road, int crossi
     search.field.owners[crossing.hit] = owner_code(slot, arc.rough ? 0 : side);
   });
   if (backwards) turn_round(search, arc);
-  const Road& road = search.scratch.road;
-  Team::each(0, search.road_size, [&](int i) {
-    if (whole_road || road.side[i] != 0) search.field.owners[road.hit[i]] = owner_code(slot, road.side[i]);
-  });
-  arc.leader = search.arc_count;
   arc.looper = arc.last_cm - arc.first_cm > 4.F * arc.circle.radius_cm();
-  Team::store(search.arc(search.arc_count++), arc);
+  take_road(search, arc, whole_road);
+}
+
+/// Fails if the arc has too few hits even with its crossings.
+WAKELINE_HOST_DEVICE bool claim_with_dip(Search& search, Arc& arc, bool whole_road) {
+  const int crossings = find_dip(search, arc);
+  if (arc.axial + arc.dip.hits < 6) return false;
+  claim(search, arc, whole_road, crossings);
+  return true;
 }
 
 /// Whether the hits on the road make an arc for this pass and this slice.
@@ -111,7 +126,7 @@ WAKELINE_HOST_DEVICE void search_pass(Search& search, const Pass& pass) {
     return method == Method::triplet ? norm(field.virtual_hits[i]) > 0 : field.hits[i].kind == Kind::axial;
   };
   each_seed(search, pass.mark, is_seed, [&](int seed) {
-    Team::fall_in_step();
+    if constexpr (method != Method::triplet) Team::fall_in_step();
     Arc arc{};
     // Only the combined method draws other hypotheses in each pass. The others would fail in the same way again.
     if (!find_arc<method>(search, seed, pass, arc))
@@ -119,9 +134,8 @@ WAKELINE_HOST_DEVICE void search_pass(Search& search, const Pass& pass) {
     const bool off_axis =
         method != Method::combined && !arc.primary && std::fabs(arc.circle.distance({0, 0})) > 3 * search.pitch_cm();
     if (!off_axis && is_good(search, arc, pass)) {
-      if (method == Method::triplet && field.settings.use_isochrones) sharpen(search, arc);
-      const int crossings = find_dip(search, arc);
-      if (arc.axial + arc.dip.hits >= 6) return claim(search, arc, method == Method::triplet, crossings);
+      if constexpr (method == Method::triplet) return take_road(search, arc, !field.settings.use_isochrones);
+      if (claim_with_dip(search, arc, false)) return;
     }
     const Road& road = search.scratch.road;
     Team::each(0, search.road_size, [&](int i) {
@@ -197,22 +211,6 @@ WAKELINE_SHARED Tally close_tracks(Search& search) {
     tally.members += hits;
   }
   return tally;
-}
-
-template <Method method>
-WAKELINE_HOST_DEVICE void search_slice(const Field& field, int index, Scratch& scratch) {
-  Search search{field, field.windows[index], scratch};
-  const auto mark = [&](int pass) { return static_cast<std::uint8_t>(8 * search.window.round + pass + 1); };
-  if constexpr (method == Method::triplet) make_virtual_hits(search);
-  WAKELINE_ROLLED
-  for (int pass = 0; pass < 3; ++pass) {
-    const int least_axial = pass == 0 ? 16 : (pass == 1 ? 7 : 5);
-    search_pass<method>(search, {mark(pass), mark(2), least_axial, pass == 0 ? 0.8F : 0.75F});
-  }
-  join_arcs(search, method == Method::combined);
-  if constexpr (method != Method::triplet) attach_leftovers(search, method == Method::combined);
-  if constexpr (method == Method::combined) search_clusters(search, mark(3));
-  Team::store(field.tallies[index], close_tracks(search));
 }
 
 }  // namespace wakeline::tracks

@@ -53,7 +53,7 @@ WAKELINE_SHARED void attach_by_rows(Search& search, const Arc& arc, float width_
   });
   collect(search, [&](const Hit& hit) {
     return hit.kind == Kind::axial && std::fabs(arc.circle.height(hit.place)) < width_cm &&
-           (sectors[hit.row] >> search.wire(hit).sector & 1) != 0 && search.in_time(hit, arc);
+           (sectors[hit.row] >> hit.sector & 1) != 0 && search.in_time(hit, arc);
   });
   arrange(search, arc);
 }
@@ -125,12 +125,9 @@ WAKELINE_SHARED bool find_triplet(Search& search, int seed, Arc& arc) {
   return true;
 }
 
-/// Fits the isochrones of a rough arc's tubes, if most of them touch one circle. The road then has those tubes alone.
+/// Fits the isochrones of a rough arc's tubes, which are `unsorted`, if most of them touch one circle.
 WAKELINE_SHARED void sharpen(Search& search, Arc& arc) {
   Road& road = search.scratch.road;
-  search.road_size = Team::select(
-      0, search.road_size, Road::room, [&](int i) { return road.side[i] != 0; },
-      [&](int i, int place) { road.unsorted[place] = road.hit[i]; });
   Arc sharp = arc;
   sharp.rough = false;
   arrange(search, sharp);

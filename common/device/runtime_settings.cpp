@@ -24,8 +24,11 @@ void RuntimeSettings::declare(SettingList& list, const DeviceType& type) {
   }
   if (type.is_stateless()) {
     list.add(workers, {"workers", "Processes that share the work; the result does not depend on it", "", 1, 64});
-    list.add(in_flight,
-             {"in_flight", "Bunches that a worker has on the GPU at once, each on its own stream", "", 1, 32});
+    list.add(
+        in_flight,
+        {"in_flight",
+         "Bunches that a worker has on the GPU at once, each on its own stream; over four only while memory is ample",
+         "", 1, 32});
   }
   if (type.is_stateless())
     list.add(set_aside,

@@ -13,7 +13,7 @@ struct RuntimeSettings {
   int workers = 1;
   std::string backend = "auto";
   int card = 0;
-  int in_flight = 4;
+  int in_flight = 8;
   double pace = 0;
   bool live = false;
   int buffer_mib = 32;

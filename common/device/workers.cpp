@@ -2,11 +2,19 @@
 
 namespace wakeline {
 
-WorkerRing::WorkerRing(Context& context, const std::function<std::unique_ptr<Worker>()>& make) {
+WorkerRing::WorkerRing(Context& context, const std::function<std::unique_ptr<Worker>()>& make)
+    : backend_(context.backend()), first_spare_bytes_(spare_bytes(backend_)) {
   for (int i = 0; i < context.in_flight(); ++i) free_.push_back(&lanes_.emplace_back(context.backend(), make()));
 }
 
+/// A lane takes its memory when it is first used. Those past the fourth are given up once half of the memory is gone.
+void WorkerRing::close_spare_lanes() {
+  const bool needs_another = flying_.size() == used_lanes_ && !free_.empty();
+  if (needs_another && used_lanes_ >= 4 && 2 * spare_bytes(backend_) < first_spare_bytes_) free_.clear();
+}
+
 void WorkerRing::process(const Bunch& input) {
+  close_spare_lanes();
   if (free_.empty()) land_oldest();
   Lane& lane = *free_.back();
   lane.slot.reset();
@@ -21,6 +29,7 @@ void WorkerRing::process(const Bunch& input) {
   lane.input = input;
   free_.pop_back();
   flying_.push_back(&lane);
+  used_lanes_ = std::max(used_lanes_, flying_.size());
   idle();
 }
 

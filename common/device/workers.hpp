@@ -43,7 +43,11 @@ class WorkerRing : public Device {
   };
 
   void land_oldest();
+  void close_spare_lanes();
 
+  Backend backend_;
+  std::size_t first_spare_bytes_;
+  std::size_t used_lanes_ = 0;
   std::deque<Lane> lanes_;
   std::vector<Lane*> free_;
   std::deque<Lane*> flying_;

@@ -40,14 +40,14 @@ void form_map(benchmark::State& state, Backend backend, const Size& size) {
 
 /// One interval in flight, with its own copy of the input, as in a worker.
 struct Lane {
-  Stream stream;
+  Stream& stream;
   radar::Chain chain;
   Buffer<Complex> reference;
   Buffer<Complex> surveillance;
   Buffer<Complex> map;
 
-  Lane(Backend backend, const radar::ChainSettings& settings, const Signal& first, const Signal& second)
-      : stream(backend),
+  Lane(Backend backend, Stream& own, const radar::ChainSettings& settings, const Signal& first, const Signal& second)
+      : stream(own),
         chain(backend, settings),
         reference(upload(backend, first)),
         surveillance(upload(backend, second)),
@@ -65,9 +65,12 @@ void detect(benchmark::State& state, Backend backend, const Size& size) {
   for (const Echo& echo : {Echo{0, 0, 40}, {size.shape.delays - 1.0, 0, 20}, {300, 77.3, -25}})
     add_echo(surveillance, reference, settings.history(), echo);
 
+  // As in a worker, the streams are made in a row. CUDA hands out its eight queues by turns, so each gets its own.
+  std::deque<Stream> streams;
+  while (std::ssize(streams) < (backend == Backend::cuda ? RuntimeSettings().in_flight : 1))
+    streams.emplace_back(backend);
   std::deque<Lane> lanes;
-  for (int i = 0; i < (backend == Backend::cuda ? RuntimeSettings().in_flight : 1); ++i)
-    lanes.emplace_back(backend, settings, reference, surveillance).start();
+  for (Stream& stream : streams) lanes.emplace_back(backend, stream, settings, reference, surveillance).start();
   for (Lane& lane : lanes) {
     const auto targets = lane.chain.finish(lane.stream).targets;
     const auto is_echo = [](const radar::Target& target) {

@@ -1,6 +1,7 @@
 #include <deque>
 #include <map>
 
+#include "common/device/runtime_settings.hpp"
 #include "kernels/tracks/score.hpp"
 #include "tests/bench/cases.hpp"
 #include "tests/reference/streams.hpp"
@@ -10,9 +11,8 @@ namespace {
 
 using namespace tracks;
 
-/// The device's defaults.
+/// The device's default.
 constexpr std::size_t bunch_hits = 1 << 20;
-constexpr std::size_t gpu_lanes = 4;
 
 /// The stream as the buncher leaves it.
 struct Sliced {
@@ -83,12 +83,20 @@ void add_to_score(const Sliced& input, const Sliced::Part& part, const Found& fo
   scorer.close_before(hits.back().time_ns + 1);
 }
 
-void find_tracks(benchmark::State& state, Backend backend, Method method) {
-  static std::map<Backend, Sliced> inputs;
+/// A stream's rate, and the scores that a finder must reach on it.
+struct Load {
+  double rate_hz = 2e6;
+  double least_found = 0.85;
+  double most_ghosts = 0.05;
+};
+
+void find_tracks(benchmark::State& state, Backend backend, Method method, const Load& load = {}) {
+  static std::map<std::pair<Backend, double>, Sliced> inputs;
   const int events = backend == Backend::cuda ? 100'000 : 5'000;
-  const Sliced& input = inputs.try_emplace(backend, backend, events, 2e6).first->second;
+  const Sliced& input = inputs.try_emplace({backend, load.rate_hz}, backend, events, load.rate_hz).first->second;
   std::deque<FinderLane> lanes;
-  while (lanes.size() < (backend == Backend::cuda ? gpu_lanes : 1)) lanes.emplace_back(backend, input, method);
+  while (std::ssize(lanes) < (backend == Backend::cuda ? RuntimeSettings().in_flight : 1))
+    lanes.emplace_back(backend, input, method);
   const auto run = [&](const auto& use) {
     for (std::size_t i = 0; i < input.parts.size() + lanes.size(); ++i) {
       FinderLane& lane = lanes[i % lanes.size()];
@@ -97,14 +105,14 @@ void find_tracks(benchmark::State& state, Backend backend, Method method) {
     }
   };
 
-  static std::map<std::pair<Backend, Method>, Score> scores;
-  const auto [score, is_new] = scores.try_emplace({backend, method});
+  static std::map<std::pair<const Sliced*, Method>, Score> scores;
+  const auto [score, is_new] = scores.try_emplace({&input, method});
   Scorer scorer;
   run([&, scoring = is_new](const Sliced::Part& part, const Found& found) {
     if (scoring) add_to_score(input, part, found, scorer);
   });
   if (is_new) score->second = scorer.finish();
-  if (!(score->second.found > 0.85 && score->second.ghosts < 0.05))
+  if (!(score->second.found > load.least_found && score->second.ghosts < load.most_ghosts))
     return state.SkipWithError("too few particles were found");
 
   for ([[maybe_unused]] const auto iteration : state)
@@ -124,6 +132,9 @@ void add_tracks_cases() {
                                      {"default", Method::combined}})
     add(std::string("tracks/") + name,
         [chosen = method](benchmark::State& state, Backend backend) { find_tracks(state, backend, chosen); });
+  add("tracks/20-mhz", [](benchmark::State& state, Backend backend) {
+    find_tracks(state, backend, Method::triplet, {20e6, 0.65, 0.15});
+  });
 }
 
 }  // namespace wakeline::bench

@@ -8,7 +8,8 @@ void EventBuilder::take(std::span<const Track> tracks) {
   tracks_.clear();
   events_.clear();
   for (const Track& track : tracks)
-    tracks_.push_back({track.time_ns + static_cast<double>(std::isfinite(track.t0_ns) ? track.t0_ns : 0), &track});
+    tracks_.push_back({track.time_ns + static_cast<double>(std::isfinite(track.t0_ns) ? track.t0_ns : 0), &track,
+                       track.t0_sigma_ns, track.hits});
 }
 
 void EventBuilder::drop_beyond(const Cut& cut, bool before, int reach_ns) {
@@ -40,12 +41,12 @@ std::span<const Event> EventBuilder::by_time(float slack_ns, int reach_ns) {
       std::iter_swap(place, place - 1);
   }
   for (const TimedTrack& timed : tracks_) {
-    const float sigma = std::fmax(timed.track->t0_sigma_ns, 0.1F);
+    const float sigma = timed.sigma_ns > 0.1F ? timed.sigma_ns : 0.1F;
     if (!events_.empty()) {
       Event& event = events_.back();
       const float variance = square(sigma) + square(event.sigma_ns);
       const double later = timed.t0_ns - event.t0_ns;
-      if (later < std::fmin(3 * std::sqrt(variance) + slack_ns, static_cast<float>(reach_ns) / 2)) {
+      if (later < std::min(static_cast<float>(reach_ns) / 2, 3 * std::sqrt(variance) + slack_ns)) {
         event = {event.t0_ns + later * square(event.sigma_ns) / variance,
                  sigma * event.sigma_ns / std::sqrt(variance),
                  {event.tracks.data(), event.tracks.size() + 1}};

@@ -28,6 +28,8 @@ inline Momentum momentum_of(const Track& track, float field_tesla) {
 struct TimedTrack {
   double t0_ns;
   const Track* track;
+  float sigma_ns;  ///< These two are the track's, which is long out of the cache when they are needed.
+  std::uint32_t hits;
 };
 
 struct Event {

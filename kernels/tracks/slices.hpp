@@ -41,21 +41,18 @@ class Slicer {
     }
     const int end = std::min(count, most_slice_hits);
     const auto gap = [&](int i) { return (i < count ? time_of(i) : known_until) - time_of(i - 1); };
-    int i = 1;
-    // Eight hits within reach of the one before them have no pause among them.
-    for (const int until = std::min(end, least_hits); i < until && gap(i) <= reach_;)
-      i += i + 8 <= until && time_of(i + 7) - time_of(i - 1) <= reach_ ? 8 : 1;
-    // The slices on either side of this one must not reach the same hit.
-    while (i < end && gap(i) <= reach_ && (time_of(i) <= time_of(0) + 2 * reach_ || gap(i) == 0)) ++i;
-    int cut = 0;
-    std::int64_t widest = 0;
-    const int last_choice = i + least_hits;
-    for (const int until = std::min(end, last_choice + 1); i < until && widest <= reach_; ++i) {
-      const std::int64_t here = time_of(i) - time_of(i - 1);
-      cut = here > widest ? i : cut;
-      widest = std::max(widest, here);
-    }
-    if (widest > reach_ || i > last_choice) return take(cut, widest > reach_);
+    // Where there is no pause, the slices on either side of this one must not reach the same hit.
+    const std::int64_t least_end = time_of(0) + 2 * reach_;
+    int least = std::min(end, least_hits);
+    while (least + 8 <= end && time_of(least + 7) <= least_end) least += 8;
+    while (least < end && (time_of(least) <= least_end || gap(least) == 0)) ++least;
+    if (const Gap early = widest_gap(1, least, time_of); early.length > reach_)
+      return take(place_of(early, time_of), true);
+
+    const int choices_end = least + least_hits + 1;
+    const Gap chosen = widest_gap(least, std::min(end, choices_end), time_of);
+    const int cut = chosen.length > 0 ? place_of(chosen, time_of) : 0;
+    if (chosen.length > reach_ || choices_end <= end) return take(cut, chosen.length > reach_);
     if (gap(end) > reach_) return take(end, true);
     if (end < most_slice_hits) return std::nullopt;
     if (cut != 0) return take(cut, false);
@@ -69,6 +66,37 @@ class Slicer {
 
  private:
   static constexpr int least_hits = 128;
+
+  struct Gap {
+    int from;             ///< It ends at this hit or one soon after.
+    std::int64_t length;  ///< One over the reach for every pause.
+  };
+
+  /// The first pause before one of these hits, or else the first of the widest gaps. Whole blocks are vectorised.
+  template <class Time>
+  Gap widest_gap(int first, int end, const Time& time_of) const {
+    constexpr int block = 32;
+    Gap widest{first, 0};
+    for (int from = first; from < end && widest.length <= reach_; from += block) {
+      std::int64_t most = 0;
+      const auto consider = [&](int i) { most = std::max<std::int64_t>(most, time_of(i) - time_of(i - 1)); };
+      if (end - first >= block) {
+        // The last block steps back to be whole.
+        from = std::min(from, end - block);
+        for (int i = 0; i < block; ++i) consider(from + i);
+      } else {
+        for (int i = from; i < end; ++i) consider(i);
+      }
+      widest = most > widest.length ? Gap{from, std::min(most, reach_ + 1)} : widest;
+    }
+    return widest;
+  }
+
+  template <class Time>
+  static int place_of(Gap gap, const Time& time_of) {
+    while (time_of(gap.from) - time_of(gap.from - 1) < gap.length) ++gap.from;
+    return gap.from;
+  }
 
   Slice take(int hits, bool pause) {
     round_ = paused_ ? 0 : 1 - round_;

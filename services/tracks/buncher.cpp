@@ -12,6 +12,13 @@ namespace wakeline {
 
 using namespace std::chrono_literals;
 
+WAKELINE_VECTORISED [[gnu::flatten]] static std::optional<tracks::Slice> next_slice(tracks::Slicer& slicer,
+                                                                                    const std::int64_t* times,
+                                                                                    int count,
+                                                                                    std::int64_t known_until) {
+  return slicer.next(count, [times](int i) { return times[i]; }, known_until);
+}
+
 Buncher::Buncher(const TracksSettings& settings, Context& context)
     : context_(context),
       bunch_hits_(settings.bunch_hits),
@@ -65,7 +72,7 @@ void Buncher::cut_slices() {
     if (!slicer_) slicer_.emplace(reach);
     const std::int64_t* const times = &queue.hits().times[queue.first()];
     const auto count = static_cast<int>(std::min<std::size_t>(queue.ready(), tracks::most_slice_hits + 1));
-    const auto slice = slicer_->next(count, [times](int i) { return times[i]; }, queue.known_until());
+    const auto slice = next_slice(*slicer_, times, count, queue.known_until());
     if (!slice) return;
     const bool flood =
         slice->round == tracks::flooded || is_flood(std::span(queue.hits().tubes).subspan(queue.first(), slice->hits));

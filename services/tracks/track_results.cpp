@@ -3,9 +3,15 @@
 #include <algorithm>
 #include <map>
 
+#include "common/compute/threads.hpp"
+
 namespace wakeline {
 
 using tracks::Track;
+
+constexpr std::array array_columns{"charge",        "pt_gev", "pt_sigma_gev", "phi_rad",
+                                   "phi_sigma_rad", "pz_gev", "pz_sigma_gev", "x_cm",
+                                   "y_cm",          "z_cm",   "chi2",         "degrees_of_freedom"};
 
 std::int64_t TrackResults::key_of(const tracks::Event& event) const {
   return window.shifts[event.tracks[0].track->slice] + static_cast<std::int64_t>(event.whole_t0_ns());
@@ -75,50 +81,68 @@ v1::Tracks TrackResults::message() const {
   return all;
 }
 
+/// Where the next track goes in each array.
+struct TrackResults::Places {
+  std::int64_t* key;
+  float* values;
+  std::uint16_t* count;
+  std::uint32_t* rows;
+  std::uint8_t* inputs;  ///< Null with one input.
+};
+
+void TrackResults::pack(const tracks::Event& event, Places& next) const {
+  next.key = std::fill_n(next.key, event.tracks.size(), key_of(event));
+  for (const tracks::TimedTrack& timed : event.tracks) {
+    const Track& track = *timed.track;
+    const tracks::Momentum momentum = tracks::momentum_of(track, detector.field_tesla);
+    const std::array<float, array_columns.size()> row{static_cast<float>(momentum.charge),
+                                                      momentum.pt,
+                                                      momentum.pt_sigma,
+                                                      track.phi_rad,
+                                                      track.phi_sigma_rad,
+                                                      momentum.pz,
+                                                      momentum.pz_sigma,
+                                                      track.x_cm,
+                                                      track.y_cm,
+                                                      track.z_cm,
+                                                      track.chi2,
+                                                      static_cast<float>(track.freedom)};
+    next.values = std::ranges::copy(row, next.values).out;
+    *next.count++ = track.hits;
+    for (const tracks::Member member : members_of(track)) *next.rows++ = window.row(member.index());
+    for (std::size_t i = 0; next.inputs != nullptr && i < track.hits; ++i)
+      *next.inputs++ = window.input(members_of(track)[i].index());
+  }
+}
+
 void TrackResults::pack_arrays(Bunch& bunch, FramePool& pool) const {
-  constexpr std::array columns{"charge",        "pt_gev", "pt_sigma_gev", "phi_rad",
-                               "phi_sigma_rad", "pz_gev", "pz_sigma_gev", "x_cm",
-                               "y_cm",          "z_cm",   "chi2",         "degrees_of_freedom"};
   v1::TrackArrays body;
-  for (const char* column : columns) body.add_columns(column);
+  for (const char* column : array_columns) body.add_columns(column);
   body.set_by_event(window.body.by_event());
   *body.mutable_lost() = window.body.lost();
   bunch.set_body(body);
+
+  constexpr std::size_t part_events = 512;
+  std::vector<std::pair<std::size_t, std::size_t>> starts;
   std::size_t count = 0;
   std::size_t hits = 0;
-  for (const tracks::Event& event : events) {
-    count += event.tracks.size();
-    for (const tracks::TimedTrack& timed : event.tracks) hits += timed.track->hits;
+  for (std::size_t i = 0; i < events.size(); ++i) {
+    if (i % part_events == 0) starts.emplace_back(count, hits);
+    count += events[i].tracks.size();
+    for (const tracks::TimedTrack& timed : events[i].tracks) hits += timed.hits;
   }
-  std::int64_t* keys = add_array<std::int64_t>(bunch, "events", pool, count).data();
-  float* values = add_array<float>(bunch, "tracks", pool, count, columns.size()).data();
-  std::uint16_t* counts = add_array<std::uint16_t>(bunch, "hit_counts", pool, count).data();
-  std::uint32_t* rows = add_array<std::uint32_t>(bunch, "rows", pool, hits).data();
-  std::uint8_t* inputs = window.one_input ? nullptr : add_array<std::uint8_t>(bunch, "inputs", pool, hits).data();
-  for (const tracks::Event& event : events) {
-    keys = std::fill_n(keys, event.tracks.size(), key_of(event));
-    for (const tracks::TimedTrack& timed : event.tracks) {
-      const Track& track = *timed.track;
-      const tracks::Momentum momentum = tracks::momentum_of(track, detector.field_tesla);
-      const std::array<float, columns.size()> row{static_cast<float>(momentum.charge),
-                                                  momentum.pt,
-                                                  momentum.pt_sigma,
-                                                  track.phi_rad,
-                                                  track.phi_sigma_rad,
-                                                  momentum.pz,
-                                                  momentum.pz_sigma,
-                                                  track.x_cm,
-                                                  track.y_cm,
-                                                  track.z_cm,
-                                                  track.chi2,
-                                                  static_cast<float>(track.freedom)};
-      values = std::ranges::copy(row, values).out;
-      *counts++ = track.hits;
-      for (const tracks::Member member : members_of(track)) *rows++ = window.row(member.index());
-      for (std::size_t i = 0; inputs != nullptr && i < track.hits; ++i)
-        *inputs++ = window.input(members_of(track)[i].index());
-    }
-  }
+  const Places first{add_array<std::int64_t>(bunch, "events", pool, count).data(),
+                     add_array<float>(bunch, "tracks", pool, count, array_columns.size()).data(),
+                     add_array<std::uint16_t>(bunch, "hit_counts", pool, count).data(),
+                     add_array<std::uint32_t>(bunch, "rows", pool, hits).data(),
+                     window.one_input ? nullptr : add_array<std::uint8_t>(bunch, "inputs", pool, hits).data()};
+  in_parallel(starts.size(), [&](std::size_t part) {
+    const auto [track, hit] = starts[part];
+    Places next{first.key + track, first.values + track * array_columns.size(), first.count + track, first.rows + hit,
+                window.one_input ? nullptr : first.inputs + hit};
+    for (std::size_t i = part * part_events; i < std::min(events.size(), (part + 1) * part_events); ++i)
+      pack(events[i], next);
+  });
 }
 
 void TrackResults::pack_display(Bunch& bunch, FramePool& pool) const {

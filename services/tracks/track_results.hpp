@@ -20,6 +20,9 @@ struct TrackResults {
   void pack_display(Bunch& bunch, FramePool& pool) const;
 
  private:
+  struct Places;
+
+  void pack(const tracks::Event& event, Places& next) const;
   std::int64_t key_of(const tracks::Event& event) const;
   std::span<const tracks::Member> members_of(const tracks::Track& track) const {
     return members.subspan(track.first_hit, track.hits);

@@ -1,8 +1,8 @@
 #include "services/iq/sample_queue.hpp"
 
 #include <algorithm>
-#include <cstring>
 
+#include "common/compute/copy.hpp"
 #include "common/compute/threads.hpp"
 #include "services/iq/recording.hpp"
 
@@ -61,6 +61,7 @@ Frame SampleQueue::copy(int channel, std::int64_t first, std::int64_t count) {
 }
 
 void SampleQueue::copy(int channel, std::int64_t first, std::span<std::byte> into) const {
+  constexpr std::size_t cached_bytes = 512 << 10;
   const std::size_t size = element(channel).bytes();
   const auto count = static_cast<std::int64_t>(into.size() / size);
   fill_silence(into.first(std::clamp<std::int64_t>(start_ - first, 0, count) * size), element(channel));
@@ -69,9 +70,14 @@ void SampleQueue::copy(int channel, std::int64_t first, std::span<std::byte> int
     for (const Held& held : held_) {
       const std::int64_t from = std::max(first + static_cast<std::int64_t>(begin / size), held.first);
       const std::int64_t to = std::min(first + static_cast<std::int64_t>(end / size), held.end);
-      if (from < to)
-        std::memcpy(&into[(from - first) * size],
-                    &held.arrays[channel].bytes[(from - held.first + held.history) * size], (to - from) * size);
+      if (from >= to) continue;
+      const auto part =
+          held.arrays[channel].bytes.subspan((from - held.first + held.history) * size, (to - from) * size);
+      if (into.size() > cached_bytes) {
+        copy_past_cache(part, &into[(from - first) * size]);
+      } else {
+        std::copy_n(part.data(), part.size(), &into[(from - first) * size]);
+      }
     }
   });
 }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "common/compute/threads.hpp"
 #include "common/device/device_type.hpp"
 #include "common/text/words.hpp"
 
@@ -55,17 +56,42 @@ void Aligner::cut(bool run_over) {
   partial_intervals_ += queue().end() > covered_until_ ? 1 : 0;
 }
 
+/// Follows the offset through the next interval, while other threads copy its samples as if that stayed `expected`.
+std::vector<AlignedPart> Aligner::follow_and_copy(int expected, const Frame& references, const Frame& heard) {
+  std::vector<AlignedPart> parts{{next_, next_ + settings_.cpi_samples, 0}};
+  const std::size_t pieces = std::max<std::size_t>(1, heard.bytes.size() >> 20);
+  in_parallel(pieces, [&](std::size_t piece) {
+    if (piece == 0 && follower_) parts = follower_->follow(queue(), next_);
+    const auto copy = [&](int channel, std::int64_t first, std::span<std::byte> whole) {
+      const std::size_t size = queue().element(channel).bytes();
+      const std::size_t begin = whole.size() / size * piece / pieces;
+      const std::size_t end = whole.size() / size * (piece + 1) / pieces;
+      queue().copy(channel, first + static_cast<std::int64_t>(begin),
+                   whole.subspan(begin * size, (end - begin) * size));
+    };
+    copy(settings_.reference_channel, next_ - chain_.history(), references.bytes);
+    copy(settings_.surveillance_channel, next_ + expected, heard.bytes);
+  });
+  return parts;
+}
+
 void Aligner::emit_interval() {
   const std::int64_t samples = settings_.cpi_samples;
   const int reference = settings_.reference_channel;
   const int surveillance = settings_.surveillance_channel;
+  const std::int64_t extended = chain_.history() + samples + chain_.lead();
+  const Element element = queue().element(reference);
+  const Element heard_element = queue().element(surveillance);
+  const Frame references = frames_.take(extended * element.bytes());
+  const Frame heard = frames_.take(samples * heard_element.bytes());
+  const int expected = follower_ ? follower_->offset() : 0;
+  const std::vector<AlignedPart> parts = follow_and_copy(expected, references, heard);
+
   Bunch bunch = queue().window(next_, samples);
   v1::Interval interval;
   *interval.mutable_samples() = queue().describe(next_, samples, {reference, surveillance});
   interval.mutable_samples()->set_history(chain_.history());
   interval.set_lead(chain_.lead());
-  const auto parts =
-      follower_ ? follower_->follow(queue(), next_) : std::vector<AlignedPart>{{next_, next_ + samples, 0}};
   if (follower_) {
     const auto weight = [](const AlignedPart& part) { return part.offset ? part.end - part.first : 0; };
     interval.mutable_alignment()->set_status(follower_->status());
@@ -73,11 +99,6 @@ void Aligner::emit_interval() {
   }
   bunch.set_body(interval);
 
-  const std::int64_t extended = chain_.history() + samples + chain_.lead();
-  const Element element = queue().element(reference);
-  const Element heard_element = queue().element(surveillance);
-  const Frame references = queue().copy(reference, next_ - chain_.history(), extended);
-  const Frame heard = frames_.take(samples * heard_element.bytes());
   for (const auto& [first, end, offset] : parts) {
     const std::int64_t count = end - first;
     const auto own =
@@ -86,7 +107,7 @@ void Aligner::emit_interval() {
     // Where the surveillance channel has no samples, at a slip or past an end of the run, the reference is silenced
     // too. Otherwise cancellation would put the direct signal in where there was none.
     const std::int64_t shifted = offset ? first + *offset : queue().end();
-    queue().copy(surveillance, shifted, into);
+    if (offset != expected) queue().copy(surveillance, shifted, into);
     fill_silence(own.first(std::clamp<std::int64_t>(queue().start() - shifted, 0, count) * element.bytes()), element);
     fill_silence(own.last(std::clamp<std::int64_t>(shifted + count - queue().end(), 0, count) * element.bytes()),
                  element);

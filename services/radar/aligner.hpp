@@ -23,6 +23,7 @@ class Aligner : public Cutter {
   void start_run(const v1::Samples& samples) override;
   void cut(bool run_over) override;
   void conclude() override;
+  std::vector<AlignedPart> follow_and_copy(int expected, const Frame& references, const Frame& heard);
   void emit_interval();
 
   RadarSettings settings_;

@@ -42,15 +42,20 @@ radar::OffsetEstimate OffsetFollower::measure(radar::OffsetFinder& finder, Sampl
 }
 
 /// Whether the direct signal is still where it was, in the middle of a span and after its end. That costs a tenth of a
-/// search. An echo could take its place after a slip, so now and then there is a search all the same.
+/// search. An echo could take its place after a slip, so now and then one probe looks at all offsets, and rarely there
+/// is a search all the same.
 bool OffsetFollower::holds(SampleQueue& queue, std::int64_t first, std::int64_t end) {
-  constexpr int most_spans_held = 15;
+  constexpr int most_spans_held = 255;
   if (!offset_ || status_ == v1::Alignment::UNRELATED || first == queue.start() || spans_held_ == most_spans_held)
     return false;
-  return std::ranges::all_of(std::array{(first + end - edge_span) / 2, std::min(end, queue.end() - edge_span)},
-                             [&, about = *offset_](std::int64_t position) {
-                               return measure(near_finder_, queue, position, edge_span, about).offset == 0;
-                             });
+  const std::array probes{(first + end - edge_span) / 2, std::min(end, queue.end() - edge_span)};
+  if (spans_held_ % 16 == 15) {
+    const radar::OffsetEstimate wide = measure(edge_finder_, queue, probes[0], edge_span);
+    if (wide.offset != offset_ || wide.swapped != (status_ == v1::Alignment::SWAPPED)) return false;
+  }
+  return std::ranges::all_of(probes, [&, about = *offset_](std::int64_t position) {
+    return measure(near_finder_, queue, position, edge_span, about).offset == 0;
+  });
 }
 
 /// A slip early in the span changes the offset of most of it. A late one shows only after its end.

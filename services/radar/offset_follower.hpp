@@ -29,6 +29,7 @@ class OffsetFollower {
   /// The parts of the interval at `position`.
   std::vector<AlignedPart> follow(SampleQueue& queue, std::int64_t position);
 
+  int offset() const { return offset_.value_or(0); }
   v1::Alignment::Status status() const { return status_; }
   void summarise() const;
 

@@ -7,6 +7,8 @@
 #include <numbers>
 #include <stdexcept>
 
+#include "common/compute/each.hpp"
+
 namespace wakeline::radar {
 namespace {
 
@@ -22,11 +24,12 @@ int terms_for(double z, double error) {
   return terms;
 }
 
-std::vector<float> taper(const AmbiguitySettings& settings) {
+Buffer<float> taper(Backend backend, const AmbiguitySettings& settings) {
   if (settings.window == Window::none) return {};
-  std::vector<float> hann(settings.samples);
-  for (int n = 0; n < settings.samples; ++n)
-    hann[n] = static_cast<float>(0.5 - 0.5 * std::cos(2 * pi * n / settings.samples));
+  Buffer<float> hann(backend, settings.samples);
+  Stream stream(backend);
+  stream.run(Each<HannStep>{{~std::uint64_t{0} / settings.samples, hann.data()}, settings.samples});
+  stream.wait();
   return hann;
 }
 
@@ -84,7 +87,7 @@ Ambiguity::Plan Ambiguity::cheapest_plan(const AmbiguitySettings& settings) {
 Ambiguity::Ambiguity(Backend backend, const AmbiguitySettings& settings)
     : shape_(settings.shape),
       plan_(cheapest_plan(settings)),
-      taper_(upload(backend, taper(settings))),
+      taper_(taper(backend, settings)),
       factors_(upload(backend, line_factors(shape_, plan_.batches.count, plan_.terms))),
       lags_(backend, std::size_t{1} * plan_.batches.count * plan_.terms * plan_.delays_per_pass),
       doppler_fft_(backend, plan_.batches.count, plan_.terms * plan_.delays_per_pass, Fft::Along::columns) {}

@@ -27,3 +27,5 @@ void run_on_gpu(const CombineStep& step, Stream& stream) {
 }
 
 }  // namespace wakeline::radar
+
+template void wakeline::run_on_gpu(const Each<radar::HannStep>&, Stream&);

@@ -56,6 +56,16 @@ class Ambiguity {
   Fft doppler_fft_;
 };
 
+/// Fills a table with Hann's window.
+struct HannStep {
+  std::uint64_t phase_step;  ///< In 2⁻⁶⁴ cycles.
+  float* window;
+
+  WAKELINE_HOST_DEVICE void operator()(int n) const {
+    window[n] = 0.5F - 0.5F * phasor(static_cast<std::uint32_t>(phase_step * n >> 32)).re;
+  }
+};
+
 /// Adds the terms of each line, for the delays of one pass.
 struct CombineStep {
   CorrelateStep pass;  ///< Its lags have been transformed across the batches.

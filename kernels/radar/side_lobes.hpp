@@ -17,7 +17,7 @@ struct Lobe {
 
 /// Sums one block of samples for one Lobe.
 struct LobeStep {
-  static constexpr int block = 8192;
+  static constexpr int block = 2048;
 
   const Complex* reference;
   int samples;

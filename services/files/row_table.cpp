@@ -1,19 +1,17 @@
 #include "services/files/row_table.hpp"
 
-#include <fmt/compile.h>
-
 #include <bit>
 #include <charconv>
-#include <cmath>
 
 #include "common/compute/threads.hpp"
 #include "common/text/words.hpp"
+#include "services/files/digits.hpp"
 #include "services/files/npy.hpp"
 
 namespace wakeline {
 
 constexpr std::size_t block_rows = 1024;
-constexpr std::size_t most_cell_bytes = 26;
+constexpr std::size_t most_cell_bytes = most_number_bytes + 1;
 
 RowTable::RowTable(const std::filesystem::path& path, std::vector<Column> columns)
     : file_(path), columns_(std::move(columns)), binary_(path.extension() == ".npy") {
@@ -40,12 +38,8 @@ char* RowTable::format(std::span<const double> rows, char* into) const {
         into = std::ranges::copy(std::bit_cast<std::array<char, sizeof bits>>(bits), into).out;
         continue;
       }
-      if (columns_[i].whole ||
-          (std::abs(value) < 1e15 && value == static_cast<double>(static_cast<std::int64_t>(value)))) {
-        into = std::to_chars(into, into + most_cell_bytes, static_cast<std::int64_t>(value)).ptr;
-      } else if (!std::isnan(value)) {
-        into = fmt::format_to(into, FMT_COMPILE("{}"), value);
-      }
+      into = columns_[i].whole ? std::to_chars(into, into + number_room, static_cast<std::int64_t>(value)).ptr
+                               : write_exactly(value, into);
       *into++ = i + 1 < columns_.size() ? ',' : '\n';
     }
   }
@@ -61,7 +55,7 @@ void RowTable::flush() {
   const std::size_t block = block_rows * columns_.size();
   std::vector<std::string_view> parts((pending_.size() + block - 1) / block);
   texts_.resize(std::max(texts_.size(), parts.size()));
-  for (std::vector<char>& text : texts_) text.resize(block * most_cell_bytes);
+  for (std::vector<char>& text : texts_) text.resize(block * most_cell_bytes + number_room);
   in_parallel(parts.size(), [&](std::size_t part) {
     const std::span rows = std::span(pending_).subspan(part * block);
     parts[part] = {texts_[part].data(), format(rows.first(std::min(block, rows.size())), texts_[part].data())};

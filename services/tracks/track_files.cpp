@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "common/compute/threads.hpp"
 #include "common/device/archive.hpp"
 #include "common/text/words.hpp"
 #include "services/files/result_folder.hpp"
@@ -59,10 +60,10 @@ class TrackFiles : public Device {
         folder_.table("track_hits.csv", "track,row,input,tube_id,isochrone_cm,side\n")};
   }
 
-  void add_track(const v1::Event& event, const v1::Track& track, std::string& rows) const {
+  static void add_track(std::int64_t number, const v1::Event& event, const v1::Track& track, std::string& rows) {
     const auto out = std::back_inserter(rows);
     fmt::format_to(out, "{},{},{},{},{:.6f},{},{},{:.3g},{},{:.3f},{:.3f},{},{:.6g},{},{:.2f},{},{},{:d},{:d},{:d}",
-                   tracks_, event.has_number() ? event.number() : event.t0_ns() + std::lround(track.t0_offset_ns()),
+                   number, event.has_number() ? event.number() : event.t0_ns() + std::lround(track.t0_offset_ns()),
                    track.charge(), if_known(track.has_pt_gev(), track.pt_gev()), track.phi_rad(),
                    if_known(track.has_pz_gev(), track.pz_gev()),
                    if_known(track.has_pt_sigma_gev(), track.pt_sigma_gev()), track.phi_sigma_rad(),
@@ -75,13 +76,13 @@ class TrackFiles : public Device {
   }
 
   /// Hits that stand in no file, such as added noise, have no row.
-  void add_hits(const v1::TrackHits& hits, bool tubes, std::string& rows) const {
+  static void add_hits(std::int64_t track, const v1::TrackHits& hits, bool tubes, std::string& rows) {
     const int count =
         tubes ? std::min({hits.ids_size(), hits.isochrones_cm_size(), hits.sides_size()}) : hits.rows_size();
     std::array<char, 128> row{};
     for (int i = 0; i < std::min({count, hits.rows_size(), hits.inputs_size()}); ++i) {
       if (hits.rows(i) < 0) continue;
-      char* end = fmt::format_to(row.data(), FMT_COMPILE("{},{},{}"), tracks_, hits.rows(i), hits.inputs(i));
+      char* end = fmt::format_to(row.data(), FMT_COMPILE("{},{},{}"), track, hits.rows(i), hits.inputs(i));
       const auto microns = static_cast<unsigned>(std::lround(
           std::fmin(std::fmax(hits.isochrones_cm().empty() ? 0 : hits.isochrones_cm(i), 0.F), 1e3F) * 1e4F));
       if (tubes)
@@ -92,25 +93,42 @@ class TrackFiles : public Device {
     }
   }
 
+  /// The rows of some of a message's events.
+  struct Part {
+    int first_event;
+    int end_event;
+    std::int64_t first_track;
+    std::string tracks, hits, points;
+  };
+
+  static void format(const v1::Tracks& message, Part& part) {
+    std::int64_t number = part.first_track;
+    for (int i = part.first_event; i < part.end_event; ++i) {
+      for (const v1::Track& track : message.events(i).tracks()) {
+        add_track(number, message.events(i), track, part.tracks);
+        add_hits(number, track.tubes(), true, part.hits);
+        add_hits(number++, track.points(), false, part.points);
+      }
+    }
+  }
+
   void write(const v1::Tracks& message) {
     by_event_ = message.by_event();
     if (message.events().empty()) return;
-    std::string tracks;
-    std::string hits;
-    std::string points;
-    for (const v1::Event& event : message.events()) {
-      for (const v1::Track& track : event.tracks()) {
-        add_track(event, track, tracks);
-        add_hits(track.tubes(), true, hits);
-        add_hits(track.points(), false, points);
-        ++tracks_;
-      }
+    constexpr int part_events = 256;
+    std::vector<Part> parts;
+    for (int i = 0; i < message.events_size(); ++i) {
+      if (i % part_events == 0) parts.push_back({i, std::min(i + part_events, message.events_size()), tracks_});
+      tracks_ += message.events(i).tracks_size();
     }
     events_ += message.events_size();
+    in_parallel(parts.size(), [&](std::size_t part) { format(message, parts[part]); });
     const auto [track_table, hit_table] = tables(message.by_event());
-    track_table.write(tracks);
-    hit_table.write(hits);
-    if (!points.empty()) folder_.table("track_points.csv", "track,row,input\n").write(points);
+    for (const Part& part : parts) {
+      track_table.write(part.tracks);
+      hit_table.write(part.hits);
+      if (!part.points.empty()) folder_.table("track_points.csv", "track,row,input\n").write(part.points);
+    }
   }
 
   Context& context_;

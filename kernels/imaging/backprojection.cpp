@@ -15,21 +15,22 @@ struct alignas(64) TileWork {
   static constexpr int strip = 4 * tile_side;
 
   std::array<Segment, strip> fetched;
-  std::array<int, strip> segment;
+  std::array<std::uint32_t, strip> bytes;  ///< From the echo's start, so that the fetching needs no arithmetic.
   std::array<float, strip> along, turn_re, turn_im;
   std::array<float, tile_pixels> re, im;
   std::array<double, tile_pixels> x, y, z;
 
-  WAKELINE_HOST_DEVICE void note(int i, const Reading& reading) {
-    segment[i] = reading.segment;
+  WAKELINE_HOST_DEVICE void note(int i, const Reading& reading, int offset = 0) {
+    bytes[i] = static_cast<std::uint32_t>(reading.segment + offset) * std::uint32_t{sizeof(Segment)};
     along[i] = reading.along;
     turn_re[i] = reading.turn.re;
     turn_im[i] = reading.turn.im;
   }
 
-  WAKELINE_HOST_DEVICE void add(int first, const Segment* echo, int offset) {
+  WAKELINE_HOST_DEVICE void add(int first, const Segment* echo) {
     WAKELINE_UNROLLED
-    for (int i = 0; i < strip; ++i) fetched[i] = echo[segment[i] + offset];
+    for (int i = 0; i < strip; ++i)
+      fetched[i] = *reinterpret_cast<const Segment*>(reinterpret_cast<const std::byte*>(echo) + bytes[i]);
     for (int i = 0; i < strip; ++i) {
       const float value_re = fetched[i].middle.re + fetched[i].rise.re * along[i];
       const float value_im = fetched[i].middle.im + fetched[i].rise.im * along[i];
@@ -44,9 +45,10 @@ WAKELINE_VECTORISED void add_cubic(TileWork& work, const Expansion expansion, co
     for (int start = 0; start < TileWork::strip; start += tile_side) {
       const int x = (first + start) / tile_side;
       const Column column = Column::of(expansion, static_cast<float>(x) - Tile::reach);
-      for (int y = 0; y < tile_side; ++y) work.note(start + y, column(static_cast<float>(y) - Tile::reach));
+      for (int y = 0; y < tile_side; ++y)
+        work.note(start + y, column(static_cast<float>(y) - Tile::reach), expansion.segment - rounder_bits);
     }
-    work.add(first, echo, expansion.segment - rounder_bits);
+    work.add(first, echo);
   }
 }
 
@@ -58,7 +60,7 @@ WAKELINE_VECTORISED void add_exactly(TileWork& work, const Ping ping, int segmen
       work.note(i, read_exactly<plain, tapered>(ping, segments, beam,
                                                 {work.x[first + i], work.y[first + i], work.z[first + i]}));
     }
-    work.add(first, echo, 0);
+    work.add(first, echo);
   }
 }
 

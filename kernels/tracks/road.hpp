@@ -51,11 +51,21 @@ WAKELINE_SHARED void arrange(const Search& search, const Arc& arc) {
 /// Lists in `unsorted` the free hits near the seed that pass a test.
 template <class Test>
 WAKELINE_HOST_DEVICE void collect(Search& search, Test test) {
+  // Each thread fetches its next hit before it tests this one.
+  Hit next{};
+  std::int32_t next_owner = 0;
+  const auto fetch = [&](int i) {
+    next = search.whole_hit(std::min(i, search.window.end - 1));
+    next_owner = search.field.owners[std::min(i, search.window.end - 1)];
+  };
+  fetch(search.near.first + Team::lane());
   search.road_size = Team::select(
       search.near.first, search.near.end, Road::room,
       [&](int i) {
-        const Hit hit = search.whole_hit(i);
-        return search.is_free(i) && test(hit);
+        const Hit hit = next;
+        const bool is_free = next_owner == unowned;
+        fetch(i + Team::size);
+        return is_free && test(hit);
       },
       [&](int i, int place) { search.scratch.road.unsorted[place] = i; });
 }

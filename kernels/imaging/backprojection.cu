@@ -11,36 +11,43 @@ namespace {
 constexpr int thread_pixels = 16;
 constexpr int row_stride = tile_side / thread_pixels;
 constexpr int threads = tile_side * row_stride;
-constexpr unsigned segment_bytes = sizeof(Segment);
+
+/// A thread's sums in shared memory. Their parts lie apart, so that they need not be in neighbouring registers.
+struct Sums {
+  float* own;
+
+  __device__ Complex get(int i) const { return {own[2 * i * threads], own[(2 * i + 1) * threads]}; }
+  __device__ void set(int i, Complex sum) const { own[2 * i * threads] = sum.re, own[(2 * i + 1) * threads] = sum.im; }
+};
 
 /// A thread's pixels, in one column of a tile. Their sums wait in shared memory, and come into registers for a run of
 /// pulses that have one method. Each call adds such a run, and returns the pulse after it.
 struct ThreadPixels {
   const Backprojection& step;
   const Expansion* expansions;
+  /// What an expansion's Readings count from. Taken whole from memory, it gives an address in one instruction.
+  const Segment* const* origins;
   int first;
   int count;
   int x;
   int y;
-  Complex* sums;
+  Sums sums;
 
-  /// Places in the echoes are 32-bit counts of bytes, which may wrap round on their way. They save registers.
-  __device__ unsigned start_of(int pulse) const { return (first + pulse) * step.segments * segment_bytes; }
+  __device__ const Segment* start_of(int pulse) const { return step.echoes + (first + pulse) * step.segments; }
 
-  __device__ void add(unsigned origin, const Reading& reading, Complex& sum) const {
-    const unsigned offset = origin + reading.segment * segment_bytes;
-    const float4 parts = __ldg(reinterpret_cast<const float4*>(reinterpret_cast<const char*>(step.echoes) + offset));
+  __device__ void add(const Segment* origin, const Reading& reading, Complex& sum) const {
+    const float4 parts = __ldg(reinterpret_cast<const float4*>(origin + reading.segment));
     sum = multiply_add(Segment{{parts.x, parts.y}, {parts.z, parts.w}}.at(reading.along), reading.turn, sum);
   }
 
   __device__ int add_cubics(int pulse) const {
     Complex own[thread_pixels];
 #pragma unroll
-    for (int i = 0; i < thread_pixels; ++i) own[i] = sums[i * threads];
+    for (int i = 0; i < thread_pixels; ++i) own[i] = sums.get(i);
     do {
       const Expansion expansion = expansions[pulse];
       const Column column = Column::of(expansion, x - Tile::reach).from(y - (row_stride - 1) / 2.F);
-      const unsigned origin = start_of(pulse) + (expansion.segment - rounder_bits) * segment_bytes;
+      const Segment* const origin = origins[pulse];
 #pragma unroll
       for (int i = 0; i < thread_pixels / 2; ++i) {
         const float row = (i + 0.5F) * row_stride;
@@ -49,7 +56,7 @@ struct ThreadPixels {
       }
     } while (++pulse < count && expansions[pulse].method == Expansion::cubic);
 #pragma unroll
-    for (int i = 0; i < thread_pixels; ++i) sums[i * threads] = own[i];
+    for (int i = 0; i < thread_pixels; ++i) sums.set(i, own[i]);
     return pulse;
   }
 
@@ -66,7 +73,7 @@ struct ThreadPixels {
       for (int i = 0; i < together; ++i) {
         const int row = y + (group + i) * row_stride;
         points[i] = tile.point(x, row, step.rise_m(tile, blockIdx.x * tile_side + x, blockIdx.y * tile_side + row));
-        own[i] = sums[(group + i) * threads];
+        own[i] = sums.get(group + i);
       }
 #pragma unroll 1
       for (int next = pulse; next < end; ++next) {
@@ -76,7 +83,7 @@ struct ThreadPixels {
           add(start_of(next), read_exactly<plain, tapered>(ping, step.segments, step.beam, points[i]), own[i]);
       }
 #pragma unroll
-      for (int i = 0; i < together; ++i) sums[(group + i) * threads] = own[i];
+      for (int i = 0; i < together; ++i) sums.set(group + i, own[i]);
     }
     return end;
   }
@@ -96,14 +103,15 @@ struct ThreadPixels {
   }
 };
 
-__global__ void __launch_bounds__(threads, 12) backproject(const __grid_constant__ Backprojection step) {
+__global__ void __launch_bounds__(threads, 8) backproject(const __grid_constant__ Backprojection step) {
   __shared__ Expansion expansions[threads];
-  __shared__ Complex all_sums[thread_pixels * threads];
+  __shared__ const Segment* origins[threads];
+  __shared__ float all_sums[2 * thread_pixels * threads];
   const Tile& tile = step.tiles[blockIdx.y * gridDim.x + blockIdx.x];
   // Eight lanes share a load, and as a block of 4 × 2 pixels they need few cache lines.
   const int x = threadIdx.x % 4 + threadIdx.x / (4 * row_stride) * 4;
   const int y = threadIdx.x / 4 % row_stride;
-  Complex* const sums = all_sums + threadIdx.x;
+  const Sums sums{all_sums + threadIdx.x};
   const auto pixel = [&](int i) -> Complex* {
     const int column = blockIdx.x * tile_side + x;
     const int row = blockIdx.y * tile_side + y + i * row_stride;
@@ -114,16 +122,21 @@ __global__ void __launch_bounds__(threads, 12) backproject(const __grid_constant
   for (int first = 0; first < step.pulses; first += threads) {
     const int count = min(threads, step.pulses - first);
     __syncthreads();
-    if (threadIdx.x < count)
-      expansions[threadIdx.x] = expand(step.pings[first + threadIdx.x], step.segments, step.beam, tile);
+    if (threadIdx.x < count) {
+      const int pulse = first + threadIdx.x;
+      expansions[threadIdx.x] = expand(step.pings[pulse], step.segments, step.beam, tile);
+      origins[threadIdx.x] = step.echoes + pulse * step.segments + (expansions[threadIdx.x].segment - rounder_bits);
+    }
     if (!__syncthreads_or(threadIdx.x < count && expansions[threadIdx.x].method != Expansion::unseen)) continue;
-    for (int i = 0; !loaded && i < thread_pixels; ++i) sums[i * threads] = pixel(i) ? *pixel(i) : Complex{};
+#pragma unroll 1
+    for (int i = 0; !loaded && i < thread_pixels; ++i) sums.set(i, pixel(i) ? *pixel(i) : Complex{});
     loaded = true;
-    const ThreadPixels own{step, expansions, first, count, x, y, sums};
+    const ThreadPixels own{step, expansions, origins, first, count, x, y, sums};
     for (int pulse = 0; pulse < count;) pulse = own.add_run(pulse, tile);
   }
+#pragma unroll 1
   for (int i = 0; loaded && i < thread_pixels; ++i) {
-    if (pixel(i)) *pixel(i) = sums[i * threads];
+    if (pixel(i)) *pixel(i) = sums.get(i);
   }
 }
 

@@ -48,6 +48,13 @@ class ArrayView {
     });
   }
 
+  /// Asks the cache for those of these values that it has.
+  void prefetch(std::size_t first, std::size_t count) const {
+    const std::size_t width = Element{scalar_}.bytes();
+    for (std::size_t at = first * width; at < std::min((first + count) * width, frame_.bytes.size()); at += 64)
+      __builtin_prefetch(&frame_.bytes[at], 0, 2);
+  }
+
   template <class T>
   void read(std::size_t first, std::span<T> into) const {
     each<T>(first, into.size(), [to = into.data()](std::size_t i, T value) { to[i] = value; });

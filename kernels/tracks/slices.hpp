@@ -44,18 +44,20 @@ class Slicer {
     // Where there is no pause, the slices on either side of this one must not reach the same hit.
     const std::int64_t least_end = time_of(0) + 2 * reach_;
     int least = std::min(end, least_hits);
-    while (least + 8 <= end && time_of(least + 7) <= least_end) least += 8;
-    while (least < end && (time_of(least) <= least_end || gap(least) == 0)) ++least;
-    if (const Gap early = widest_gap(1, least, time_of); early.length > reach_)
-      return take(place_of(early, time_of), true);
+    while (least + 64 <= end && time_of(least + 63) <= least_end) least += 64;
+    for (int step = 32; step > 0; step /= 2) {
+      const int further = std::min(least + step, end);
+      least += (further - least) * static_cast<int>(time_of(further - 1) <= least_end);
+    }
+    while (least < end && gap(least) == 0) ++least;
+    if (const Gap early = widest_gap(1, least, time_of); early.length > reach_) return take(early.cut, true);
 
     const int choices_end = least + least_hits + 1;
-    const Gap chosen = widest_gap(least, std::min(end, choices_end), time_of);
-    const int cut = chosen.length > 0 ? place_of(chosen, time_of) : 0;
-    if (chosen.length > reach_ || choices_end <= end) return take(cut, chosen.length > reach_);
+    const auto [cut, widest] = widest_gap(least, std::min(end, choices_end), time_of);
+    if (widest > reach_ || choices_end <= end) return take(cut, widest > reach_);
     if (gap(end) > reach_) return take(end, true);
     if (end < most_slice_hits) return std::nullopt;
-    if (cut != 0) return take(cut, false);
+    if (widest > 0) return take(cut, false);
     blind_until_ = time_of(end - 1) + reach_;
     paused_ = true;
     return Slice{end, flooded};
@@ -68,34 +70,26 @@ class Slicer {
   static constexpr int least_hits = 128;
 
   struct Gap {
-    int from;             ///< It ends at this hit or one soon after.
+    int cut;              ///< The hit after it.
     std::int64_t length;  ///< One over the reach for every pause.
   };
 
-  /// The first pause before one of these hits, or else the first of the widest gaps. Whole blocks are vectorised.
+  /// The first pause before one of these hits, or else the first of the widest gaps.
   template <class Time>
   Gap widest_gap(int first, int end, const Time& time_of) const {
-    constexpr int block = 32;
-    Gap widest{first, 0};
-    for (int from = first; from < end && widest.length <= reach_; from += block) {
-      std::int64_t most = 0;
-      const auto consider = [&](int i) { most = std::max<std::int64_t>(most, time_of(i) - time_of(i - 1)); };
-      if (end - first >= block) {
-        // The last block steps back to be whole.
-        from = std::min(from, end - block);
-        for (int i = 0; i < block; ++i) consider(from + i);
-      } else {
-        for (int i = from; i < end; ++i) consider(i);
+    // With its length and its place in one number, the search is a maximum, which is vectorised and has no branch.
+    constexpr std::int64_t places = std::int64_t{2} * most_slice_hits;
+    std::int64_t best = 0;
+    const auto search = [&](std::int64_t from, std::int64_t count) {
+      for (std::int64_t i = from; i < from + count; ++i) {
+        const std::int64_t length = std::min<std::int64_t>(time_of(i) - time_of(i - 1), reach_ + 1);
+        best = std::max(best, length * places + (places - 1 - i));
       }
-      widest = most > widest.length ? Gap{from, std::min(most, reach_ + 1)} : widest;
-    }
-    return widest;
-  }
-
-  template <class Time>
-  static int place_of(Gap gap, const Time& time_of) {
-    while (time_of(gap.from) - time_of(gap.from - 1) < gap.length) ++gap.from;
-    return gap.from;
+    };
+    constexpr int block = 8;
+    search(first, (end - first) < block ? end - first : (end - first) / block * block);
+    if (end - first >= block) search(end - block, block);
+    return {static_cast<int>(places - 1 - best % places), best / places};
   }
 
   Slice take(int hits, bool pause) {

@@ -12,11 +12,10 @@ namespace wakeline {
 
 using namespace std::chrono_literals;
 
-WAKELINE_VECTORISED [[gnu::flatten]] static std::optional<tracks::Slice> next_slice(tracks::Slicer& slicer,
-                                                                                    const std::int64_t* times,
-                                                                                    int count,
-                                                                                    std::int64_t known_until) {
-  return slicer.next(count, [times](int i) { return times[i]; }, known_until);
+/// It has no hits if the slice is not yet certain.
+WAKELINE_VECTORISED [[gnu::flatten]] static tracks::Slice next_slice(tracks::Slicer& slicer, const std::int64_t* times,
+                                                                     int count, std::int64_t known_until) {
+  return slicer.next(count, [times](std::int64_t i) { return times[i]; }, known_until).value_or(tracks::Slice{});
 }
 
 Buncher::Buncher(const TracksSettings& settings, Context& context)
@@ -72,20 +71,20 @@ void Buncher::cut_slices() {
     if (!slicer_) slicer_.emplace(reach);
     const std::int64_t* const times = &queue.hits().times[queue.first()];
     const auto count = static_cast<int>(std::min<std::size_t>(queue.ready(), tracks::most_slice_hits + 1));
-    const auto slice = next_slice(*slicer_, times, count, queue.known_until());
-    if (!slice) return;
+    const tracks::Slice slice = next_slice(*slicer_, times, count, queue.known_until());
+    if (slice.hits == 0) return;
     const bool flood =
-        slice->round == tracks::flooded || is_flood(std::span(queue.hits().tubes).subspan(queue.first(), slice->hits));
+        slice.round == tracks::flooded || is_flood(std::span(queue.hits().tubes).subspan(queue.first(), slice.hits));
     if (flood) {
       if (std::has_single_bit(static_cast<std::uint64_t>(++floods_)))
-        spdlog::warn("too many tubes fired at once: {} {} {} are not searched", counted(slice->hits, "hit"),
+        spdlog::warn("too many tubes fired at once: {} {} {} are not searched", counted(slice.hits, "hit"),
                      merger_.by_event() ? "of event" : "from the time", times[0]);
-      flooded_ += slice->hits;
+      flooded_ += slice.hits;
     } else {
-      window_.add(queue.hits(), queue.first(), *slice, 2 * reach + 1, merger_.has_isochrones());
-      hits_ += slice->hits;
+      window_.add(queue.hits(), queue.first(), slice, 2 * reach + 1, merger_.has_isochrones());
+      hits_ += slice.hits;
     }
-    queue.drop_ready(slice->hits);
+    queue.drop_ready(slice.hits);
     at_pause_ = flood || slicer_->at_pause();
     // A pause needs no overlap, so one is waited for a little.
     const bool full = window_.is_long() || window_.hits() >= (at_pause_ ? bunch_hits_ : bunch_hits_ + bunch_hits_ / 16);

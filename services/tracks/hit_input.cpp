@@ -88,14 +88,22 @@ WAKELINE_VECTORISED [[gnu::flatten]] bool HitInput::look_up() {
   const std::span times(hits_.times);
   const std::span tubes(hits_.tubes);
   std::uint64_t bits = 0;
-  bunch_->times.each<std::uint64_t>(next_, times.size(), [times, base, &bits](std::size_t i, std::uint64_t given) {
-    bits |= given;
-    times[i] = static_cast<std::int64_t>(base + given);
-  });
-  bunch_->tubes.each<std::uint64_t>(next_, tubes.size(),
-                                    [tubes, usable = usable_.data()](std::size_t i, std::uint64_t id) {
-                                      tubes[i] = usable[std::min(id, small_ids)];
-                                    });
+  // The next chunk is fetched a little at a time, so that memory works while this one is looked up.
+  constexpr std::size_t step = 128;
+  for (std::size_t first = 0; first < times.size(); first += step) {
+    const std::size_t count = std::min(step, times.size() - first);
+    bunch_->times.prefetch(next_ + chunk + first, step);
+    bunch_->tubes.prefetch(next_ + chunk + first, step);
+    bunch_->times.each<std::uint64_t>(next_ + first, count,
+                                      [to = &times[first], base, &bits](std::size_t i, std::uint64_t given) {
+                                        bits |= given;
+                                        to[i] = static_cast<std::int64_t>(base + given);
+                                      });
+    bunch_->tubes.each<std::uint64_t>(next_ + first, count,
+                                      [to = &tubes[first], usable = usable_.data()](std::size_t i, std::uint64_t id) {
+                                        to[i] = usable[std::min(id, small_ids)];
+                                      });
+  }
   if (bits >= 1U << 31 || std::accumulate(tubes.begin(), tubes.end(), std::uint16_t{0},
                                           [](std::uint16_t a, std::uint16_t b) { return std::max(a, b); }) == no_tube)
     return false;
@@ -146,9 +154,10 @@ void HitInput::drop_invalid(v1::LostHits& lost) {
 
 void HitInput::drop_late(std::int64_t bound, std::int64_t earliest, v1::LostHits& lost) {
   const std::span times(hits_.times);
+  took_in_order_ = in_order(times);
   // Where none can be late, the last whole block alone sets the clock.
   const bool in_time =
-      times.size() > 4 * clock_block && times[0] >= std::max(complete_before_, earliest) && in_order(times);
+      times.size() > 4 * clock_block && times[0] >= std::max(complete_before_, earliest) && took_in_order_;
   const std::size_t skipped = in_time ? (times.size() / clock_block - 2) * clock_block : 0;
   kept_.clear();
   for (std::size_t i = skipped; i < times.size(); ++i) {

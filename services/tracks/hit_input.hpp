@@ -24,6 +24,7 @@ class HitInput {
 
   /// The next hits that are valid, and not before `earliest`. Throws InputError for a wrong one that was recorded.
   CheckedHits& take(std::int64_t earliest, v1::LostHits& lost);
+  bool took_in_order() const { return took_in_order_; }
 
   /// None of its later hits is before this time, unless it is late.
   std::int64_t complete_before() const { return complete_before_; }
@@ -61,6 +62,7 @@ class HitInput {
   std::vector<float> values_;
   std::vector<std::size_t> kept_;
   CheckedHits hits_;
+  bool took_in_order_ = false;
 
   std::int64_t complete_before_ = 0;
   std::int64_t block_time_ = 0;

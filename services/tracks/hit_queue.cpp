@@ -60,11 +60,11 @@ WAKELINE_VECTORISED bool in_order(std::span<const std::int64_t> times) {
   return steps >= 0;
 }
 
-void HitQueue::add(CheckedHits& hits) {
+void HitQueue::add(CheckedHits& hits, bool ordered) {
   const std::size_t before = hits_.size();
   hits_.append(hits);
-  if (sorted_end_ == before && in_order(std::span(hits_.times).subspan(std::max<std::size_t>(before, 1) - 1)))
-    sorted_end_ = hits_.size();
+  const bool follows = before == 0 || before == hits_.size() || hits_.times[before - 1] <= hits_.times[before];
+  if (sorted_end_ == before && ordered && follows) sorted_end_ = hits_.size();
 }
 
 void HitQueue::sort() {

@@ -53,8 +53,8 @@ bool in_order(std::span<const std::int64_t> times);
 /// Puts hits in the order of time, at a cost for each that does not grow with the stream.
 class HitQueue {
  public:
-  /// No hit may be before `known_until()`.
-  void add(CheckedHits& hits);
+  /// No hit may be before `known_until()`. `ordered` says that their times never fall.
+  void add(CheckedHits& hits, bool ordered);
 
   /// No hit will come before `time`. Unless `at_once`, sorting waits until it is worth its while.
   void release_before(std::int64_t time, bool at_once);

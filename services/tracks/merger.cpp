@@ -85,7 +85,7 @@ bool Merger::advance() {
   const bool moves = link != nullptr && link->input.has_hits();
   if (moves) {
     CheckedHits& hits = link->input.take(queue_.known_until(), lost_);
-    queue_.add(hits);
+    queue_.add(hits, link->input.took_in_order());
     for (Link& other : links_) {
       if (other.awaited || other.ended || link->recorded) continue;
       other.passed_by += hits.size();

@@ -26,7 +26,7 @@ int plan_windows(std::span<const Slice> slices, std::span<const std::int32_t> ti
       return reach_ns > 0 && std::int64_t{times[late]} - times[early] <= reach_ns;
     };
     const int earliest = std::max(reached[round], first - most_slice_hits);
-    const int latest = std::min<std::int64_t>(std::ssize(times), window.own_end + most_slice_hits);
+    const int latest = std::min(static_cast<int>(times.size()), window.own_end + most_slice_hits);
     for (const int stride : {16, 4, 1}) {
       while (window.first - stride >= earliest && in_reach(window.first - stride, first)) window.first -= stride;
       while (window.end + stride <= latest && in_reach(window.own_end - 1, window.end + stride - 1))

@@ -12,11 +12,15 @@ namespace wakeline {
 
 using namespace std::chrono_literals;
 
+namespace {
+
 /// It has no hits if the slice is not yet certain.
-WAKELINE_VECTORISED [[gnu::flatten]] static tracks::Slice next_slice(tracks::Slicer& slicer, const std::int64_t* times,
-                                                                     int count, std::int64_t known_until) {
+WAKELINE_VECTORISED [[gnu::flatten]] tracks::Slice next_slice(tracks::Slicer& slicer, const std::int64_t* times,
+                                                              int count, std::int64_t known_until) {
   return slicer.next(count, [times](std::int64_t i) { return times[i]; }, known_until).value_or(tracks::Slice{});
 }
+
+}  // namespace
 
 Buncher::Buncher(const TracksSettings& settings, Context& context)
     : context_(context),

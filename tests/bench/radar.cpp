@@ -65,7 +65,7 @@ void detect(benchmark::State& state, Backend backend, const Size& size) {
   for (const Echo& echo : {Echo{0, 0, 40}, {size.shape.delays - 1.0, 0, 20}, {300, 77.3, -25}})
     add_echo(surveillance, reference, settings.history(), echo);
 
-  // As in a worker, the streams are made in a row. CUDA hands out its eight queues by turns, so each gets its own.
+  // As in a worker, the streams are made before the chains.
   std::deque<Stream> streams;
   while (std::ssize(streams) < (backend == Backend::cuda ? RuntimeSettings().in_flight : 1))
     streams.emplace_back(backend);

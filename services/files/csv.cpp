@@ -3,9 +3,8 @@
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
-#include <charconv>
-#include <cmath>
 
+#include "common/compute/threads.hpp"
 #include "common/text/words.hpp"
 
 namespace wakeline {
@@ -23,20 +22,13 @@ std::string letters_of(std::string_view name) {
 
 std::string_view first_name(std::string_view names) { return names.substr(0, names.find(' ')); }
 
-bool is_remark(std::string_view record) { return record.starts_with('#') && !is_spreadsheet_error(record); }
-
-bool may_be_thousands(std::string_view cell, char mark) {
-  const std::size_t place = cell.find(mark);
-  const std::string_view whole = trimmed(cell.substr(0, place), "+-");
-  return place != std::string_view::npos && cell.size() == place + 4 && !whole.empty() && whole.size() <= 3 &&
-         whole[0] != '0';
-}
-
 }  // namespace
 
 CsvReader::CsvReader(ByteSource source, std::vector<std::string> known)
     : records_(std::move(source)), known_(std::move(known)) {
-  if (!records_.source().is_pipe()) read_header();
+  origin_ = records_.source().name();
+  piped_ = records_.source().is_pipe();
+  if (!piped_) read_header();
 }
 
 CsvReader CsvReader::of_file(const std::string& path, std::vector<std::string> known) {
@@ -126,104 +118,43 @@ int CsvReader::require(std::string_view name) const {
   throw InputError("{}: has no column {}; its header is '{}'", source().name(), name, excerpt(header_));
 }
 
+std::optional<std::string_view> CsvReader::next_record() {
+  return std::exchange(first_row_waits_, false) ? std::optional<std::string_view>(first_row_) : records_.next();
+}
+
 bool CsvReader::next_row() {
-  while (const auto record =
-             std::exchange(first_row_waits_, false) ? std::optional<std::string_view>(first_row_) : records_.next()) {
-    // Files that were joined have their header again.
-    if (is_remark(*record) || *record == header_) continue;
-    split_cells(*record, separator_, cells_);
-    while (!cells_.empty() && cells_.back().empty()) cells_.pop_back();
-    if (!cells_.empty()) return true;
+  while (const auto record = next_record()) {
+    if (take(*record, line())) return true;
   }
   return false;
 }
 
-void CsvReader::refuse(int column, std::string_view cause) const {
-  if (is_blank(column)) throw BadRow("{}:{}: has no value for {}", source().name(), line(), names_[column]);
-  throw BadRow("{}:{}: {} '{}' {}", source().name(), line(), names_[column], excerpt(cells_[column]), cause);
-}
-
-std::string_view CsvReader::text(int column) const {
-  if (cells_.size() > names_.size()) {
-    throw BadRow("{}:{}: has {} cells, and the header has {}{}", source().name(), line(), cells_.size(), names_.size(),
-                 separator_ == ',' ? "; write decimals with a point" : "");
+std::size_t CsvReader::hold_parts(std::size_t most) {
+  constexpr std::size_t most_bytes = 16 << 20;
+  held_.clear();
+  held_text_.clear();
+  while (held_.size() < most && held_text_.size() < most_bytes) {
+    const auto record = next_record();
+    if (!record) break;
+    held_.push_back({held_text_.size(), record->size(), line()});
+    held_text_ += *record;
   }
-  if (is_blank(column)) refuse(column, "");
-  return cells_[column];
+  return (held_.size() + part_rows - 1) / part_rows;
 }
 
-/// The cell with a decimal point and a plain minus sign.
-std::string CsvReader::decimal(int column) const {
-  std::string cell = replaced(std::string(text(column)), "\u2212", "-");
-  const std::size_t comma = cell.find(',');
-  if (comma == std::string::npos) return cell;
-  if (cell.find_first_of(",.", comma + 1) != std::string::npos || cell.find('.') < comma)
-    refuse(column, "is not a number; write it with no separator of thousands");
-  if (pointed_line_ > 0)
-    refuse(column,
-           fmt::format("has a decimal comma, so the point in line {} may be a separator of thousands", pointed_line_));
-  if (may_be_thousands(cell, ',') && separator_ != ';' && !decimal_commas_)
-    refuse(column, "may have a decimal comma or a separator of thousands; write it with a point, or with neither");
-  decimal_commas_ = true;
-  cell[comma] = '.';
-  return cell;
-}
-
-double CsvReader::number(int column) const {
-  auto value = parse_number(text(column));
-  if (value && separator_ == ';' && may_be_thousands(cells_[column], '.')) {
-    if (decimal_commas_) refuse(column, "may have a separator of thousands, since the file has decimal commas");
-    if (!source().is_pipe()) pointed_line_ = line();
-  }
-  if (!value) value = parse_number(decimal(column));
-  if (!value)
-    refuse(column,
-           line() == first_row_line_ ? "is not a number; if this row has units, start it with #" : "is not a number");
-  return *value;
-}
-
-double CsvReader::number(int column, double least, double most) const {
-  const double value = number(column);
-  if (value < least || value > most) refuse(column, fmt::format("is not between {} and {}", least, most));
-  return value;
-}
-
-std::int64_t CsvReader::rounded(int column, std::int64_t least, std::int64_t most) const {
-  const std::string_view cell = text(column);
-  std::int64_t whole = 0;
-  const auto [end, error] = std::from_chars(cell.data(), cell.data() + cell.size(), whole);
-  if (error != std::errc{} || end != cell.data() + cell.size()) {
-    number(column, static_cast<double>(least), static_cast<double>(most));
-    if (separator_ == ';' && may_be_thousands(cell, '.'))
-      refuse(column, "may have a decimal point or a separator of thousands; write it with a comma, or with neither");
-    const std::string plain = decimal(column);
-    const long double exact = std::strtold(plain.c_str(), nullptr);
-    const std::size_t exponent = plain.find_first_of("eE");
-    // A spreadsheet writes 1000000000000123 as 1E+15.
-    if (exponent != std::string::npos &&
-        std::fabs(exact) >= std::max(1e11, std::pow(10.0, static_cast<double>(exponent))))
-      refuse(column, "has lost its last digits; save the column as whole numbers");
-    whole = std::llround(exact);
-  }
-  if (whole < least || whole > most) refuse(column, fmt::format("is not between {} and {}", least, most));
-  return whole;
-}
-
-std::int64_t CsvReader::integer(int column, std::int64_t least, std::int64_t most) const {
-  const std::int64_t whole = rounded(column, least, most);
-  const std::string_view cell = text(column);
-  if (std::ranges::all_of(cell, [](char letter) { return letter >= '0' && letter <= '9'; })) return whole;
-  if (cell.size() > 4 && cell[cell.size() - 4] == ',') refuse(column, "must be a whole number, with no comma");
-  if (number(column) != static_cast<double>(whole)) refuse(column, "is not a whole number");
-  return whole;
-}
-
-bool CsvReader::flag(int column) const {
-  const std::string word = is_blank(column) ? "0" : lower_case(text(column));
-  if (word == "true" || word == "yes") return true;
-  if (word == "false" || word == "no" || parse_number(word) == 0) return false;
-  if (parse_number(word) != 1) refuse(column, "is neither 1, true or yes, nor 0, false or no");
-  return true;
+/// A part that fails, or shows a new habit, bears on those after it. From there on they are read again, in order.
+void CsvReader::each_part(const std::function<void(std::size_t, CsvRow&)>& read) {
+  std::vector<std::uint8_t> plain((held_.size() + part_rows - 1) / part_rows);
+  in_parallel(plain.size(), [&](std::size_t part) {
+    CsvRow row = static_cast<const CsvRow&>(*this);
+    try {
+      read(part, row);
+      plain[part] = row.habits_ == habits_ ? 1 : 0;
+    } catch (const BadRow&) {
+      plain[part] = 0;
+    }
+  });
+  for (std::size_t part = std::ranges::find(plain, 0) - plain.begin(); part < plain.size(); ++part) read(part, *this);
 }
 
 }  // namespace wakeline

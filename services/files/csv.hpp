@@ -1,25 +1,20 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "common/text/error.hpp"
 #include "services/files/csv_records.hpp"
+#include "services/files/csv_row.hpp"
 
 namespace wakeline {
-
-/// One row is wrong. Those after it can still be read.
-class BadRow : public InputError {
- public:
-  using InputError::InputError;
-};
 
 /// Reads a table with a header, as spreadsheets and scripts save it.
 ///
 /// Cells are separated by commas, semicolons, tabs, bars or blanks. Titles above the header, empty rows and lines that
 /// start with # are skipped. In a column's name only letters and digits count, in either case.
-class CsvReader {
+class CsvReader : public CsvRow {
  public:
   /// Each of `known` is a column's name, and then any others for it, separated by blanks: "tube_id tube".
   /// The header has two of them at least. A pipe's is not waited for here.
@@ -42,37 +37,43 @@ class CsvReader {
   /// Returns false at the end, or while a pipe has no whole row.
   bool next_row();
 
-  /// These throw BadRow.
-  std::string_view text(int column) const;
-  double number(int column) const;
-  double number(int column, double least, double most) const;
-  std::int64_t integer(int column, std::int64_t least, std::int64_t most) const;
-  /// Whole numbers keep all their digits, and others are rounded.
-  std::int64_t rounded(int column, std::int64_t least, std::int64_t most) const;
-  /// 1, true or yes; 0, false, no or nothing.
-  bool flag(int column) const;
-  bool is_blank(int column) const { return column >= std::ssize(cells_) || cells_[column].empty(); }
-
-  [[noreturn]] void refuse(int column, std::string_view cause) const;
+  /// Reads up to `most` rows of a file on all threads, and returns the parts that `add(row, part)` has made of them, in
+  /// their order. The result and any BadRow are those of reading row by row.
+  template <class Part, class Add>
+  std::vector<Part> read_parts(std::size_t most, Add add) {
+    std::vector<Part> parts(hold_parts(most));
+    each_part([&](std::size_t part, CsvRow& row) {
+      Part made;
+      for (std::size_t i = part * part_rows; i < std::min(held_.size(), (part + 1) * part_rows); ++i) {
+        if (row.take(std::string_view(held_text_).substr(held_[i].first, held_[i].size), held_[i].line)) add(row, made);
+      }
+      parts[part] = std::move(made);
+    });
+    return parts;
+  }
 
  private:
+  struct Held {
+    std::size_t first;
+    std::size_t size;
+    std::int64_t line;
+  };
+  static constexpr std::size_t part_rows = 2048;
+
   bool is_header(std::string_view record);
   void prefer_later_header();
   void warn_of_near_names() const;
-  std::string decimal(int column) const;
+  std::optional<std::string_view> next_record();
+  std::size_t hold_parts(std::size_t most);
+  void each_part(const std::function<void(std::size_t, CsvRow&)>& read);
 
   CsvRecords records_;
   std::vector<std::string> known_;
-  std::vector<std::string> names_;  ///< Known columns have their first names, and others the file's.
-  std::string header_;
   std::ptrdiff_t known_count_ = 0;
   std::string first_row_;  ///< It is read while the header is sought.
-  std::int64_t first_row_line_ = 0;
   bool first_row_waits_ = false;
-  char separator_ = ',';
-  std::vector<std::string_view> cells_;
-  mutable bool decimal_commas_ = false;
-  mutable std::int64_t pointed_line_ = 0;  ///< One with a number such as 1.200, among semicolons.
+  std::string held_text_;
+  std::vector<Held> held_;
 };
 
 }  // namespace wakeline

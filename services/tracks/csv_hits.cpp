@@ -19,19 +19,36 @@ class CsvHits : public HitReader {
   bool read(HitBatch& into, std::size_t most) override {
     if (!csv_.read_header()) return !csv_.ended();
     if (time_ < 0) find_columns();
-    const auto until = std::chrono::steady_clock::now() + std::chrono::milliseconds(50);
-    for (std::size_t i = 0; i < most && (!is_live() || std::chrono::steady_clock::now() < until) && csv_.next_row();
-         ++i) {
-      try {
-        add_row(into);
-      } catch (const BadRow& error) {
-        reject(error.what());
-      }
-    }
+    is_live() ? read_live(into, most) : read_file(into, most);
     return !csv_.ended();
   }
 
  private:
+  void read_live(HitBatch& into, std::size_t most) {
+    const auto until = std::chrono::steady_clock::now() + std::chrono::milliseconds(50);
+    for (std::size_t i = 0; i < most && std::chrono::steady_clock::now() < until && csv_.next_row(); ++i) {
+      const std::int64_t row = next_row();
+      try {
+        add_row(csv_, into);
+        into.rows.push_back(row);
+      } catch (const BadRow& error) {
+        reject(error.what());
+      }
+    }
+  }
+
+  void read_file(HitBatch& into, std::size_t most) {
+    const auto append = [](auto& column, const auto& more) { column.insert(column.end(), more.begin(), more.end()); };
+    for (const HitBatch& part : csv_.read_parts<HitBatch>(most, std::bind_front(&CsvHits::add_row, this))) {
+      append(into.times, part.times);
+      append(into.tubes, part.tubes);
+      append(into.isochrones_cm, part.isochrones_cm);
+      append(into.points, part.points);
+      append(into.lines, part.lines);
+    }
+    while (into.rows.size() < into.times.size()) into.rows.push_back(next_row());
+  }
+
   void find_columns() {
     if (csv_.find("x_cm") && !csv_.find("tube_id")) {
       place_ = {csv_.require("x_cm"), csv_.require("y_cm"), csv_.require("z_cm")};
@@ -45,21 +62,20 @@ class CsvHits : public HitReader {
     if (by_event_ && tube_) isochrone_ = csv_.find("isochrone_cm");
   }
 
-  void add_row(HitBatch& into) {
-    const std::int64_t row = next_row();
+  /// All but its number among the rows.
+  void add_row(const CsvRow& row, HitBatch& into) const {
     const std::int64_t time =
-        by_event_ ? csv_.integer(time_, earliest_time, latest_time) : csv_.rounded(time_, earliest_time, latest_time);
-    const auto length = [&](int column) { return static_cast<float>(csv_.number(column, -1e6, 1e6)); };
+        by_event_ ? row.integer(time_, earliest_time, latest_time) : row.rounded(time_, earliest_time, latest_time);
+    const auto length = [&](int column) { return static_cast<float>(row.number(column, -1e6, 1e6)); };
     if (tube_) {
-      const std::int64_t tube = csv_.integer(*tube_, 0, std::numeric_limits<std::uint32_t>::max());
+      const std::int64_t tube = row.integer(*tube_, 0, std::numeric_limits<std::uint32_t>::max());
       if (isochrone_) into.isochrones_cm.push_back(length(*isochrone_));
       into.tubes.push_back(tube);
     } else {
       into.points.push_back({length(place_[0]), length(place_[1]), length(place_[2])});
     }
     into.times.push_back(time);
-    into.rows.push_back(row);
-    into.lines.push_back(csv_.line());
+    into.lines.push_back(row.row_line());
   }
 
   CsvReader csv_;

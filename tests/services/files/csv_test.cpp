@@ -4,18 +4,23 @@
 
 #include <filesystem>
 #include <fstream>
+#include <map>
 
 namespace wakeline {
 namespace {
 
 using Rows = std::vector<std::pair<std::int64_t, double>>;
 
-Rows read(const std::string& text) {
+CsvReader reader_of(const std::string& text) {
   const std::string path = fmt::format("{}wakeline-{}.csv", testing::TempDir(), ::getpid());
   std::ofstream(path) << text;
   ByteSource source(path);
   std::filesystem::remove(path);
-  CsvReader csv(std::move(source), {"tube_id tube", "x_cm", "note"});
+  return {std::move(source), {"tube_id tube", "x_cm", "note"}};
+}
+
+Rows read(const std::string& text) {
+  CsvReader csv = reader_of(text);
   Rows rows;
   while (csv.next_row())
     rows.emplace_back(csv.integer(csv.require("tube_id"), 0, std::int64_t{1} << 62), csv.number(csv.require("x_cm")));
@@ -65,6 +70,38 @@ TEST(Csv, NamesTheCauseAndTheLine) {
     const auto reading = [given = text] { read(given); };
     EXPECT_THAT(reading, testing::ThrowsMessage<InputError>(testing::HasSubstr(cause)));
   }
+}
+
+/// 10,000 rows among semicolons, whose x is their tube unless it is given.
+std::string long_table(const std::map<int, std::string>& cells) {
+  std::string text = "tube_id;x_cm\n";
+  for (int i = 0; i < 10'000; ++i)
+    text += fmt::format("{};{}\n\n", i, cells.contains(i) ? cells.at(i) : std::to_string(i));
+  return text;
+}
+
+Rows read_in_parts(const std::string& text) {
+  CsvReader csv = reader_of(text);
+  Rows rows;
+  const auto add = [](const CsvRow& row, Rows& into) { into.emplace_back(row.integer(0, 0, 9999), row.number(1)); };
+  while (!csv.ended()) {
+    for (const Rows& part : csv.read_parts<Rows>(15'000, add)) rows.insert(rows.end(), part.begin(), part.end());
+  }
+  return rows;
+}
+
+TEST(Csv, PartsGiveTheRowsInOrderAndTheFirstFault) {
+  Rows expected;
+  for (int i = 0; i < 10'000; ++i) expected.emplace_back(i, i == 3000 ? 0.5 : i);
+  EXPECT_EQ(read_in_parts(long_table({{3000, "0,5"}})), expected);
+
+  const auto refuses = [](const std::map<int, std::string>& cells, const char* cause) {
+    EXPECT_THAT([&] { read_in_parts(long_table(cells)); },
+                testing::ThrowsMessage<InputError>(testing::HasSubstr(cause)));
+  };
+  refuses({{2500, "abc"}, {6000, "def"}}, ":5002: x_cm 'abc'");
+  refuses({{10, "0,5"}, {6000, "1.200"}}, ":12002: x_cm '1.200' may have a separator of thousands");
+  refuses({{10, "1.200"}, {9000, "0,5"}}, "the point in line 22 may be");
 }
 
 }  // namespace

@@ -143,9 +143,9 @@ std::size_t CsvReader::hold_parts(std::size_t most) {
 }
 
 /// A part that fails, or shows a new habit, bears on those after it. From there on they are read again, in order.
-void CsvReader::each_part(const std::function<void(std::size_t, CsvRow&)>& read) {
-  std::vector<std::uint8_t> plain((held_.size() + part_rows - 1) / part_rows);
-  in_parallel(plain.size(), [&](std::size_t part) {
+void CsvReader::each_part(std::size_t count, const std::function<void(std::size_t, CsvRow&)>& read) {
+  std::vector<std::uint8_t> plain(count);
+  in_parallel(count, [&](std::size_t part) {
     CsvRow row = static_cast<const CsvRow&>(*this);
     try {
       read(part, row);
@@ -154,7 +154,7 @@ void CsvReader::each_part(const std::function<void(std::size_t, CsvRow&)>& read)
       plain[part] = 0;
     }
   });
-  for (std::size_t part = std::ranges::find(plain, 0) - plain.begin(); part < plain.size(); ++part) read(part, *this);
+  for (std::size_t part = std::ranges::find(plain, 0) - plain.begin(); part < count; ++part) read(part, *this);
 }
 
 }  // namespace wakeline

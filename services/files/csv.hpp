@@ -42,7 +42,7 @@ class CsvReader : public CsvRow {
   template <class Part, class Add>
   std::vector<Part> read_parts(std::size_t most, Add add) {
     std::vector<Part> parts(hold_parts(most));
-    each_part([&](std::size_t part, CsvRow& row) {
+    each_part(parts.size(), [&](std::size_t part, CsvRow& row) {
       Part made;
       for (std::size_t i = part * part_rows; i < std::min(held_.size(), (part + 1) * part_rows); ++i) {
         if (row.take(std::string_view(held_text_).substr(held_[i].first, held_[i].size), held_[i].line)) add(row, made);
@@ -65,7 +65,7 @@ class CsvReader : public CsvRow {
   void warn_of_near_names() const;
   std::optional<std::string_view> next_record();
   std::size_t hold_parts(std::size_t most);
-  void each_part(const std::function<void(std::size_t, CsvRow&)>& read);
+  void each_part(std::size_t count, const std::function<void(std::size_t, CsvRow&)>& read);
 
   CsvRecords records_;
   std::vector<std::string> known_;

@@ -24,7 +24,7 @@ struct Tube {
 };
 
 /// A tube as the kernels see it.
-struct Wire {
+struct alignas(16) Wire {
   Vec2 middle;
   Vec2 slope;  ///< How far the wire moves in the plane for each centimetre of z.
   float z_cm;

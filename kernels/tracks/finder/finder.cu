@@ -5,14 +5,16 @@
 #include "kernels/tracks/finder/results/point_step.hpp"
 #include "kernels/tracks/finder/results/track_fit.hpp"
 #include "kernels/tracks/finder/search/load_step.hpp"
+#include "kernels/tracks/finder/search/slot_list.hpp"
 
 namespace wakeline {
 
 template void run_on_gpu(const Teams<tracks::LoadStep>&, Stream&);
 template void run_on_gpu(const Teams<tracks::TubeTableStep>&, Stream&);
 template void run_on_gpu(const Each<tracks::DensityStep>&, Stream&);
-template void run_on_gpu(const Each<tracks::FitStep<false>>&, Stream&);
-template void run_on_gpu(const Each<tracks::FitStep<true>>&, Stream&);
+template void run_on_gpu(const Each<tracks::ListAcceptedStep>&, Stream&);
+template void run_on_gpu(const Each<tracks::Listed<tracks::FitStep<false>>>&, Stream&);
+template void run_on_gpu(const Each<tracks::Listed<tracks::FitStep<true>>>&, Stream&);
 template void run_on_gpu(const Each<tracks::PointStep>&, Stream&);
 template void run_on_gpu(const Each<tracks::GatherStep>&, Stream&);
 template void run_on_gpu(const Each<tracks::NumberStep>&, Stream&);

@@ -48,7 +48,7 @@ class TrackFit {
       if constexpr (may_judge) {
         // A shorter step crosses no whole tube.
         if (kind == Sweep::judging && step > 0 && arc_cm > 1.6F * view_.pitch_cm())
-          score_ -= Outlook(table_, state_, recent, arc_cm).silence_before(arc_cm - 0.3F * view_.pitch_cm());
+          score_ -= silence_before(table_, state_, recent, arc_cm - 0.3F * view_.pitch_cm());
         recent.add(hit.tube);
       }
       state_.traverse(arc_cm, kind == Sweep::last ? view_.material : view_.search_material,

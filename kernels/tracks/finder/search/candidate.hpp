@@ -23,7 +23,7 @@ WAKELINE_HOST_DEVICE int auction_of(std::uint64_t bid) { return static_cast<int>
 WAKELINE_HOST_DEVICE int bidder_of(std::uint64_t bid) { return static_cast<int>(bid & 0xFFFFFFFF); }
 
 /// A hit on a candidate's path.
-struct PathHit {
+struct alignas(4) PathHit {
   static constexpr float score_unit = 0.125F;
 
   std::int16_t offset;  ///< The hit's index, less that of the candidate's seed.

@@ -16,12 +16,22 @@ struct RecentTubes {
   }
 };
 
-/// A hit that a track may take next.
+/// A hit that a track may take next. It is small, since a team keeps hundreds of them in shared memory.
 struct Option {
-  int hit;
-  int side;
-  float along_cm;
-  float gain;  ///< What the hit adds to the score, before the silent tubes on the way to it are charged.
+  static constexpr float score_unit = 1.F / 256;
+  static constexpr std::int16_t no_gain = -(1 << 14);
+
+  std::int16_t offset = 0;  ///< The hit's index, less that of the walk's seed.
+  std::int16_t gain_and_side = 2 * no_gain;
+
+  WAKELINE_HOST_DEVICE static Option of(int offset, int side, float gain) {
+    const auto units = static_cast<int>(std::floor(within(gain / score_unit + 0.5F, no_gain + 1, -no_gain - 1)));
+    return {static_cast<std::int16_t>(offset), static_cast<std::int16_t>(2 * units + (side > 0 ? 1 : 0))};
+  }
+  WAKELINE_HOST_DEVICE bool exists() const { return gain_and_side != 2 * no_gain; }
+  WAKELINE_HOST_DEVICE int side() const { return 2 * (gain_and_side & 1) - 1; }
+  /// What the hit adds to the score.
+  WAKELINE_HOST_DEVICE float gain() const { return static_cast<float>(gain_and_side >> 1) * score_unit; }
 };
 
 /// A hit's variance in a search.
@@ -36,122 +46,118 @@ WAKELINE_HOST_DEVICE float probability_below(float deviations) {
   return square(step) * (3 - 2 * step);
 }
 
-class Outlook {
- public:
-  static constexpr int max_options = 8;
+/// The strip ahead of a track outside which it crosses no tube. Testing a wire against it is cheap.
+struct Corridor {
+  Circle circle;
+  float z_cm;
+  float half_width_cm;  ///< The half width at the track.
+  float funnel;         ///< How the half width grows ahead.
+  float z_doubt_cm;     ///< How far from `z_cm` the track may meet a stereo wire.
 
-  /// Looks up to `horizon_cm` ahead of a state that has just left `recent.tubes[0]`.
-  WAKELINE_HOST_DEVICE Outlook(const TubeTable& table, const TrackState& state, const RecentTubes& recent,
-                               float horizon_cm)
-      : horizon_cm_(horizon_cm) {
-    const FinderView& view = table.view;
-    const float pitch = view.pitch_cm();
-    const bool is_axial = !view.wires[recent.tubes[0]].skewed;
-    const float z_error_cm = 3 * state.covariance.sigma(parameter::z);
-    WAKELINE_ROLLED
-    for (const int tube : view.neighbours.ahead(recent.tubes[0], state.circle.tangent)) {
-      const Wire& wire = view.wires[tube];
-      const Vec2 at = state.circle.local(wire.at(state.z_cm));
-      // The list is in the order of distance, which between two axial tubes does not depend on z.
-      if (is_axial && !wire.skewed && norm(at) > square(horizon_cm_ + road * pitch)) break;
-      const float sweep = wire.skewed ? (std::fabs(wire.slope.x) + std::fabs(wire.slope.y)) * z_error_cm : 0;
-      if (at.x < -behind * pitch || at.x > horizon_cm_ ||
-          std::fabs(at.y - 0.5F * state.circle.curvature * square(at.x)) > road * pitch + funnel * at.x + sweep ||
-          recent.has(tube))
-        continue;
-      look_into(table, state, tube);
-    }
+  WAKELINE_HOST_DEVICE static Corridor ahead_of(const FinderView& view, const TrackState& state) {
+    // A vague track is followed no further aside than this, in pitches, and no more steeply.
+    constexpr float max_half_width = 0.8F;
+    constexpr float max_funnel = 0.25F;
+    // The errors of curvature and dip are taken at this distance, in pitches, where most next hits are.
+    constexpr float lever = 2;
+    const Covariance& covariance = state.covariance;
+    const float lever_cm = lever * view.pitch_cm();
+    const float passing_cm = view.radius_cm() + 3 * (view.settings.resolution_cm + covariance.sigma(parameter::offset));
+    const float turn_rad =
+        covariance.sigma(parameter::direction) + 0.5F * lever_cm * covariance.sigma(parameter::curvature);
+    return {state.circle, state.z_cm,
+            smaller(passing_cm * (1 + 0.5F * std::fabs(state.circle.curvature) * passing_cm),
+                    max_half_width * view.pitch_cm()),
+            smaller(3 * turn_rad, max_funnel),
+            3 * covariance.sigma(parameter::z) +
+                lever_cm * (std::fabs(state.dip) + covariance.sigma(parameter::dip))};
   }
 
-  WAKELINE_HOST_DEVICE int size() const { return option_count_; }
-  WAKELINE_HOST_DEVICE const Option& operator[](int i) const { return options_[i]; }
-
-  /// What the tubes before a place cost, if the track takes no hit from them.
-  WAKELINE_HOST_DEVICE float silence_before(float along_cm) const {
-    float cost = 0;
-    WAKELINE_ROLLED
-    for (int i = 0; i < passed_count_; ++i) cost += passed_[i].along_cm < along_cm ? passed_[i].cost : 0;
-    return cost;
+  WAKELINE_HOST_DEVICE bool holds(const Wire& wire, float pitch_cm, float horizon_cm) const {
+    // Two tubes that a track passes abreast may come in either order, so it looks back by this many pitches.
+    constexpr float behind = 0.3F;
+    const Vec2 at = circle.local(wire.at(z_cm));
+    const float sweep_cm = (std::fabs(wire.slope.x) + std::fabs(wire.slope.y)) * z_doubt_cm;
+    return at.x >= -behind * pitch_cm && at.x <= horizon_cm &&
+           std::fabs(at.y - 0.5F * circle.curvature * norm(at)) <= half_width_cm + funnel * at.x + sweep_cm;
   }
-
- private:
-  /// These are in pitches. Two tubes that a track passes abreast may come in either order.
-  static constexpr float behind = 0.3F;
-  /// The road's half width at the track, and how it widens ahead.
-  static constexpr float road = 0.8F;
-  static constexpr float funnel = 0.25F;
-  /// Past a hit that fits, no hit further than this can make up for the tubes in between.
-  static constexpr float beyond_a_hit = 1.4F;
-  static constexpr int max_passed = 40;
-
-  WAKELINE_HOST_DEVICE void add(const Option& option) {
-    if (option_count_ < max_options) {
-      options_[option_count_++] = option;
-      return;
-    }
-    int worst = 0;
-    for (int i = 1; i < max_options; ++i) worst = options_[i].gain < options_[worst].gain ? i : worst;
-    if (option.gain > options_[worst].gain) options_[worst] = option;
-  }
-
-  WAKELINE_HOST_DEVICE void look_into(const TubeTable& table, const TrackState& state, int tube) {
-    const FinderView& view = table.view;
-    const FinderCuts& cuts = view.settings.cuts;
-    const Wire& wire = view.wires[tube];
-    const Crossing crossing = cross(state, wire);
-    const Parameters gain = state.covariance.times(crossing.row());
-    const float variance = larger(dot(gain, crossing.row()), 0);
-    const float sigma = std::sqrt(variance) + view.settings.resolution_cm;
-    const float distance = std::fabs(crossing.distance_cm);
-    if (!(distance < view.radius_cm() + 3 * sigma)) return;
-
-    const float t0_variance = state.covariance.variance(parameter::t0);
-    bool is_excused = false;
-    table.each_in_tube(tube, [&](int hit, float time) WAKELINE_INLINED {
-      is_excused = is_excused || table.blinds(time, state.t0_ns, distance, 2 * view.settings.resolution_cm);
-      const float isochrone = table.isochrone_cm(time, state.t0_ns);
-      const float speed = table.cm_per_ns(time, state.t0_ns);
-      const float own_variance = search_variance(view, hit, wire.skewed) + square(speed) * t0_variance;
-      if (view.is_stream() &&
-          square(isochrone - within(isochrone, 0, view.radius_cm())) > cuts.max_hit_chi2 * own_variance)
-        return;
-      WAKELINE_ROLLED
-      for (int side = -1; side <= 1; side += 2) {
-        const auto sign = static_cast<float>(side);
-        const float residual = sign * isochrone - crossing.distance_cm;
-        const float total = variance + 2 * sign * speed * gain[parameter::t0] + own_variance;
-        if (!(square(residual) < cuts.max_hit_chi2 * total)) continue;
-        is_excused = is_excused || !view.is_free(hit);
-        if (!view.is_free(hit)) continue;
-        const float far = larger(crossing.along_cm / view.pitch_cm() - larger(1.5F, view.layout.widest_step), 0);
-        const float worth = log_normal(residual, total) - view.log_densities[hit] - cuts.long_step_cost * far;
-        add({hit, side, crossing.along_cm, worth});
-        if (worth > 0) horizon_cm_ = smaller(horizon_cm_, crossing.along_cm + beyond_a_hit * view.pitch_cm());
-      }
-    });
-
-    const bool past_its_end = std::fabs(state.z_cm - wire.z_cm) > wire.half_z_cm;
-    if (past_its_end || crossing.along_cm < 0.2F * view.pitch_cm() || passed_count_ == max_passed) return;
-    const float inside = view.radius_cm() - view.settings.resolution_cm;
-    const float crossed =
-        probability_below((inside - distance) / sigma) - probability_below((-inside - distance) / sigma);
-    if (crossed <= 0) return;
-    // While z is unknown, many stereo tubes may each be the one that is crossed.
-    const bool is_vague = wire.skewed && sigma > 0.6F * view.radius_cm();
-    const float cost = is_vague ? crossed : -std::log(1 - crossed * (1 - cuts.silence_probability));
-    passed_[passed_count_++] = {crossing.along_cm, is_excused ? cuts.excused_tube_cost * crossed : cost};
-  }
-
-  struct Passed {
-    float along_cm;
-    float cost;
-  };
-
-  float horizon_cm_;
-  int option_count_ = 0;
-  int passed_count_ = 0;
-  std::array<Option, max_options> options_;
-  std::array<Passed, max_passed> passed_;
 };
+
+/// What a track finds in a tube ahead of it.
+struct alignas(16) Sighting {
+  float along_cm;
+  float silence;  ///< What it costs to pass the tube without taking a hit.
+  /// The best two ways to take a hit, before the silent tubes on the way are charged. The better comes first.
+  std::array<Option, 2> options;
+
+  WAKELINE_HOST_DEVICE void offer(const Option& option) {
+    const bool is_best = option.gain_and_side > options[0].gain_and_side;
+    if (option.gain_and_side > options[1].gain_and_side) options[1] = is_best ? options[0] : option;
+    if (is_best) options[0] = option;
+  }
+};
+
+/// The options' offsets count from the hit `seed`.
+WAKELINE_HOST_DEVICE Sighting look_into(const TubeTable& table, const TrackState& state, int tube, int seed) {
+  const FinderView& view = table.view;
+  const FinderCuts& cuts = view.settings.cuts;
+  const Wire wire = view.wires[tube];
+  const Crossing crossing = cross(state, wire);
+  const Parameters gain = state.covariance.times(crossing.row());
+  const float variance = larger(dot(gain, crossing.row()), 0);
+  const float sigma = std::sqrt(variance) + view.settings.resolution_cm;
+  const float distance = std::fabs(crossing.distance_cm);
+  Sighting sighting{crossing.along_cm, 0};
+  if (!(distance < view.radius_cm() + 3 * sigma)) return sighting;
+
+  const float t0_ns = state.t0_ns;
+  const float t0_variance = state.covariance.variance(parameter::t0);
+  const float far = larger(crossing.along_cm / view.pitch_cm() - larger(1.5F, view.layout.widest_step), 0);
+  bool is_excused = false;
+  table.each_in_tube(tube, [&](int hit, float time) WAKELINE_INLINED {
+    is_excused = is_excused || table.blinds(time, t0_ns, distance, 2 * view.settings.resolution_cm);
+    const float isochrone = table.isochrone_cm(time, t0_ns);
+    const float speed = table.cm_per_ns(time, t0_ns);
+    const float own_variance = search_variance(view, hit, wire.skewed) + square(speed) * t0_variance;
+    if (view.is_stream() &&
+        square(isochrone - within(isochrone, 0, view.radius_cm())) > cuts.max_hit_chi2 * own_variance)
+      return;
+    const bool is_free = view.is_free(hit);
+    const float charge = view.log_densities[hit] + cuts.long_step_cost * far;
+    for (int side = -1; side <= 1; side += 2) {
+      const auto sign = static_cast<float>(side);
+      const float residual = sign * isochrone - crossing.distance_cm;
+      const float total = variance + 2 * sign * speed * gain[parameter::t0] + own_variance;
+      if (!(square(residual) < cuts.max_hit_chi2 * total)) continue;
+      is_excused = is_excused || !is_free;
+      if (is_free) sighting.offer(Option::of(hit - seed, side, log_normal(residual, total) - charge));
+    }
+  });
+
+  const bool past_its_end = std::fabs(state.z_cm - wire.z_cm) > wire.half_z_cm;
+  const float inside = view.radius_cm() - view.settings.resolution_cm;
+  const float crossed = probability_below((inside - distance) / sigma) - probability_below((-inside - distance) / sigma);
+  if (past_its_end || crossing.along_cm < 0.2F * view.pitch_cm() || crossed <= 0) return sighting;
+  // While z is unknown, many stereo tubes may each be the one that is crossed.
+  const bool is_vague = wire.skewed && sigma > 0.6F * view.radius_cm();
+  const float cost = is_vague ? crossed : -std::log(1 - crossed * (1 - cuts.silence_probability));
+  sighting.silence = is_excused ? cuts.excused_tube_cost * crossed : cost;
+  return sighting;
+}
+
+/// What it costs to go `along_cm` without a hit, for a state that has just left `recent.tubes[0]`.
+WAKELINE_HOST_DEVICE float silence_before(const TubeTable& table, const TrackState& state, const RecentTubes& recent,
+                                          float along_cm) {
+  const FinderView& view = table.view;
+  const Corridor corridor = Corridor::ahead_of(view, state);
+  float cost = 0;
+  WAKELINE_ROLLED
+  for (const int tube : view.neighbours.ahead(recent.tubes[0], state.circle.tangent)) {
+    if (!corridor.holds(view.wires[tube], view.pitch_cm(), along_cm + 0.3F * view.pitch_cm()) || recent.has(tube)) continue;
+    const Sighting sighting = look_into(table, state, tube, table.first);
+    cost += sighting.along_cm < along_cm ? sighting.silence : 0;
+  }
+  return cost;
+}
 
 }  // namespace wakeline::tracks

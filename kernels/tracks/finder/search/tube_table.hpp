@@ -4,26 +4,33 @@
 
 namespace wakeline::tracks {
 
-/// The hits in a slice's reach, by tube and in the order of time, with their times counted from one of them.
-struct TubeTable {
-  const FinderView& view;
+/// Where the hash table of a slice lies, and the time from which its hits' times count.
+struct TableLocation {
   std::uint16_t* buckets;
   TubeLink* links;
   int first;
   int mask;
   std::int32_t origin;
 
-  WAKELINE_HOST_DEVICE TubeTable(const FinderView& all, int slice, std::int32_t origin_ns)
-      : view(all), origin(all.is_stream() ? origin_ns : 0) {
-    const SliceRange range = all.ranges[slice];
-    const std::size_t start = static_cast<std::size_t>(range.round) * all.hit_count + range.first;
-    buckets = all.buckets + buckets_per_hit * start;
-    links = all.links + start;
-    first = range.first;
+  WAKELINE_HOST_DEVICE static TableLocation of(const FinderView& view, int slice, std::int32_t origin_ns) {
+    const SliceRange range = view.ranges[slice];
+    const std::size_t start = static_cast<std::size_t>(range.round) * view.hit_count + range.first;
     // This is the highest power of two that fits, less one.
-    mask = buckets_per_hit * (range.end - range.first) >> 1;
+    int mask = buckets_per_hit * (range.end - range.first) >> 1;
     for (int shift = 1; shift < 32; shift *= 2) mask |= mask >> shift;
+    return {view.buckets + buckets_per_hit * start, view.links + start, range.first, mask,
+            view.is_stream() ? origin_ns : 0};
   }
+};
+
+/// The hits in a slice's reach, by tube and in the order of time, with their times counted from one of them.
+struct TubeTable : TableLocation {
+  const FinderView& view;
+
+  WAKELINE_HOST_DEVICE TubeTable(const FinderView& all, const TableLocation& location)
+      : TableLocation(location), view(all) {}
+  WAKELINE_HOST_DEVICE TubeTable(const FinderView& all, int slice, std::int32_t origin_ns)
+      : TubeTable(all, of(all, slice, origin_ns)) {}
 
   /// In a stream this is in nanoseconds since the origin, and in an event it is the isochrone.
   WAKELINE_HOST_DEVICE float time_of(std::int32_t time) const {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "kernels/tracks/finder/search/hit_filter.hpp"
-#include "kernels/tracks/finder/walk/election.hpp"
+#include "kernels/tracks/finder/walk/seed.hpp"
 
 /// Particles too soft for their isochrones to fit a helix, such as an electron that winds along a few tubes. They
 /// leave clusters of free hits in tubes that touch.
@@ -48,7 +48,6 @@ struct ClusterStep {
   static constexpr float min_background_hits = 2;
 
   FinderView view;
-  WalkList walks;
 
   struct Cluster {
     int size = 0;
@@ -126,9 +125,7 @@ struct ClusterStep {
     return {last, unit(last - first), 0};
   }
 
-  WAKELINE_HOST_DEVICE void operator()(int index) const {
-    if (index >= *walks.count) return;
-    const int slot = walks.slots[index];
+  WAKELINE_HOST_DEVICE void operator()(int slot) const {
     Candidate& candidate = view.candidates[slot];
     const Hit seed = view.hits[candidate.seed];
     const TubeTable table(view, candidate.slice, seed.time);

@@ -1,15 +1,9 @@
 #pragma once
 
-#include "common/compute/atomics.hpp"
-#include "kernels/tracks/finder/walk/seeds.hpp"
+#include "kernels/tracks/finder/search/slot_list.hpp"
+#include "kernels/tracks/finder/walk/seed.hpp"
 
 namespace wakeline::tracks {
-
-/// The slots whose seeds are walked in a wave, in no order.
-struct WalkList {
-  std::int32_t* slots;
-  std::int32_t* count;
-};
 
 /// Chooses the seeds of a wave, and gives each a slot. A seed waits while a better one may lie on the same track, so
 /// that most tracks are walked once.
@@ -24,7 +18,7 @@ struct ElectionStep {
   const Seed* seeds;
   const std::uint32_t* tries;
   std::int32_t* ready_hits;  ///< It has room for the hits of both rounds.
-  WalkList walks;
+  SlotList elected;
   float reach_cm;  ///< A seed waits for no other that is further away.
 
   WAKELINE_HOST_DEVICE bool is_ready(int hit) const {
@@ -78,7 +72,7 @@ struct ElectionStep {
       view.standings[own_slot] = Standing::elected;
       view.candidates[own_slot].slice = slice;
       view.candidates[own_slot].seed = hit;
-      walks.slots[atomic::add(*walks.count, 1)] = own_slot;
+      elected.add(own_slot);
     }
     const int used = view.slice_counts[slice].slots;
     Team::store(view.slice_counts[slice].slots, used > slot - range.first_slot ? used : slot - range.first_slot);

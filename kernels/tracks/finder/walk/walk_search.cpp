@@ -5,8 +5,11 @@
 #include "common/compute/each.hpp"
 #include "kernels/tracks/finder/walk/auction.hpp"
 #include "kernels/tracks/finder/walk/clusters.hpp"
+#include "kernels/tracks/finder/walk/election.hpp"
+#include "kernels/tracks/finder/walk/follow_step.hpp"
 #include "kernels/tracks/finder/walk/join_step.hpp"
-#include "kernels/tracks/finder/walk/walk_step.hpp"
+#include "kernels/tracks/finder/walk/seed_step.hpp"
+#include "kernels/tracks/finder/walk/turn_step.hpp"
 
 namespace wakeline::tracks {
 namespace {
@@ -32,6 +35,15 @@ constexpr std::array waves{Wave{SeedHits::pivot_rows, 40, 3, Bidders::long_and_w
 /// A cluster is grown from its densest hit within so many pitches.
 constexpr float cluster_reach = 3;
 
+/// A wave has two lists of slots and three passes. The clusters and the joins have a list each.
+constexpr int max_lists = 2 * waves.size() + 2;
+constexpr int max_counters = max_lists + 3 * waves.size();
+
+/// Teams take walks until none is left. Fewer teams idle less at the end of a pass, and more end it sooner.
+const int max_gpu_follow_teams = getenv("FT") ? atoi(getenv("FT")) : 1024;
+constexpr int max_cpu_follow_teams = 1024;
+constexpr int slots_per_follow_team = 32;
+
 /// Numbers the auctions, so that each outbids those before it.
 struct Auctioneer {
   const FinderView& view;
@@ -56,6 +68,26 @@ WalkSearch::WalkSearch(Backend backend, const Geometry& geometry) : rows_(upload
 
 WalkSearch::~WalkSearch() = default;
 
+SlotList WalkSearch::new_list(const FinderView& view) {
+  return {listed_slots_.data() + std::ptrdiff_t{lists_ % 2} * view.slot_count, counters_.data() + lists_++};
+}
+
+void WalkSearch::walk(const FinderView& view, SlotList slots, int branches, bool expects_primaries, Stream& stream) {
+  const int teams = std::min(stream.backend() == Backend::cuda ? max_gpu_follow_teams : max_cpu_follow_teams,
+                             view.slot_count / slots_per_follow_team + 1);
+  PathNode* const nodes = nodes_.at_least(working_memory(stream.backend()), std::size_t{1} * teams * nodes_per_team);
+  const SlotList doubtful = new_list(view);
+  for (const PassEnd end : {PassEnd::none, PassEnd::outward, PassEnd::back, PassEnd::again}) {
+    stream.run(Each<Listed<TurnStep>>{
+        {{view, seeds_.data(), tries_.data(), passes_.data(), doubtful, end, expects_primaries}, slots},
+        view.slot_count});
+    if (end == PassEnd::again) return;
+    if (end == PassEnd::back) slots = doubtful;
+    std::int32_t* const taken = counters_.data() + max_lists + follows_++;
+    stream.run(Teams<FollowStep>{{view, passes_.data(), slots, taken, nodes, branches}, teams});
+  }
+}
+
 void WalkSearch::run(const FinderView& view, Stream& stream) {
   const Memory working = working_memory(stream.backend());
   const auto count = static_cast<std::size_t>(view.hit_count);
@@ -63,30 +95,33 @@ void WalkSearch::run(const FinderView& view, Stream& stream) {
   Seed* const seeds = seeds_.at_least(working, count);
   std::uint32_t* const tries = tries_.at_least(working, count);
   std::int32_t* const ready_hits = ready_hits_.at_least(working, 2 * count);
-  WalkList walks{walk_slots_.at_least(working, view.slot_count), walk_counts_.at_least(working, waves.size() + 1)};
-  stream.zero(walks.count, (waves.size() + 1) * sizeof(std::int32_t));
+  passes_.at_least(working, view.slot_count);
+  listed_slots_.at_least(working, std::size_t{2} * view.slot_count);
+  stream.zero(counters_.at_least(working, max_counters), max_counters * sizeof(std::int32_t));
+  lists_ = follows_ = 0;
   const auto elect = [&](float reach) {
-    stream.run(Teams<ElectionStep>{{view, seeds, tries, ready_hits, walks, reach * view.pitch_cm()}, view.slice_count});
+    const SlotList elected = new_list(view);
+    stream.run(
+        Teams<ElectionStep>{{view, seeds, tries, ready_hits, elected, reach * view.pitch_cm()}, view.slice_count});
+    return elected;
   };
   Auctioneer auctioneer{view, stream};
   for (const Wave& wave : waves) {
     const bool is_late = wave.new_seeds == SeedHits::all;
     if (is_late) stream.run(Each<DensityStep>{{view}, view.hit_count});
     if (wave.new_seeds)
-      stream.run(Each<SeedStep>{
+      stream.run(Teams<SeedStep>{
           {view, rows_.data(), seeds, tries, *wave.new_seeds, is_late ? cuts.min_late_seed_score : cuts.min_seed_score},
-          view.hit_count});
-    elect(wave.wait_reach);
-    stream.run(Each<WalkStep>{{view, seeds, tries, walks, wave.branches, wave.bidders == Bidders::long_and_whole},
-                              view.slot_count});
+          (view.hit_count + SeedStep::team_hits - 1) / SeedStep::team_hits});
+    walk(view, elect(wave.wait_reach), wave.branches, wave.bidders == Bidders::long_and_whole, stream);
     auctioneer.hold(wave.bidders, wave.auctions);
-    ++walks.count;
   }
   stream.run(Each<ClusterSeedStep>{{view, seeds, tries}, view.hit_count});
-  elect(cluster_reach);
-  stream.run(Each<ClusterStep>{{view, walks}, view.slot_count});
+  stream.run(Each<Listed<ClusterStep>>{{{view}, elect(cluster_reach)}, view.slot_count});
   auctioneer.hold(Bidders::all, 2);
-  stream.run(Each<JoinStep>{{view}, view.slot_count});
+  const SlotList accepted = new_list(view);
+  stream.run(Each<ListAcceptedStep>{{view.standings, accepted}, view.slot_count});
+  stream.run(Each<Listed<JoinStep>>{{{view}, accepted}, view.slot_count});
 }
 
 }  // namespace wakeline::tracks

@@ -1,12 +1,14 @@
 #pragma once
 
-#include "kernels/tracks/finder/search/finder_view.hpp"
+#include "kernels/tracks/finder/search/slot_list.hpp"
 
 namespace wakeline::tracks {
 
+struct Pass;
+struct PathNode;
 struct Seed;
 
-/// The default finder. It works in waves over all slices at once: the best seeds are walked, a thread each, and the
+/// The default finder. It works in waves over all slices at once: the best seeds are walked, and the
 /// candidates then bid for their hits.
 class WalkSearch {
  public:
@@ -17,12 +19,20 @@ class WalkSearch {
   void run(const FinderView& view, Stream& stream);
 
  private:
+  /// Returns an empty list. It takes the memory of the list before the last.
+  SlotList new_list(const FinderView& view);
+  void walk(const FinderView& view, SlotList slots, int branches, bool expects_primaries, Stream& stream);
+
   Buffer<Row> rows_;
   Buffer<Seed> seeds_;
   Buffer<std::uint32_t> tries_;
   Buffer<std::int32_t> ready_hits_;
-  Buffer<std::int32_t> walk_slots_;
-  Buffer<std::int32_t> walk_counts_;
+  Buffer<Pass> passes_;
+  Buffer<PathNode> nodes_;
+  Buffer<std::int32_t> listed_slots_;
+  Buffer<std::int32_t> counters_;
+  int lists_ = 0;
+  int follows_ = 0;
 };
 
 }  // namespace wakeline::tracks

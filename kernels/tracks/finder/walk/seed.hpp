@@ -1,5 +1,6 @@
 #pragma once
 
+#include "kernels/tracks/finder/search/team_work.hpp"
 #include "kernels/tracks/finder/search/tube_table.hpp"
 
 /// A seed is a line that touches the isochrones of three touching tubes. That also fixes the event's time.
@@ -86,6 +87,19 @@ WAKELINE_HOST_DEVICE float solve_line(const TubeTable& table, const Triple& trip
   }
 }
 
+/// What one tube says of a line that passes its wire at a distance, which has a deviation.
+WAKELINE_HOST_DEVICE float tube_score(const TubeTable& table, float t0_ns, int tube, float distance_cm, float sigma_cm) {
+  const FinderView& view = table.view;
+  float gain = distance_cm < view.radius_cm() - 2 * sigma_cm ? SeedCuts::silent_tube_score : 0;
+  table.each_in_tube(tube, [&](int hit, float time) WAKELINE_INLINED {
+    const float residual = table.isochrone_cm(time, t0_ns) - distance_cm;
+    if (table.blinds(time, t0_ns, distance_cm, 0)) gain = larger(gain, 0);
+    if (std::fabs(residual) > 3 * sigma_cm) return;
+    gain = larger(gain, view.is_free(hit) ? log_normal(residual, square(sigma_cm)) - view.log_densities[hit] : 0);
+  });
+  return gain;
+}
+
 /// What the tubes that the line crosses next say of it.
 WAKELINE_HOST_DEVICE float confirm(const TubeTable& table, const Hit& middle, std::array<int, 2> end_tubes,
                                    const Seed& seed, float isochrone_cm) {
@@ -93,97 +107,29 @@ WAKELINE_HOST_DEVICE float confirm(const TubeTable& table, const Hit& middle, st
   const float radius = view.radius_cm();
   const float error_cm = larger(SeedCuts::error * radius, 1.6F * view.settings.resolution_cm);
   float score = seed.is_timed ? 0 : SeedCuts::untimed_score;
+  const float z_cm = view.wires[middle.tube].z_cm;
+  const auto passage_of = [&](int tube) WAKELINE_INLINED {
+    const Vec2 offset = view.wires[tube].at(z_cm) - middle.position;
+    return std::array{std::fabs(cross(seed.tangent, offset) + static_cast<float>(seed.sides[1]) * isochrone_cm),
+                      error_cm + SeedCuts::error_growth / radius * norm(offset)};
+  };
+  const TubeList tubes = view.neighbours.of(middle.tube, NeighbourList::parallel);
+  // The few tubes that are crossed are marked first, so that a GPU's threads all look into theirs at the same time.
   WAKELINE_ROLLED
-  for (const int tube : view.neighbours.of(middle.tube, NeighbourList::parallel)) {
-    const Vec2 offset = view.wires[tube].at(view.wires[middle.tube].z_cm) - middle.position;
-    const float distance = std::fabs(cross(seed.tangent, offset) + static_cast<float>(seed.sides[1]) * isochrone_cm);
-    const float sigma = error_cm + SeedCuts::error_growth * norm(offset) / radius;
-    if (distance > radius + sigma || tube == end_tubes[0] || tube == end_tubes[1]) continue;
-    float gain = distance < radius - 2 * sigma ? SeedCuts::silent_tube_score : 0;
-    table.each_in_tube(tube, [&](int hit, float time) WAKELINE_INLINED {
-      const float residual = table.isochrone_cm(time, seed.t0_ns) - distance;
-      if (table.blinds(time, seed.t0_ns, distance, 0)) gain = larger(gain, 0);
-      if (std::fabs(residual) > 3 * sigma) return;
-      gain = larger(gain, view.is_free(hit) ? log_normal(residual, square(sigma)) - view.log_densities[hit] : 0);
-    });
-    score += gain;
+  for (int first = 0; first < tubes.size(); first += 32) {
+    std::uint32_t crossed = 0;
+    for (int i = 0; i < 32 && first + i < tubes.size(); ++i) {
+      const int tube = tubes.first[first + i];
+      const auto [distance, sigma] = passage_of(tube);
+      crossed |= distance <= radius + sigma && tube != end_tubes[0] && tube != end_tubes[1] ? 1U << i : 0;
+    }
+    for (; crossed != 0; crossed &= crossed - 1) {
+      const int tube = tubes.first[first + lowest_bit(crossed)];
+      const auto [distance, sigma] = passage_of(tube);
+      score += tube_score(table, seed.t0_ns, tube, distance, sigma);
+    }
   }
   return score;
 }
-
-/// Which hits get seeds in a round.
-enum class SeedHits : std::uint8_t { pivot_rows, axial, all };
-
-struct SeedStep {
-  FinderView view;
-  const Row* rows;
-  Seed* seeds;
-  std::uint32_t* tries;
-  SeedHits which;
-  float min_score;
-
-  struct Partner {
-    int hit;
-    float time;
-  };
-  static constexpr int max_partners = 16;
-
-  WAKELINE_HOST_DEVICE bool is_wanted(const Hit& hit) const {
-    if (hit.kind == HitKind::axial) return which != SeedHits::pivot_rows || rows[hit.row].pivot;
-    return hit.kind == HitKind::skewed && which == SeedHits::all;
-  }
-
-  /// Tries all sides of the three wires.
-  WAKELINE_HOST_DEVICE void try_pair(const TubeTable& table, int index, Partner inner, Partner outer,
-                                     Seed& best) const {
-    const Hit middle = view.hits[index];
-    const std::array<int, 2> tubes{view.hits[inner.hit].tube, view.hits[outer.hit].tube};
-    const float z_cm = view.wires[middle.tube].z_cm;
-    const Triple triple{
-        {view.wires[tubes[0]].at(z_cm) - middle.position, Vec2{0, 0}, view.wires[tubes[1]].at(z_cm) - middle.position},
-        {inner.time, table.time_of(middle.time), outer.time}};
-    // The wires must lie to either side of the middle one, and the seed runs outward.
-    const float rise = norm(triple.wires[2] + middle.position) - norm(triple.wires[0] + middle.position);
-    if (rise < 0 || (rise == 0 && tubes[0] > tubes[1]) || dot(triple.wires[0], triple.wires[2]) > 0 ||
-        norm(triple.wires[2] - triple.wires[0]) < square(SeedCuts::min_span * view.radius_cm()) ||
-        std::fabs(inner.time - outer.time) > (1 + SeedCuts::isochrone_slack) * table.tube_time())
-      return;
-    WAKELINE_ROLLED
-    for (int choice = 0; choice < 8; ++choice) {
-      const auto side = [&](int bit) { return static_cast<std::int8_t>((choice >> bit & 1) * 2 - 1); };
-      Seed seed{.ends = {static_cast<std::int16_t>(inner.hit - index), static_cast<std::int16_t>(outer.hit - index)},
-                .sides = {side(0), side(1), side(2)}};
-      const float isochrone_cm = solve_line(table, triple, seed);
-      if (!(isochrone_cm > -view.radius_cm())) continue;
-      seed.score = confirm(table, middle, tubes, seed, isochrone_cm);
-      if (seed.score > best.score) best = seed;
-    }
-  }
-
-  WAKELINE_HOST_DEVICE void operator()(int index) const {
-    tries[index] = 0;
-    seeds[index].score = Seed::none;
-    const Hit middle = view.hits[index];
-    if (!view.is_free(index) || !is_wanted(middle)) return;
-    const TubeTable table(view, view.slices[index], middle.time);
-    const float own_time = table.time_of(middle.time);
-    std::array<Partner, max_partners> partners;
-    int count = 0;
-    for (const int tube : view.neighbours.of(middle.tube, NeighbourList::touching)) {
-      table.each_in_tube(tube, [&](int hit, float time) WAKELINE_INLINED {
-        if (std::fabs(time - own_time) > (1 + SeedCuts::isochrone_slack) * table.tube_time() || !view.is_free(hit))
-          return;
-        if (count < max_partners) partners[count] = {hit, time};
-        ++count;
-      });
-    }
-    if (count > view.settings.cuts.max_seed_partners) return;
-    Seed best{min_score};
-    WAKELINE_ROLLED
-    for (int pair = 0; pair < count * count; ++pair)
-      try_pair(table, index, partners[pair / count], partners[pair % count], best);
-    if (best.score > min_score) seeds[index] = best;
-  }
-};
 
 }  // namespace wakeline::tracks

@@ -1,0 +1,75 @@
+#pragma once
+
+#include "common/compute/atomics.hpp"
+#include "common/compute/team.hpp"
+
+/// The means by which a team pools the uneven work of many seeds or walks, so that all its threads stay busy.
+namespace wakeline::tracks {
+
+inline constexpr int block_teams = 4;
+
+/// Returns the calling team's own `T`, which is not initialised. On a GPU it lies in shared memory.
+template <class T>
+WAKELINE_HOST_DEVICE T& team_memory() {
+#ifdef __CUDA_ARCH__
+  // A shared variable cannot have a constructor.
+  __shared__ alignas(T) std::byte memory[block_teams][sizeof(T)];
+  return *reinterpret_cast<T*>(memory[threadIdx.x / Team::size]);
+#else
+  thread_local T memory;
+  return memory;
+#endif
+}
+
+/// Keeps the larger value, in memory that only the calling team uses.
+WAKELINE_HOST_DEVICE void raise_to(std::uint32_t& target, std::uint32_t value) {
+#ifdef __CUDA_ARCH__
+  atomicMax(&target, value);
+#else
+  target = target > value ? target : value;
+#endif
+}
+
+/// The position of the lowest bit that is set.
+WAKELINE_HOST_DEVICE int lowest_bit(std::uint32_t bits) {
+#ifdef __CUDA_ARCH__
+  return __ffs(static_cast<int>(bits)) - 1;
+#else
+  return __builtin_ctz(bits);
+#endif
+}
+
+/// Gathers items in a team's memory until there is one for each thread. All the threads must make each call.
+template <class Item>
+class TeamQueue {
+ public:
+  using Memory = std::array<Item, std::size_t{2} * Team::size>;
+
+  WAKELINE_HOST_DEVICE explicit TeamQueue(Memory& memory) : items_(memory) {}
+
+  WAKELINE_HOST_DEVICE bool is_full() const { return count_ >= Team::size; }
+  WAKELINE_HOST_DEVICE bool is_empty() const { return count_ == 0; }
+
+  /// Adds the item of each thread that has one. The queue must not be full.
+  WAKELINE_HOST_DEVICE void push(bool has_item, const Item& item) {
+    const std::uint32_t votes = Team::ballot(has_item);
+    if (has_item) items_[count_ + Team::popcount(votes & ((1U << Team::lane()) - 1))] = item;
+    count_ += Team::popcount(votes);
+    Team::sync();
+  }
+
+  /// Hands out an item to each thread, and returns false to those for which none is left.
+  WAKELINE_HOST_DEVICE bool pop(Item& item) {
+    const int index = count_ - 1 - Team::lane();
+    if (index >= 0) item = items_[index];
+    count_ = count_ > Team::size ? count_ - Team::size : 0;
+    Team::sync();
+    return index >= 0;
+  }
+
+ private:
+  Memory& items_;
+  int count_ = 0;
+};
+
+}  // namespace wakeline::tracks

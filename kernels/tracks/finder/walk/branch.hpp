@@ -1,0 +1,69 @@
+#pragma once
+
+#include "kernels/tracks/finder/search/hit_filter.hpp"
+#include "kernels/tracks/finder/search/outlook.hpp"
+
+/// A walk is a combinatorial Kalman filter that steps from tube to tube, after Mankel, "A concurrent track evolution
+/// algorithm for pattern recognition in the HERA-B main tracking system" (1997). It makes two or three passes over its
+/// track. A pass starts from three hits, and goes on as far as the score rises.
+namespace wakeline::tracks {
+
+inline constexpr int max_branches = 4;
+inline constexpr int given_hits = 3;
+
+/// One way in which a track may go on.
+struct alignas(16) Branch {
+  /// By how many radii of a tube an isochrone may be negative, or reach over the wall.
+  static constexpr float isochrone_slack = 0.12F;
+
+  TrackState state;
+  float score;
+  float length_cm;
+  PathHit last;
+  RecentTubes recent;
+  std::int16_t size;
+  std::int16_t node;  ///< Where `last` is in the tree of the pass's hits.
+
+  /// Moves along to a hit and takes it in, and returns the logarithm of its density. The score is left to `add_gain`.
+  WAKELINE_HOST_DEVICE float take(const TubeTable& table, int seed, const PathHit& taken, float along_cm) {
+    const FinderView& view = table.view;
+    const int index = seed + taken.offset;
+    const Hit hit = view.hits[index];
+    state.traverse(along_cm, view.search_material);
+    const Measurement measurement =
+        measure(table, state, hit, taken.side, search_variance(view, index, hit.kind == HitKind::skewed));
+    const float variance = state.update(measurement);
+    last = taken;
+    length_cm += size++ > 0 ? along_cm : 0;
+    recent.add(hit.tube);
+    return log_normal(measurement.residual, variance);
+  }
+
+  WAKELINE_HOST_DEVICE void add_gain(float gain) {
+    score += gain;
+    last.gain = static_cast<std::int8_t>(std::floor(within(gain / PathHit::score_unit + 0.5F, -127, 127)));
+  }
+
+  /// Whether a particle with this state can have made the last hit.
+  WAKELINE_HOST_DEVICE bool is_plausible(const TubeTable& table, int seed) const {
+    const FinderView& view = table.view;
+    const Hit hit = view.hits[seed + last.offset];
+    const float isochrone = table.isochrone_cm(table.time_of(hit.time), state.t0_ns) / view.radius_cm();
+    const bool in_tube = !view.is_stream() || (isochrone > -isochrone_slack && isochrone < 1 + isochrone_slack);
+    return in_tube && is_possible(view, state, view.wires[hit.tube]);
+  }
+};
+
+/// A slot's present pass.
+struct Pass {
+  Branch best;
+  /// Before the pass these are its given hits. After it they are the best branch's last three, the very last first.
+  std::array<PathHit, given_hits> hits;
+  /// The pass's path replaces the slot's if its score is above this.
+  float score_to_beat;
+  /// Whether the best branch starts, or ends, amid tubes that it should have fired, and not where it leaves them.
+  bool starts_late;
+  bool ends_early;
+};
+
+}  // namespace wakeline::tracks

@@ -170,8 +170,10 @@ __global__ void __launch_bounds__(threads, 8) backproject(const __grid_constant_
     __syncthreads();
     if (threadIdx.x < count) expand_into(terms, first, threadIdx.x, tile);
     if (!__syncthreads_or(threadIdx.x < count && terms.expansions[threadIdx.x].method != Expansion::unseen)) continue;
-#pragma unroll 1
-    for (int i = 0; !loaded && i < thread_pixels; ++i) sums.set(i, pixel(i) ? *pixel(i) : Complex{});
+    if (!loaded) {
+#pragma unroll 8
+      for (int i = 0; i < thread_pixels; ++i) sums.set(i, pixel(i) ? *pixel(i) : Complex{});
+    }
     loaded = true;
     const ThreadPixels<has_rise, has_beam> own{step, tile, terms, first, count, x, y, sums};
     for (int pulse = 0; pulse < count;) pulse = own.add_run(pulse);

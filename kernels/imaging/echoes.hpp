@@ -66,9 +66,7 @@ struct SumEchoes {
     for (const Arrival& arrival : std::span(arrivals + index / scene.samples * count, count)) {
       const double time = index % scene.samples - arrival.sample;
       if (arrival.amplitude == 0 || !scene.chirp.is_on(time)) continue;
-      const double turns = arrival.turns + scene.chirp.turns(time);
-      sum = sum + phasor(static_cast<std::uint32_t>(static_cast<std::int64_t>((turns - std::floor(turns)) * 0x1p32))) *
-                      arrival.amplitude;
+      sum = sum + phasor_of_turns(arrival.turns + scene.chirp.turns(time)) * arrival.amplitude;
     }
     samples[index] = sum;
   }

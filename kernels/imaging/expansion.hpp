@@ -45,10 +45,13 @@ struct alignas(16) Expansion {
 
 /// The terms of an expansion that have the rise h.
 struct alignas(16) RiseExpansion {
-  float segments_per_m;
   /// The phase's term in h is the sum of these two, since one float would lose the phase of a steep tile.
-  std::array<float, 2> turns_per_m;
-  std::array<float, 9> bend;  ///< The position's terms in xh, yh, h², x²h, xyh, y²h, xh², yh² and h³.
+  float turns_per_m;
+  float radians_per_m;
+  std::array<float, 9> bend;  ///< The phase's terms in xh, yh, h², x²h, xyh, y²h, xh², yh² and h³.
+  /// The position has the terms of `radians_per_m` and `bend` too, by this factor, and besides them this term in h.
+  float segments_per_radian;
+  float segments_per_m;
 };
 
 /// A cubic may be this wrong at a tile's corners. Over the whole tile its error is under a sixth of this.
@@ -133,10 +136,19 @@ WAKELINE_HOST_DEVICE bool fit_cubic(const CompressedPulse& compressed, int segme
   result.radians_per_segment = static_cast<float>(radians_per_m / compressed.segments_per_m);
   if constexpr (has_rise) {
     const auto rounded_turns = static_cast<float>(turning.terms[2]);
-    rise->segments_per_m = in_segments(peak_slope.terms[2]);
-    rise->turns_per_m = {rounded_turns, static_cast<float>(turning.terms[2] - rounded_turns)};
-    for (int i = 0; i < 3; ++i) rise->bend[i] = in_segments(path.square.terms[3 + i]);
-    for (int i = 0; i < 6; ++i) rise->bend[3 + i] = in_segments(path.cube.terms[4 + i]);
+    // Without a carrier, a slight one still carries the position's terms.
+    constexpr double min_radians_per_segment = 1e-9;
+    const double scale = std::copysign(
+        geometry::max_of(std::abs(radians_per_m), min_radians_per_segment * compressed.segments_per_m), radians_per_m);
+    const double rest_rad_per_m = 2 * geometry::pi * (turning.terms[2] - rounded_turns);
+    const double segments_per_radian = compressed.segments_per_m / scale;
+    rise->turns_per_m = rounded_turns;
+    rise->radians_per_m = static_cast<float>(rest_rad_per_m);
+    for (int i = 0; i < 3; ++i) rise->bend[i] = static_cast<float>(path.square.terms[3 + i] * scale);
+    for (int i = 0; i < 6; ++i) rise->bend[3 + i] = static_cast<float>(path.cube.terms[4 + i] * scale);
+    rise->segments_per_radian = static_cast<float>(segments_per_radian);
+    rise->segments_per_m =
+        static_cast<float>(peak_slope.terms[2] * compressed.segments_per_m - rest_rad_per_m * segments_per_radian);
   }
   return true;
 }

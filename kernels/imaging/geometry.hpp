@@ -72,6 +72,11 @@ struct alignas(16) Segment {
   WAKELINE_HOST_DEVICE Complex at(float along) const { return middle + rise * along; }
 };
 
+/// Whole turns are taken out in doubles, so the phase keeps its digits.
+WAKELINE_HOST_DEVICE Complex phasor_of_turns(double turns) {
+  return phasor(static_cast<std::uint32_t>(static_cast<std::int64_t>((turns - std::floor(turns)) * 0x1p32)));
+}
+
 inline constexpr int tile_side = 32;
 
 /// A square of pixels on a level surface, or at heights above that.

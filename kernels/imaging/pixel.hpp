@@ -53,24 +53,28 @@ struct RowCubic {
 /// The terms of an expansion that have the rise h, along one column of its tile.
 struct RiseColumn {
   float segments_per_m;
-  std::array<float, 2> turns_per_m;
-  float radians_per_segment;
-  std::array<float, 6> bend;  ///< The position's terms in h, yh, y²h, h², yh² and h³.
+  float turns_per_m;
+  float segments_per_radian;
+  std::array<float, 6> bend;  ///< The phase's other terms in h, yh, y²h, h², yh² and h³.
 
-  WAKELINE_HOST_DEVICE static RiseColumn of(const RiseExpansion& whole, float radians_per_segment, float x) {
+  /// Rows y will count from `origin`.
+  WAKELINE_HOST_DEVICE static RiseColumn of(const RiseExpansion& whole, float x, float origin) {
     const std::array<float, 9>& bend = whole.bend;
+    const float linear = bend[1] + x * bend[4];
+    const float halfway = linear + origin * bend[5];
     return {whole.segments_per_m,
             whole.turns_per_m,
-            radians_per_segment,
-            {x * (bend[0] + x * bend[3]), bend[1] + x * bend[4], bend[5], bend[2] + x * bend[6], bend[7], bend[8]}};
+            whole.segments_per_radian,
+            {whole.radians_per_m + x * (bend[0] + x * bend[3]) + origin * halfway, halfway + origin * bend[5], bend[5],
+             bend[2] + x * bend[6] + origin * bend[7], bend[7], bend[8]}};
   }
 
   WAKELINE_HOST_DEVICE void add(float y, float h, float& position, float& radians) const {
-    const float bent = h * (bend[0] + y * (bend[1] + y * bend[2]) + h * (bend[3] + y * bend[4] + h * bend[5]));
+    const float bent = (bend[0] + y * y * bend[2]) + y * bend[1] + h * (bend[3] + y * bend[4] + h * bend[5]);
     // The fused product is exact, so no digit of the fraction is lost to the whole turns.
-    const float turns = std::fma(h, turns_per_m[0], rounder - (h * turns_per_m[0] + rounder)) + h * turns_per_m[1];
-    position += h * segments_per_m + bent;
-    radians += turns * static_cast<float>(2 * geometry::pi) + bent * radians_per_segment;
+    const float turns = std::fma(h, turns_per_m, rounder - (h * turns_per_m + rounder));
+    position += h * (segments_per_m + bent * segments_per_radian);
+    radians = radians + h * bent + turns * static_cast<float>(2 * geometry::pi);
   }
 };
 
@@ -106,7 +110,7 @@ struct ColumnLookup {
   WAKELINE_HOST_DEVICE ColumnLookup(const Expansion& expansion, const RiseExpansion* rise_terms, const Gate* gate_terms,
                                     const Beam& beam, float x, float origin)
       : level(Column::of(expansion, x).from(origin)), origin_row(origin) {
-    if constexpr (has_rise) rise = RiseColumn::of(*rise_terms, expansion.radians_per_segment, x);
+    if constexpr (has_rise) rise = RiseColumn::of(*rise_terms, x, origin);
     if constexpr (method != Expansion::cubic) gate = gate_terms->column(x);
     if constexpr (method == Expansion::tapered_cubic) taper = beam.taper;
   }
@@ -115,7 +119,7 @@ struct ColumnLookup {
   WAKELINE_HOST_DEVICE EchoLookup operator()(float row, float rise_m) const {
     float at = level.position(row);    // NOLINT(misc-const-correctness)
     float radians = level.phase(row);  // NOLINT(misc-const-correctness)
-    if constexpr (has_rise) rise.add(origin_row + row, rise_m, at, radians);
+    if constexpr (has_rise) rise.add(row, rise_m, at, radians);
     const float rounded = at + rounder;
     Complex factor = phasor_of_radians(radians);  // NOLINT(misc-const-correctness)
     if constexpr (method != Expansion::cubic)

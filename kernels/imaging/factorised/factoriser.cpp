@@ -14,12 +14,17 @@ void Factoriser::prepare(std::span<const CompressedPulse> pulses, std::span<cons
   if (targets.empty()) return;
   const Backprojection& direct = targets[0].direct;
   const Subaperture subaperture(pulses);
-  const MergePlanner planner(subaperture, direct.list.segments, direct.illumination, shape, accuracy_db);
+  const MergePlanner planner(subaperture, direct.list.segments, direct.illumination, shape, accuracy_db, stream.backend());
   view_ = {direct.list, subaperture.middle().turns_per_m};
   cut_bands(targets, subaperture.can_merge() ? &planner : nullptr);
   if (merged_pixels_ == 0) return;
   place_merges(subaperture, stream);
   list_cells(stream);
+  // Two readings for each cycle of the band come near an echo's peak.
+  const FindPeak find_peak{direct.list, std::max(1, static_cast<int>(0.5 / shape.band)),
+                           peak_.at_least(working_memory(stream.backend()), 1)};
+  stream.run(find_peak);
+  view_.peak = find_peak.peak;
 }
 
 void Factoriser::cut_bands(std::span<const Target> targets, const MergePlanner* planner) {
@@ -77,7 +82,7 @@ void Factoriser::place_merges(const Subaperture& subaperture, Stream& stream) {
   view_.node_antennas = node_antennas_.stage_and_send(antennas, stream);
   view_.weights = weights_.stage_and_send(weights, stream);
   view_.alignments = alignments_.at_least(memory, max_merges * view_.list.count);
-  view_.values = values_.at_least(memory, max_values);
+  if (stream.backend() == Backend::cpu) view_.values = values_.at_least(memory, max_values);
   view_.virtual_pulses = virtual_pulses_.at_least(memory, max_merges * max_nodes);
   view_.virtual_echoes = virtual_echoes_.at_least(memory, max_values);
 }
@@ -111,8 +116,7 @@ void Factoriser::add(std::size_t target, Stream& stream) const {
       view.merges += band.first_merge;
       view.max_samples = band.max_samples;
       stream.run(Each<AlignPulses>{{view}, merges * view.list.count});
-      stream.run(Each<MergePulses>{{view}, merges * view.max_samples});
-      stream.run(Each<CutMergedSegments>{{view}, merges * view.max_samples});
+      stream.run(MergeEchoes{view, merges});
     }
     stream.run(band.projection);
   }

@@ -49,6 +49,7 @@ class Factoriser {
   Upload<PulseList> cell_lists_;
   Buffer<Alignment> alignments_;
   Buffer<Complex> values_;
+  Buffer<std::uint32_t> peak_;
   Buffer<CompressedPulse> virtual_pulses_;
   Buffer<Segment> virtual_echoes_;
 };

@@ -1,6 +1,178 @@
+#include <cuda_fp16.h>
+
 #include "common/compute/launch.cuh"
 #include "kernels/imaging/factorised/merge.hpp"
 
 template void wakeline::run_on_gpu(const Each<imaging::AlignPulses>&, Stream&);
-template void wakeline::run_on_gpu(const Each<imaging::MergePulses>&, Stream&);
-template void wakeline::run_on_gpu(const Each<imaging::CutMergedSegments>&, Stream&);
+
+/// Merging is a product of two matrices: the aligned echoes, as [sample][pulse], and the weights, as [pulse][node]. The
+/// tensor cores multiply tiles of 8 samples, 8 pulses and 8 nodes, with a sample's real and imaginary part as two rows.
+/// The four threads of a quad have one sample. Each reads two pulses, and ends with two nodes.
+namespace wakeline::imaging {
+namespace {
+
+constexpr int tile = 8;
+constexpr int quad_threads = 4;
+constexpr int max_node_tiles = max_nodes / tile;
+constexpr int sample_tiles = 4;
+/// A warp cuts its samples into segments, so its last sample is the next warp's first.
+constexpr int warp_segments = sample_tiles * tile - 1;
+constexpr int merge_warps = 8;
+constexpr int merge_threads = merge_warps * warp_threads;
+constexpr int block_segments = 2 * merge_warps * warp_segments;
+
+/// The echoes' peak is scaled to under two to this power, which leaves room for values that `FindPeak` did not read.
+constexpr int peak_exponent = 12;
+
+struct MergeTerms {
+  /// They are [pulse tile][lane][node tile], each as two halves.
+  alignas(16) std::uint32_t weights[max_merged_pulses / tile][warp_threads][max_node_tiles];
+  alignas(16) Alignment alignments[max_merged_pulses];
+};
+
+__device__ std::uint32_t as_halves(float low, float high) {
+  const __half2 halves = __floats2half2_rn(low, high);
+  return reinterpret_cast<const std::uint32_t&>(halves);
+}
+
+/// Adds one tile's product to the sums of two nodes.
+__device__ void add_product(std::uint32_t re, std::uint32_t im, std::uint32_t weights, Complex (&sums)[2]) {
+  asm("mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32 {%0, %1, %2, %3}, {%4, %5}, {%6}, {%0, %1, %2, %3};"
+      : "+f"(sums[0].re), "+f"(sums[1].re), "+f"(sums[0].im), "+f"(sums[1].im)
+      : "r"(re), "r"(im), "r"(weights));
+}
+
+/// Makes one warp's segments of every node, from the sample `first` on.
+template <int node_tiles, bool is_plain>
+__device__ void merge_segments(const MergeView& view, const Merge& merge, const MergeTerms& terms, int first,
+                               float unscale) {
+  const int lane = threadIdx.x % warp_threads;
+  const int own_sample = first + lane / quad_threads;
+  const int own_pair = 2 * (lane % quad_threads);
+  float samples[sample_tiles];
+#pragma unroll
+  for (int i = 0; i < sample_tiles; ++i) samples[i] = static_cast<float>(min(own_sample + i * tile, merge.samples - 1));
+
+  Complex sums[sample_tiles][node_tiles][2] = {};
+  const int segments = view.list.segments;
+#pragma unroll 1
+  for (int start = 0; start < view.list.count; start += tile) {
+    const uint4 loaded = *reinterpret_cast<const uint4*>(terms.weights[start / tile][lane]);
+    const std::uint32_t weights[] = {loaded.x, loaded.y, loaded.z, loaded.w};
+    Complex values[2][sample_tiles];
+#pragma unroll
+    for (int k = 0; k < 2; ++k) {
+      // A pulse past the last has no weight.
+      const int pulse = min(start + own_pair + k, view.list.count - 1);
+      const Alignment alignment = terms.alignments[pulse];
+#pragma unroll
+      for (int i = 0; i < sample_tiles; ++i)
+        values[k][i] = alignment.read<is_plain>(view.list.echoes + pulse * segments, segments, samples[i]);
+    }
+#pragma unroll
+    for (int i = 0; i < sample_tiles; ++i) {
+      const std::uint32_t re = as_halves(values[0][i].re, values[1][i].re);
+      const std::uint32_t im = as_halves(values[0][i].im, values[1][i].im);
+#pragma unroll
+      for (int j = 0; j < node_tiles; ++j) add_product(re, im, weights[j], sums[i][j]);
+    }
+  }
+
+#pragma unroll
+  for (int i = 0; i < sample_tiles; ++i) {
+    const int segment = own_sample + i * tile;
+#pragma unroll
+    for (int j = 0; j < 2 * node_tiles; ++j) {
+      // The last quad's next sample is the first quad's, in the next tile.
+      const Complex own = sums[i][j / 2][j % 2];
+      const Complex given = lane < quad_threads ? sums[min(i + 1, sample_tiles - 1)][j / 2][j % 2] : own;
+      const Complex next = Team::shuffle((lane + quad_threads) % warp_threads, given);
+      const int node = j / 2 * tile + own_pair + j % 2;
+      if (node < merge.nodes && segment < first + warp_segments && segment + 1 < merge.samples)
+        view.store(merge, node, segment, own * unscale, next * unscale);
+    }
+  }
+}
+
+template <int node_tiles = 1>
+__device__ void merge_any(const MergeView& view, const Merge& merge, const MergeTerms& terms, int first, float unscale,
+                          bool is_plain) {
+  if (merge.nodes <= node_tiles * tile) {
+    is_plain ? merge_segments<node_tiles, true>(view, merge, terms, first, unscale)
+             : merge_segments<node_tiles, false>(view, merge, terms, first, unscale);
+  } else if constexpr (node_tiles < max_node_tiles) {
+    merge_any<node_tiles + 1>(view, merge, terms, first, unscale, is_plain);
+  }
+}
+
+__device__ void stage_weights(const MergeView& view, const Merge& merge, MergeTerms& terms) {
+  const auto weight = [&](int pulse, int node) {
+    return pulse < view.list.count && node < merge.nodes ? view.weights[merge.first_weight + pulse * merge.nodes + node]
+                                                         : 0.F;
+  };
+  const int lane = threadIdx.x % warp_threads;
+  for (int start = threadIdx.x / warp_threads * tile; start < view.list.count; start += merge_warps * tile) {
+    const int pulse = start + 2 * (lane % quad_threads);
+#pragma unroll
+    for (int j = 0; j < max_node_tiles; ++j) {
+      const int node = j * tile + lane / quad_threads;
+      terms.weights[start / tile][lane][j] = as_halves(weight(pulse, node), weight(pulse + 1, node));
+    }
+  }
+}
+
+__global__ void __launch_bounds__(merge_threads, 2) merge_echoes(const __grid_constant__ MergeView view) {
+  static_assert(merge_threads >= max_merged_pulses);
+  __shared__ MergeTerms terms;
+  const Merge& merge = view.merges[blockIdx.y];
+  const int first = blockIdx.x * block_segments;
+  const int end = min(first + block_segments, merge.samples - 1);
+  if (first >= end) return;
+
+  int exponent = 0;
+  frexpf(__uint_as_float(*view.peak), &exponent);
+  const int scale_exponent = max(-100, min(peak_exponent - exponent, 100));
+  bool is_plain = true;
+  if (threadIdx.x < view.list.count) {
+    Alignment alignment = view.alignments[blockIdx.y * view.list.count + threadIdx.x];
+    alignment.phase_factor = alignment.phase_factor * ldexpf(1, scale_exponent);
+    terms.alignments[threadIdx.x] = alignment;
+    const auto segment_at = [&](int sample) {
+      return alignment.segment + static_cast<int>(static_cast<float>(sample) * alignment.segments_per_sample);
+    };
+    is_plain = alignment.radians_per_sample == 0 && segment_at(first) > 1 &&
+               segment_at(end + warp_segments) + 2 < view.list.segments;
+  }
+  stage_weights(view, merge, terms);
+  is_plain = __syncthreads_and(is_plain);
+  for (int own = first + threadIdx.x / warp_threads * warp_segments; own < end; own += merge_warps * warp_segments)
+    merge_any(view, merge, terms, own, ldexpf(1, -scale_exponent), is_plain);
+}
+
+__global__ void find_peak(const FindPeak step) {
+  const int count = step.list.count * step.list.segments;
+  float peak = 0;
+  for (int i = (blockIdx.x * blockDim.x + threadIdx.x) * step.stride; i < count;
+       i += gridDim.x * blockDim.x * step.stride) {
+    const Segment segment = step.list.echoes[i];
+    peak = fmaxf(peak, fabsf(segment.middle.re) + fabsf(segment.middle.im) + fabsf(segment.rise.re) +
+                           fabsf(segment.rise.im));
+  }
+  peak = Team::max(peak);
+  if (Team::lane() == 0) atomicMax(step.peak, __float_as_uint(peak));
+}
+
+}  // namespace
+
+void run_on_gpu(const MergeEchoes& step, Stream& stream) {
+  gpu::launch(merge_echoes, {dim3(gpu::blocks_for(step.view.max_samples, block_segments), step.merges), merge_threads},
+              stream, step.view);
+}
+
+void run_on_gpu(const FindPeak& step, Stream& stream) {
+  constexpr int blocks = 1024;
+  stream.zero(step.peak, sizeof *step.peak);
+  gpu::launch(find_peak, {blocks}, stream, step);
+}
+
+}  // namespace wakeline::imaging

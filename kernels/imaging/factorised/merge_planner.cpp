@@ -19,6 +19,17 @@ constexpr double max_cost_fraction = 0.8;
 /// This bounds the memory for virtual echoes.
 constexpr double max_values_per_pixel = 4;
 
+/// The times of the parts of the work, in pixel-pulse pairs of the direct sum.
+struct Costs {
+  double read;   ///< Reading one pulse for one sample.
+  double node;   ///< Adding that to one node.
+  double value;  ///< Writing one value of a virtual echo, and fetching it again.
+  double pair;   ///< Adding one virtual pulse to one pixel.
+  double pixel;  ///< Loading and storing a pixel.
+};
+constexpr Costs cpu_costs{0.8, 0.115, 2, 1, 4};
+const Costs gpu_costs{getenv("RC") ? atof(getenv("RC")) : 0.7, 0.005, 8, 1.5, 6};
+
 /// Returns the longest step, in segments, at which a line through an echo's values stays within the error.
 ///
 /// The echo is itself a chain of straight segments. A step h that is shorter than those misses only their joints, with
@@ -41,12 +52,13 @@ double interpolation_error(int nodes, double c) {
 }  // namespace
 
 MergePlanner::MergePlanner(const Subaperture& subaperture, int segments, const Illumination& illumination,
-                           const EchoShape& shape, double accuracy_db)
+                           const EchoShape& shape, double accuracy_db, Backend backend)
     : subaperture_(subaperture),
       segments_(segments),
       illumination_(illumination),
       shape_(shape),
-      error_power_(std::pow(10, -accuracy_db / 10)),
+      backend_(backend),
+      error_power_(std::pow(10, -accuracy_db / 10) - (backend == Backend::cuda ? half_rounding_power : 0)),
       step_m_(resampling_step(shape.curvature, resampling_fraction * error_power_) /
               subaperture.middle().segments_per_m),
       top_radians_per_m_(
@@ -137,17 +149,13 @@ int MergePlanner::samples_for(const Spread& spread, double scale) const {
 }
 
 double MergePlanner::cost(const Block& block, const Spread& spread, double scale) const {
-  // These count a kernel's instructions, of which a pair of the direct sum has 20.
-  constexpr double read_cost = 0.8;
-  constexpr double node_cost = 0.115;
-  constexpr double value_cost = 2;
-  constexpr double tile_cost = 4;
+  const Costs& costs = backend_ == Backend::cuda ? gpu_costs : cpu_costs;
   const std::optional<int> nodes = nodes_for(spread, scale);
   const auto pixels = static_cast<double>(block.pixels.pixels());
   const auto pulses = static_cast<double>(subaperture_.pulses().size());
   const double samples = samples_for(spread, scale) / (scale * scale);
   if (!nodes || *nodes * samples > max_values_per_pixel * pixels) return geometry::unlimited;
-  return pixels * (*nodes + tile_cost) + samples * (pulses * (read_cost + node_cost * *nodes) + value_cost * *nodes);
+  return pixels * (*nodes * costs.pair + costs.pixel) + samples * (pulses * (costs.read + costs.node * *nodes) + costs.value * *nodes);
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): there are three levels.

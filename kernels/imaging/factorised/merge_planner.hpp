@@ -25,7 +25,7 @@ struct PlannedMerge {
 class MergePlanner {
  public:
   MergePlanner(const Subaperture& subaperture, int segments, const Illumination& illumination, const EchoShape& shape,
-               double accuracy_db);
+               double accuracy_db, Backend backend);
 
   /// Appends the merges for this block, or for some of its parts.
   void plan(const Block& block, std::vector<PlannedMerge>& merges) const;
@@ -53,7 +53,8 @@ class MergePlanner {
   int segments_;
   const Illumination& illumination_;
   EchoShape shape_;
-  double error_power_;
+  Backend backend_;
+  double error_power_;  ///< What merging may add, apart from rounding. If it is not positive, nothing is merged.
   double step_m_;
   double top_radians_per_m_;        ///< The wavenumber at the top of the band.
   std::array<Antennas, 5> probes_;  ///< The fitted antennas at even steps of u.

@@ -92,11 +92,8 @@ void load_tile(TileWork& work, const Backprojection& step, const Tile& tile, int
 }
 
 template <bool has_rise>
-void form_tile(const Backprojection& step, int index) {
-  const Tile& tile = step.tiles[index];
-  const int left = index % tiles_in(step.columns) * tile_side;
-  const int bottom = index / tiles_in(step.columns) * tile_side;
-  const PulseList list = step.list_at(left, bottom);
+void form_tile(const Backprojection& step, const Tile& tile, const Cell& own) {
+  const auto& [left, bottom, list] = own;
   const Beam beam = step.illumination.near(tile.centre);
   TileWork work;
   PulseTerms terms{};
@@ -138,10 +135,14 @@ void form_tile(const Backprojection& step, int index) {
 }  // namespace
 
 void run_on_cpu(const Backprojection& step) {
-  const int tiles = tiles_in(step.columns) * tiles_in(step.rows);
+  const int tiles = step.tile_count();
 #pragma omp parallel for schedule(dynamic)
-  for (int index = 0; index < tiles; ++index)
-    step.tiles[index].relief_m > 0 ? form_tile<true>(step, index) : form_tile<false>(step, index);
+  for (int index = 0; index < tiles; ++index) {
+    const Cell own = step.tile_work(index);
+    if (own.column >= step.columns || own.row >= step.rows) continue;
+    const Tile& tile = step.tile_at(own.column, own.row);
+    tile.relief_m > 0 ? form_tile<true>(step, tile, own) : form_tile<false>(step, tile, own);
+  }
 }
 
 }  // namespace wakeline::imaging

@@ -30,6 +30,8 @@ struct RoundTerms {
   const Segment* origins[pulses];
   Beam beam;
   PulseList list;
+  int left;
+  int bottom;
 };
 
 /// A thread's pixels, in one column of a tile. Their sums wait in shared memory, and come into registers for a run of
@@ -46,7 +48,7 @@ struct ThreadPixels {
   Sums sums;
 
   __device__ double rise_m(int i) const {
-    return step.rise_m(tile, blockIdx.x * tile_side + x, blockIdx.y * tile_side + y + i * row_stride);
+    return step.rise_m(tile, terms.left + x, terms.bottom + y + i * row_stride);
   }
 
   __device__ void add(const Segment* origin, const EchoLookup& lookup, Complex& sum) const {
@@ -127,14 +129,25 @@ struct ThreadPixels {
   }
 };
 
+/// Asks for the segments that a tile will read. Virtual echoes are read only once, so each load would wait for memory.
+__device__ void prefetch([[maybe_unused]] const Segment* echo, [[maybe_unused]] const Expansion& expansion) {
+#if __CUDA_ARCH__ >= 900
+  if (expansion.method == Expansion::unseen || expansion.method >= Expansion::exact_and_plain) return;
+  const auto reach = static_cast<int>((fabsf(expansion.position[1]) + fabsf(expansion.position[2])) * Tile::reach);
+  asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(__cvta_generic_to_global(echo + expansion.segment - reach)),
+               "r"(static_cast<unsigned>((2 * reach + 1) * sizeof(Segment))));
+#endif
+}
+
 /// The calling thread fills the terms of the pulse at `index` of the round that starts at `first`.
 template <bool has_rise, bool has_beam>
-__device__ void expand_into(RoundTerms<has_rise, has_beam>& terms, int first, int index, const Tile& tile) {
+__device__ void expand_into(RoundTerms<has_rise, has_beam>& terms, int first, int index, const Tile& tile, bool prefetches) {
   const PulseList& list = terms.list;
   const CompressedPulse& compressed = list.pulses[first + index];
   const Expansion expansion = expand<has_rise>(compressed, list.segments, has_beam ? terms.beam : Beam{}, tile,
                                                &terms.rises[has_rise ? index : 0]);
   terms.expansions[index] = expansion;
+  if (prefetches) prefetch(list.echoes + (first + index) * list.segments, expansion);
   terms.origins[index] = list.echoes + (first + index) * list.segments + (expansion.segment - rounder_bits);
   if constexpr (has_beam) {
     if (expansion.needs_gate()) terms.gates[index] = Gate::of(compressed.antennas, terms.beam, tile);
@@ -148,18 +161,22 @@ __global__ void __launch_bounds__(threads, 8) backproject(const __grid_constant_
   __shared__ alignas(Terms) std::byte terms_memory[sizeof(Terms)];
   __shared__ float all_sums[2 * thread_pixels * threads];
   Terms& terms = *reinterpret_cast<Terms*>(terms_memory);
-  const Tile& tile = step.tiles[blockIdx.y * gridDim.x + blockIdx.x];
+  const Cell work = step.tile_work(blockIdx.x);
+  if (work.column >= step.columns || work.row >= step.rows) return;
+  const Tile& tile = step.tile_at(work.column, work.row);
   // Eight lanes share a load, and as a block of 4 × 2 pixels they need few cache lines.
   const int x = threadIdx.x % 4 + threadIdx.x / (4 * row_stride) * 4;
   const int y = threadIdx.x / 4 % row_stride;
   const Sums sums{all_sums + threadIdx.x};
   const auto pixel = [&](int i) -> Complex* {
-    const int column = blockIdx.x * tile_side + x;
-    const int row = blockIdx.y * tile_side + y + i * row_stride;
+    const int column = terms.left + x;
+    const int row = terms.bottom + y + i * row_stride;
     return column < step.columns && row < step.rows ? step.pixels + step.index(column, row) : nullptr;
   };
   if (threadIdx.x == 0) {
-    terms.list = step.list_at(blockIdx.x * tile_side, blockIdx.y * tile_side);
+    terms.list = work.list;
+    terms.left = work.column;
+    terms.bottom = work.row;
     terms.beam = has_beam ? step.illumination.near(tile.centre) : Beam{};
   }
   __syncthreads();
@@ -168,7 +185,7 @@ __global__ void __launch_bounds__(threads, 8) backproject(const __grid_constant_
   for (int first = 0; first < terms.list.count; first += Terms::pulses) {
     const int count = min(Terms::pulses, terms.list.count - first);
     __syncthreads();
-    if (threadIdx.x < count) expand_into(terms, first, threadIdx.x, tile);
+    if (threadIdx.x < count) expand_into(terms, first, threadIdx.x, tile, step.cells != nullptr && step.pf);
     if (!__syncthreads_or(threadIdx.x < count && terms.expansions[threadIdx.x].method != Expansion::unseen)) continue;
     if (!loaded) {
 #pragma unroll 8
@@ -190,7 +207,7 @@ void run_on_gpu(const Backprojection& step, Stream& stream) {
   const bool has_beam = step.illumination.beam.exists();
   const auto level = has_beam ? backproject<false, true> : backproject<false, false>;
   const auto hilly = has_beam ? backproject<true, true> : backproject<true, false>;
-  gpu::launch(step.heights_m != nullptr ? hilly : level, {dim3(tiles_in(step.columns), tiles_in(step.rows)), threads},
+  gpu::launch(step.heights_m != nullptr ? hilly : level, {static_cast<unsigned>(step.tile_count()), threads},
               stream, step);
 }
 

@@ -5,7 +5,7 @@
 
 namespace wakeline::imaging {
 
-constexpr int tiles_in(int pixels) { return (pixels + tile_side - 1) / tile_side; }
+WAKELINE_HOST_DEVICE constexpr int tiles_in(int pixels) { return (pixels + tile_side - 1) / tile_side; }
 
 /// Some compressed pulses in a back end's memory.
 struct PulseList {
@@ -18,7 +18,12 @@ struct PulseList {
 /// The pixels of a square with this side can have a list of pulses of their own.
 inline constexpr int cell_side = 4 * tile_side;
 
-WAKELINE_HOST_DEVICE constexpr int cells_in(int pixels) { return (pixels + cell_side - 1) / cell_side; }
+/// A square of pixels, by its first column and row, and the pulses that it takes.
+struct Cell {
+  int column;
+  int row;
+  PulseList list;
+};
 
 /// A step that adds pulses to a rectangle of pixels. Each pixel takes them in their order, so the sum does not depend
 /// on how pulses or pixels are split among steps.
@@ -32,21 +37,26 @@ struct Backprojection {
   Complex* pixels;         ///< [row][column]
   int columns;
   int rows;
-  /// If this is given, each cell takes its own pulses in place of `list`. The cells are [row][column].
-  const PulseList* cell_lists = nullptr;
+  /// If there are cells, only they are formed, each from its own pulses in place of `list`.
+  const Cell* cells = nullptr;
+  int cell_count = 0;
+  bool pf = true;
 
-  WAKELINE_HOST_DEVICE PulseList list_at(int column, int row) const {
-    return cell_lists == nullptr ? list : cell_lists[row / cell_side * cells_in(columns) + column / cell_side];
+  static constexpr int cell_tiles_across = cell_side / tile_side;
+  static constexpr int cell_tiles = cell_tiles_across * cell_tiles_across;
+
+  int tile_count() const { return cells == nullptr ? tiles_in(columns) * tiles_in(rows) : cell_count * cell_tiles; }
+
+  /// Returns one of the step's tiles. Those of a cell may lie past the rectangle's edge.
+  WAKELINE_HOST_DEVICE Cell tile_work(int index) const {
+    if (cells == nullptr) return {index % tiles_in(columns) * tile_side, index / tiles_in(columns) * tile_side, list};
+    const Cell& cell = cells[index / cell_tiles];
+    return {cell.column + index % cell_tiles_across * tile_side,
+            cell.row + index % cell_tiles / cell_tiles_across * tile_side, cell.list};
   }
 
-  /// Returns the step for some of the rows. `first` must be the first row of a tile.
-  Backprojection of_rows(int first, int count) const {
-    Backprojection part = *this;
-    part.tiles += std::size_t{1} * (first / tile_side) * tiles_in(columns);
-    part.heights_m = heights_m == nullptr ? nullptr : heights_m + index(0, first);
-    part.pixels += index(0, first);
-    part.rows = count;
-    return part;
+  WAKELINE_HOST_DEVICE const Tile& tile_at(int column, int row) const {
+    return tiles[std::size_t{1} * (row / tile_side) * tiles_in(columns) + column / tile_side];
   }
 
   /// Returns a pixel's height above its tile, or 0 past the rectangle's edge.

@@ -6,6 +6,14 @@
 #include "common/compute/each.hpp"
 
 namespace wakeline::imaging {
+namespace {
+
+/// A band's virtual echoes have at most so many segments, which is 128 MiB, and its merges fill a large GPU.
+const int max_band_values = getenv("BV") ? atoi(getenv("BV")) << 20 : 1 << 23;
+/// This bounds the memory for the merges' alignments.
+constexpr std::size_t max_band_merges = 1024;
+
+}  // namespace
 
 void Factoriser::prepare(std::span<const CompressedPulse> pulses, std::span<const Target> targets,
                          const EchoShape& shape, double accuracy_db, Stream& stream) {
@@ -16,7 +24,8 @@ void Factoriser::prepare(std::span<const CompressedPulse> pulses, std::span<cons
   const Subaperture subaperture(pulses);
   const MergePlanner planner(subaperture, direct.list.segments, direct.illumination, shape, accuracy_db, stream.backend());
   view_ = {direct.list, subaperture.middle().turns_per_m};
-  cut_bands(targets, subaperture.can_merge() ? &planner : nullptr);
+  for (std::size_t target = 0; target < targets.size(); ++target)
+    cut_bands(target, targets[target], subaperture, planner);
   if (merged_pixels_ == 0) return;
   place_merges(subaperture, stream);
   list_cells(stream);
@@ -27,28 +36,33 @@ void Factoriser::prepare(std::span<const CompressedPulse> pulses, std::span<cons
   view_.peak = find_peak.peak;
 }
 
-void Factoriser::cut_bands(std::span<const Target> targets, const MergePlanner* planner) {
-  for (std::size_t target = 0; target < targets.size(); ++target) {
-    const Backprojection& direct = targets[target].direct;
-    const std::vector<Block>& blocks = *targets[target].blocks;
-    std::vector<std::vector<PlannedMerge>> planned(blocks.size());
-    if (planner != nullptr) {
-#pragma omp parallel for if (blocks.size() > 16)
-      for (std::size_t i = 0; i < blocks.size(); ++i) planner->plan(blocks[i], planned[i]);
+void Factoriser::cut_bands(std::size_t target, const Target& whole, const Subaperture& subaperture,
+                           const MergePlanner& planner) {
+  const std::vector<Block>& blocks = *whole.blocks;
+  std::vector<BlockPlan> plans(subaperture.can_merge() ? blocks.size() : 0);
+#pragma omp parallel for if (plans.size() > 16)
+  for (std::size_t i = 0; i < plans.size(); ++i) planner.plan(blocks[i], plans[i]);
+  std::vector<std::pair<double, PlannedMerge>> by_range;
+  Band rest{target, whole.direct};
+  for (const BlockPlan& plan : plans) {
+    for (const PlannedMerge& own : plan.merges)
+      by_range.emplace_back(subaperture.middle().antennas.path_m(own.merge.centre), own);
+    rest.direct.insert(rest.direct.end(), plan.direct.begin(), plan.direct.end());
+  }
+  if (by_range.empty()) rest.direct.clear();
+  if (by_range.empty() || !rest.direct.empty()) bands_.push_back(std::move(rest));
+
+  std::ranges::sort(by_range, {}, &std::pair<double, PlannedMerge>::first);
+  int values = max_band_values;
+  for (const auto& [path_m, own] : by_range) {
+    const int own_values = own.merge.nodes * own.merge.samples;
+    if (values + own_values > max_band_values || bands_.back().planned.size() == max_band_merges) {
+      bands_.push_back({target, whole.direct});
+      values = 0;
     }
-    if (std::ranges::all_of(planned, &std::vector<PlannedMerge>::empty)) {
-      bands_.push_back({target, direct});
-      continue;
-    }
-    for (std::size_t i = 0; i < blocks.size(); ++i) {
-      const Patch& pixels = blocks[i].pixels;
-      if (pixels.column == 0) bands_.push_back({target, direct.of_rows(pixels.row, pixels.rows)});
-      for (PlannedMerge& own : planned[i]) {
-        own.pixels.row -= pixels.row;
-        merged_pixels_ += own.pixels.pixels();
-        bands_.back().planned.push_back(own);
-      }
-    }
+    bands_.back().planned.push_back(own);
+    values += own_values;
+    merged_pixels_ += own.pixels.pixels();
   }
 }
 
@@ -88,24 +102,27 @@ void Factoriser::place_merges(const Subaperture& subaperture, Stream& stream) {
 }
 
 void Factoriser::list_cells(Stream& stream) {
-  std::vector<PulseList> lists;
-  std::vector<std::size_t> firsts;
-  for (const Band& band : bands_) {
-    const std::size_t first = firsts.emplace_back(lists.size());
-    const std::size_t across = cells_in(band.projection.columns);
-    lists.resize(first + across * cells_in(band.projection.rows), view_.list);
-    for (const auto& [pixels, merge] : band.planned) {
-      for (int row = pixels.row / cell_side; row < cells_in(pixels.row + pixels.rows); ++row) {
-        for (int column = pixels.column / cell_side; column < cells_in(pixels.column + pixels.columns); ++column) {
-          lists[first + row * across + column] = {view_.virtual_pulses + merge.first_pulse,
-                                                  view_.virtual_echoes + merge.first_value, merge.nodes,
-                                                  merge.samples - 1};
-        }
-      }
+  std::vector<Cell> cells;
+  const auto add = [&](const Patch& pixels, const PulseList& list) {
+    for (int row = pixels.row; row < pixels.row + pixels.rows; row += cell_side) {
+      for (int column = pixels.column; column < pixels.column + pixels.columns; column += cell_side)
+        cells.push_back({column, row, list});
     }
+  };
+  for (Band& band : bands_) {
+    const std::size_t first = cells.size();
+    for (const Patch& pixels : band.direct) add(pixels, view_.list);
+    for (const auto& [pixels, merge] : band.planned)
+      add(pixels, {view_.virtual_pulses + merge.first_pulse, view_.virtual_echoes + merge.first_value, merge.nodes,
+                   merge.samples - 1});
+    band.projection.cell_count = static_cast<int>(cells.size() - first);
   }
-  const PulseList* const uploaded = cell_lists_.stage_and_send(lists, stream);
-  for (std::size_t i = 0; i < bands_.size(); ++i) bands_[i].projection.cell_lists = uploaded + firsts[i];
+  const Cell* uploaded = cells_.stage_and_send(cells, stream);
+  for (Band& band : bands_) {
+    band.projection.pf = !getenv("NOPF");
+    if (band.projection.cell_count > 0) band.projection.cells = uploaded;
+    uploaded += band.projection.cell_count;
+  }
 }
 
 void Factoriser::add(std::size_t target, Stream& stream) const {

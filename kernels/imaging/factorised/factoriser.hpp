@@ -27,16 +27,19 @@ class Factoriser {
   std::size_t merged_pixels() const { return merged_pixels_; }
 
  private:
-  /// A row of the largest blocks. The bands take turns with the memory for virtual echoes.
+  /// Some blocks of one target that lie at about one range, so that their merges find the pulses in the cache. The
+  /// bands take turns with the memory for virtual echoes.
   struct Band {
     std::size_t target;
     Backprojection projection;
     std::vector<PlannedMerge> planned;
+    /// These take the direct sum. A band with neither these nor merges is a whole target that takes it.
+    std::vector<Patch> direct;
     std::size_t first_merge = 0;
     int max_samples = 0;
   };
 
-  void cut_bands(std::span<const Target> targets, const MergePlanner* planner);
+  void cut_bands(std::size_t target, const Target& whole, const Subaperture& subaperture, const MergePlanner& planner);
   void place_merges(const Subaperture& subaperture, Stream& stream);
   void list_cells(Stream& stream);
 
@@ -46,7 +49,7 @@ class Factoriser {
   Upload<Merge> merges_;
   Upload<Antennas> node_antennas_;
   Upload<float> weights_;
-  Upload<PulseList> cell_lists_;
+  Upload<Cell> cells_;
   Buffer<Alignment> alignments_;
   Buffer<Complex> values_;
   Buffer<std::uint32_t> peak_;

@@ -159,24 +159,26 @@ double MergePlanner::cost(const Block& block, const Spread& spread, double scale
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): there are three levels.
-void MergePlanner::plan(const Block& block, std::vector<PlannedMerge>& merges) const {
+void MergePlanner::plan(const Block& block, BlockPlan& work) const {
   const Beam beam = illumination_.near(block.sphere.centre);
   const std::span<const CompressedPulse> pulses = subaperture_.pulses();
   const auto sees = [&](const CompressedPulse& pulse) { return may_see(pulse, segments_, beam, block.sphere); };
-  if (!sees(subaperture_.middle()) && !sees(pulses.front()) && !sees(pulses.back())) return;
+  if (!sees(subaperture_.middle()) && !sees(pulses.front()) && !sees(pulses.back()))
+    return work.direct.push_back(block.pixels);
 
   if (const std::optional<Spread> spread = spread_over(block)) {
     const double own_cost = cost(block, *spread, 1);
     const double direct_cost = static_cast<double>(block.pixels.pixels()) * static_cast<double>(pulses.size());
     if (own_cost < max_cost_fraction * direct_cost &&
         (block.quarters.empty() || own_cost <= cost(block, *spread, 0.5))) {
-      merges.push_back({block.pixels,
+      work.merges.push_back({block.pixels,
                         {block.sphere.centre, spread->low_m - margin_samples * step_m_, step_m_,
                          samples_for(*spread, 1), nodes_for(*spread, 1).value_or(0)}});
       return;
     }
   }
-  for (const Block& quarter : block.quarters) plan(quarter, merges);
+  if (block.quarters.empty()) work.direct.push_back(block.pixels);
+  for (const Block& quarter : block.quarters) plan(quarter, work);
 }
 
 }  // namespace wakeline::imaging

@@ -20,6 +20,12 @@ struct PlannedMerge {
   Merge merge;
 };
 
+/// How each part of a block takes the pulses.
+struct BlockPlan {
+  std::vector<PlannedMerge> merges;
+  std::vector<Patch> direct;  ///< These take the direct sum.
+};
+
 /// Decides for which blocks a subaperture is merged: those where that is faster than the direct sum, and keeps the
 /// error within the accuracy. The error is the difference from the direct sum, for echoes that fill their band evenly.
 class MergePlanner {
@@ -27,8 +33,8 @@ class MergePlanner {
   MergePlanner(const Subaperture& subaperture, int segments, const Illumination& illumination, const EchoShape& shape,
                double accuracy_db, Backend backend);
 
-  /// Appends the merges for this block, or for some of its parts.
-  void plan(const Block& block, std::vector<PlannedMerge>& merges) const;
+  /// Appends the work for this block, as a whole or in parts.
+  void plan(const Block& block, BlockPlan& work) const;
 
  private:
   /// How the paths by way of a block's points differ from that by way of its centre.

@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "common/compute/host_device.hpp"
+#include "kernels/tracks/detector/circle.hpp"
 
 namespace wakeline::tracks {
 
@@ -14,20 +14,23 @@ struct DriftPoint {
   double isochrone_cm;
 };
 
+struct DriftReading {
+  float isochrone_cm;
+  float cm_per_ns;
+};
+
 /// The isochrone at each whole nanosecond, from 0 to the longest drift time. It goes on straight beyond both ends.
 struct Drift {
   const float* isochrones_cm;
   int longest_ns;
 
-  WAKELINE_HOST_DEVICE int step_at(float time_ns) const {
-    return time_ns > 0 ? (time_ns < static_cast<float>(longest_ns) ? static_cast<int>(time_ns) : longest_ns - 1) : 0;
+  WAKELINE_HOST_DEVICE DriftReading at(float time_ns) const {
+    const auto step = static_cast<int>(within(time_ns, 0, static_cast<float>(longest_ns - 1)));
+    const float cm_per_ns = isochrones_cm[step + 1] - isochrones_cm[step];
+    return {isochrones_cm[step] + (time_ns - static_cast<float>(step)) * cm_per_ns, cm_per_ns};
   }
-  WAKELINE_HOST_DEVICE float cm_per_ns(float time_ns) const {
-    return isochrones_cm[step_at(time_ns) + 1] - isochrones_cm[step_at(time_ns)];
-  }
-  WAKELINE_HOST_DEVICE float isochrone_cm(float time_ns) const {
-    return isochrones_cm[step_at(time_ns)] + (time_ns - static_cast<float>(step_at(time_ns))) * cm_per_ns(time_ns);
-  }
+  WAKELINE_HOST_DEVICE float cm_per_ns(float time_ns) const { return at(time_ns).cm_per_ns; }
+  WAKELINE_HOST_DEVICE float isochrone_cm(float time_ns) const { return at(time_ns).isochrone_cm; }
 };
 
 class DriftTable {

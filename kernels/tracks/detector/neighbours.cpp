@@ -20,6 +20,8 @@ struct NeighbourCuts {
   static constexpr float around_reach = 2.1F;
   /// A track may leave two layers silent.
   static constexpr float ahead_reach = 3.6F;
+  /// A wire at the near horizon is this much further from the last, since both lie beside the track.
+  static constexpr float near_margin = 0.2F;
   /// Where fewer tubes than this are that near, as before a gap, it looks as far as the layout's horizon.
   static constexpr std::size_t min_ahead = 9;
   /// A track passes within this of a wire that it fires, and of the next, with some room for its bend.
@@ -33,10 +35,11 @@ struct NeighbourCuts {
         touching(is_spaced ? std::min(3.3F * (layout.widest_step + 1), 20.F) : touching_reach),
         parallel(is_spaced ? layout.widest_step + parallel_reach : parallel_reach),
         ahead(is_spaced ? layout.horizon() : ahead_reach),
-        horizon(layout.horizon()) {}
+        horizon(layout.horizon()),
+        near(layout.near_horizon() + near_margin) {}
 
   bool is_spaced;
-  float touching, parallel, ahead, horizon;
+  float touching, parallel, ahead, horizon, near;
 };
 
 /// Another wire as it is seen from one, in pitches. Over their common length, its offset runs along a line.
@@ -147,16 +150,13 @@ float distance_ahead(const Nearby& other, int compass) {
   return length(other.first + run * within(-dot(other.first, run) / (norm(run) + 1e-9F), from, to));
 }
 
-void add_ahead(std::span<const Nearby> nearby, const NeighbourCuts& cuts, std::size_t own, int compass,
+/// Adds the tubes whose distances ahead are over `from`, and up to `to`.
+void add_ahead(std::span<const Nearby> nearby, std::size_t own, int compass, float from, float to,
                std::vector<std::uint16_t>& list) {
-  const std::size_t start = list.size();
-  for (const auto& [from, to] : {std::pair{-1.F, cuts.ahead}, {cuts.ahead, cuts.horizon}}) {
-    if (list.size() - start >= NeighbourCuts::min_ahead) return;
-    for (const Nearby& other : nearby) {
-      if (other.distance > to) break;
-      const float distance = distance_ahead(other, compass);
-      if (other.tube != own && distance > from && distance <= to) list.push_back(other.tube);
-    }
+  for (const Nearby& other : nearby) {
+    if (other.distance > to) break;
+    const float distance = distance_ahead(other, compass);
+    if (other.tube != own && distance > from && distance <= to) list.push_back(other.tube);
   }
 }
 
@@ -183,7 +183,12 @@ Neighbours::Neighbours(const Geometry& geometry) {
     }
     end_list();
     for (int compass = 0; compass < compass_points; ++compass) {
-      add_ahead(nearby, cuts, tube, compass, tubes);
+      const std::size_t start = tubes.size();
+      add_ahead(nearby, tube, compass, -1, cuts.near, tubes);
+      end_list();
+      add_ahead(nearby, tube, compass, cuts.near, cuts.ahead, tubes);
+      if (tubes.size() - start < NeighbourCuts::min_ahead)
+        add_ahead(nearby, tube, compass, cuts.ahead, cuts.horizon, tubes);
       end_list();
     }
   }

@@ -12,9 +12,9 @@ enum class NeighbourList : std::uint8_t {
   parallel,    ///< The parallel tubes within a few pitches, on which a seed is confirmed.
   around,      ///< The tubes within two pitches, itself included, in which the density of hits is measured.
   in_contact,  ///< The tubes that it touches anywhere along its length, itself included.
-  ahead,       ///< The tubes that a track may meet next. There is such a list for each point of the compass.
+  ahead,       ///< The tubes that a track may meet next. Each point of the compass has two lists: near ones, then far ones.
 };
-inline constexpr int lists_per_tube = static_cast<int>(NeighbourList::ahead) + compass_points;
+inline constexpr int lists_per_tube = static_cast<int>(NeighbourList::ahead) + 2 * compass_points;
 
 /// Counts eighths of a turn, from the x axis.
 WAKELINE_HOST_DEVICE int compass_point(Vec2 direction) {
@@ -37,12 +37,13 @@ struct NeighbourView {
   const std::int32_t* starts;
   const std::uint16_t* tubes;
 
-  WAKELINE_HOST_DEVICE TubeList of(int tube, NeighbourList list, int compass = 0) const {
-    const int index = tube * lists_per_tube + static_cast<int>(list) + compass;
+  WAKELINE_HOST_DEVICE TubeList of(int tube, NeighbourList list) const {
+    const int index = tube * lists_per_tube + static_cast<int>(list);
     return {tubes + starts[index], tubes + starts[index + 1]};
   }
-  WAKELINE_HOST_DEVICE TubeList ahead(int tube, Vec2 direction) const {
-    return of(tube, NeighbourList::ahead, compass_point(direction));
+  WAKELINE_HOST_DEVICE TubeList ahead(int tube, Vec2 direction, bool with_far) const {
+    const int index = tube * lists_per_tube + static_cast<int>(NeighbourList::ahead) + 2 * compass_point(direction);
+    return {tubes + starts[index], tubes + starts[index + (with_far ? 2 : 1)]};
   }
 };
 

@@ -10,10 +10,10 @@ namespace wakeline::tracks {
 WAKELINE_HOST_DEVICE Measurement measure(const TubeTable& table, const TrackState& state, const Hit& hit, int side,
                                          float variance) {
   const Crossing crossing = cross(state, table.view.wires[hit.tube]);
-  const float time = table.time_of(hit.time);
+  const auto [isochrone_cm, cm_per_ns] = table.isochrone_at(table.time_of(hit.time), state.t0_ns);
   const auto sign = static_cast<float>(side);
-  return {crossing.row(sign * table.cm_per_ns(time, state.t0_ns)),
-          sign * table.isochrone_cm(time, state.t0_ns) - crossing.distance_cm, variance};
+  return {crossing.row(sign * cm_per_ns),
+          sign * isochrone_cm - crossing.distance_cm, variance};
 }
 
 WAKELINE_HOST_DEVICE bool knows_z(const FinderView& view, const TrackState& state) {

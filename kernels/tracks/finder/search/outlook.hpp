@@ -97,8 +97,8 @@ struct alignas(16) Sighting {
   }
 };
 
-/// The options' offsets count from the hit `seed`.
-WAKELINE_HOST_DEVICE Sighting look_into(const TubeTable& table, const TrackState& state, int tube, int seed) {
+/// The options' offsets count from the hit `seed`. A caller may know that the tube has no hits.
+WAKELINE_HOST_DEVICE Sighting look_into(const TubeTable& table, const TrackState& state, int tube, int seed, bool may_have_hits = true) {
   const FinderView& view = table.view;
   const FinderCuts& cuts = view.settings.cuts;
   const Wire wire = view.wires[tube];
@@ -114,16 +114,15 @@ WAKELINE_HOST_DEVICE Sighting look_into(const TubeTable& table, const TrackState
   const float t0_variance = state.covariance.variance(parameter::t0);
   const float far = larger(crossing.along_cm / view.pitch_cm() - larger(1.5F, view.layout.widest_step), 0);
   bool is_excused = false;
-  table.each_in_tube(tube, [&](int hit, float time) WAKELINE_INLINED {
+  const auto try_hit = [&](int hit, float time) WAKELINE_INLINED {
+    const bool is_free = view.is_free(hit);
+    const float charge = view.log_densities[hit] + cuts.long_step_cost * far;
     is_excused = is_excused || table.blinds(time, t0_ns, distance, 2 * view.settings.resolution_cm);
-    const float isochrone = table.isochrone_cm(time, t0_ns);
-    const float speed = table.cm_per_ns(time, t0_ns);
+    const auto [isochrone, speed] = table.isochrone_at(time, t0_ns);
     const float own_variance = search_variance(view, hit, wire.skewed) + square(speed) * t0_variance;
     if (view.is_stream() &&
         square(isochrone - within(isochrone, 0, view.radius_cm())) > cuts.max_hit_chi2 * own_variance)
       return;
-    const bool is_free = view.is_free(hit);
-    const float charge = view.log_densities[hit] + cuts.long_step_cost * far;
     for (int side = -1; side <= 1; side += 2) {
       const auto sign = static_cast<float>(side);
       const float residual = sign * isochrone - crossing.distance_cm;
@@ -132,7 +131,8 @@ WAKELINE_HOST_DEVICE Sighting look_into(const TubeTable& table, const TrackState
       is_excused = is_excused || !is_free;
       if (is_free) sighting.offer(Option::of(hit - seed, side, log_normal(residual, total) - charge));
     }
-  });
+  };
+  if (may_have_hits) table.each_in_tube(tube, try_hit);
 
   const bool past_its_end = std::fabs(state.z_cm - wire.z_cm) > wire.half_z_cm;
   const float inside = view.radius_cm() - view.settings.resolution_cm;
@@ -151,12 +151,16 @@ WAKELINE_HOST_DEVICE float silence_before(const TubeTable& table, const TrackSta
   const FinderView& view = table.view;
   const Corridor corridor = Corridor::ahead_of(view, state);
   float cost = 0;
-  WAKELINE_ROLLED
-  for (const int tube : view.neighbours.ahead(recent.tubes[0], state.circle.tangent)) {
-    if (!corridor.holds(view.wires[tube], view.pitch_cm(), along_cm + 0.3F * view.pitch_cm()) || recent.has(tube)) continue;
-    const Sighting sighting = look_into(table, state, tube, table.first);
-    cost += sighting.along_cm < along_cm ? sighting.silence : 0;
-  }
+  const float horizon_cm = along_cm + 0.3F * view.pitch_cm();
+  each_passing(
+      view.neighbours.ahead(recent.tubes[0], state.circle.tangent,
+                            along_cm > view.layout.near_horizon() * view.pitch_cm()),
+      [&](int tube) WAKELINE_INLINED { return corridor.holds(view.wires[tube], view.pitch_cm(), horizon_cm); },
+      [&](int tube) WAKELINE_INLINED {
+        if (recent.has(tube)) return;
+        const Sighting sighting = look_into(table, state, tube, table.first);
+        cost += sighting.along_cm < along_cm ? sighting.silence : 0;
+      });
   return cost;
 }
 

@@ -6,14 +6,14 @@
 /// The means by which a team pools the uneven work of many seeds or walks, so that all its threads stay busy.
 namespace wakeline::tracks {
 
-inline constexpr int block_teams = 4;
+inline constexpr int teams_per_block = 4;
 
 /// Returns the calling team's own `T`, which is not initialised. On a GPU it lies in shared memory.
 template <class T>
 WAKELINE_HOST_DEVICE T& team_memory() {
 #ifdef __CUDA_ARCH__
   // A shared variable cannot have a constructor.
-  __shared__ alignas(T) std::byte memory[block_teams][sizeof(T)];
+  __shared__ alignas(T) std::byte memory[teams_per_block][sizeof(T)];
   return *reinterpret_cast<T*>(memory[threadIdx.x / Team::size]);
 #else
   thread_local T memory;
@@ -36,6 +36,15 @@ WAKELINE_HOST_DEVICE int lowest_bit(std::uint32_t bits) {
   return __ffs(static_cast<int>(bits)) - 1;
 #else
   return __builtin_ctz(bits);
+#endif
+}
+
+/// Returns a bit for each thread of the team that has the same value.
+WAKELINE_HOST_DEVICE std::uint32_t threads_with([[maybe_unused]] int value) {
+#ifdef __CUDA_ARCH__
+  return __match_any_sync(~0U, value);
+#else
+  return 1;
 #endif
 }
 

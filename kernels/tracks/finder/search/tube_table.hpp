@@ -1,8 +1,24 @@
 #pragma once
 
 #include "kernels/tracks/finder/search/finder_view.hpp"
+#include "kernels/tracks/finder/search/team_work.hpp"
 
 namespace wakeline::tracks {
+
+/// Calls `work` for the tubes that pass a cheap test. These are marked first, so that a GPU's threads then all work on
+/// theirs at the same time.
+template <class Test, class Work>
+WAKELINE_HOST_DEVICE void each_passing(TubeList tubes, Test test, Work work) {
+  constexpr int marks = 32;
+  WAKELINE_ROLLED
+  for (int first = 0; first < tubes.size(); first += marks) {
+    const std::uint16_t* const some = tubes.first + first;
+    const int count = tubes.size() - first < marks ? tubes.size() - first : marks;
+    std::uint32_t passed = 0;
+    for (int i = 0; i < count; ++i) passed |= static_cast<std::uint32_t>(test(some[i])) << i;
+    for (; passed != 0; passed &= passed - 1) work(some[lowest_bit(passed)]);
+  }
+}
 
 /// Where the hash table of a slice lies, and the time from which its hits' times count.
 struct TableLocation {
@@ -43,6 +59,10 @@ struct TubeTable : TableLocation {
   WAKELINE_HOST_DEVICE float cm_per_ns(float time, float t0_ns) const {
     return view.is_stream() ? view.drift.cm_per_ns(time - t0_ns) : 0;
   }
+  /// Gives both of those.
+  WAKELINE_HOST_DEVICE DriftReading isochrone_at(float time, float t0_ns) const {
+    return view.is_stream() ? view.drift.at(time - t0_ns) : DriftReading{time, 0};
+  }
   /// What `time_of` gives for an isochrone as large as a tube.
   WAKELINE_HOST_DEVICE float tube_time() const { return view.is_stream() ? view.drift_ns() : view.radius_cm(); }
 
@@ -57,6 +77,15 @@ struct TubeTable : TableLocation {
     }
   }
 
+  /// Whether the tube's bucket has a hit, which may be another tube's.
+  WAKELINE_HOST_DEVICE bool may_have_hits(int tube) const { return buckets[tube & mask] != TubeLink::none; }
+
+  WAKELINE_HOST_DEVICE bool has_hits(int tube) const {
+    int next = buckets[tube & mask];
+    while (next != TubeLink::none && links[next].tube != tube) next = links[next].next;
+    return next != TubeLink::none;
+  }
+
   /// Whether a hit at `time` leaves its tube blind to a track that passes at this distance.
   WAKELINE_HOST_DEVICE bool blinds(float time, float t0_ns, float distance_cm, float slack_cm) const {
     const float dead_ns = view.settings.dead_time_ns;
@@ -65,19 +94,28 @@ struct TubeTable : TableLocation {
   }
 };
 
-/// Fills each slice's table. Each thread of the team keeps the chains of its own buckets, so their order is certain.
+/// Fills each slice's table, from its last hits to its first.
 struct TubeTableStep {
   FinderView view;
 
   WAKELINE_HOST_DEVICE void operator()(int slice) const {
     const TubeTable table(view, slice, 0);
     Team::each(0, table.mask + 1, [&](int bucket) { table.buckets[bucket] = TubeLink::none; });
-    for (int i = view.ranges[slice].end - table.first - 1; i >= 0; --i) {
-      const Hit& hit = view.hits[table.first + i];
+    for (int end = view.ranges[slice].end - table.first; end > 0; end -= Team::size) {
+      const int i = end - Team::size + Team::lane();
+      const bool is_linked = i >= 0 && view.is_free(table.first + i);
+      const Hit hit = is_linked ? view.hits[table.first + i] : Hit{};
       const int bucket = hit.tube & table.mask;
-      if (bucket % Team::size != Team::lane() || !view.is_free(table.first + i)) continue;
-      table.links[i] = {hit.time, hit.tube, table.buckets[bucket]};
-      table.buckets[bucket] = static_cast<std::uint16_t>(i);
+      // The threads that have one bucket link their hits in their order, before those that it has.
+      const std::uint32_t peers = threads_with(is_linked ? bucket : -1);
+      const std::uint32_t later = peers >> Team::lane() >> 1;
+      if (is_linked) {
+        table.links[i] = {hit.time, hit.tube,
+                          later != 0 ? static_cast<std::uint16_t>(i + 1 + lowest_bit(later)) : table.buckets[bucket]};
+      }
+      Team::sync();
+      if (is_linked && lowest_bit(peers) == Team::lane()) table.buckets[bucket] = static_cast<std::uint16_t>(i);
+      Team::sync();
     }
   }
 };
@@ -96,14 +134,16 @@ struct DensityStep {
     const TubeList around = view.neighbours.of(hit.tube, NeighbourList::around);
     float all = 0;
     float own = 0;
-    for (const int tube : around) {
-      table.each_in_tube(tube, [&](int other, float time) WAKELINE_INLINED {
-        if (view.is_stream() && std::fabs(time) > view.drift_ns()) return;
-        const float weight = view.is_free(other) ? 1 : taken_weight;
-        all += weight;
-        own += tube == hit.tube ? weight : 0;
-      });
-    }
+    each_passing(
+        around, [&](int tube) { return table.may_have_hits(tube); },
+        [&](int tube) WAKELINE_INLINED {
+          table.each_in_tube(tube, [&](int other, float time) WAKELINE_INLINED {
+            if (view.is_stream() && std::fabs(time) > view.drift_ns()) return;
+            const float weight = view.is_free(other) ? 1 : taken_weight;
+            all += weight;
+            own += tube == hit.tube ? weight : 0;
+          });
+        });
     // A tube that has fired again and again offers an isochrone to any track.
     const float per_tube = larger(larger(all, 1) / larger(static_cast<float>(around.size()), 1), 0.5F * (own - 1));
     const float blind_fraction = per_tube * smaller(view.settings.dead_time_ns / view.drift_ns(), 1);

@@ -22,7 +22,6 @@ struct alignas(16) Branch {
   PathHit last;
   RecentTubes recent;
   std::int16_t size;
-  std::int16_t node;  ///< Where `last` is in the tree of the pass's hits.
 
   /// Moves along to a hit and takes it in, and returns the logarithm of its density. The score is left to `add_gain`.
   WAKELINE_HOST_DEVICE float take(const TubeTable& table, int seed, const PathHit& taken, float along_cm) {

@@ -11,15 +11,27 @@ inline constexpr int max_team_passes = warp_threads / max_branches;
 inline constexpr int team_passes = Team::size > max_branches ? Team::size / max_branches : 1;
 inline constexpr int team_branches = team_passes * max_branches;
 
-/// A hit in the tree of all that a pass's branches have taken.
-struct alignas(8) PathNode {
-  static constexpr std::int16_t none = -1;
+/// A pass notes the hit that each branch takes at each step, as [step][branch].
+inline constexpr int hits_per_pass = max_path_hits * max_branches;
+inline constexpr int hits_per_team = max_team_passes * hits_per_pass;
 
-  PathHit hit;
-  std::int16_t parent;
+/// Which of its pass's branches a branch has been at each step, in two bits each.
+struct alignas(16) Lineage {
+  static_assert(max_branches == 4 && max_path_hits == 64);
+
+  std::uint64_t early = 0;
+  std::uint64_t late = 0;
+
+  WAKELINE_HOST_DEVICE void add(int step, int branch) {
+    const std::uint64_t bits = static_cast<std::uint64_t>(branch) << 2 * (step & 31);
+    early |= step < 32 ? bits : 0;
+    late |= step < 32 ? 0 : bits;
+  }
+  /// The index of a step's hit among the pass's.
+  WAKELINE_HOST_DEVICE int hit_at(int step) const {
+    return step * max_branches + static_cast<int>((step < 32 ? early : late) >> 2 * (step & 31) & 3);
+  }
 };
-inline constexpr int nodes_per_pass = max_branches * max_path_hits;
-inline constexpr int nodes_per_team = max_team_passes * nodes_per_pass;
 
 /// A pass in one of a team's places.
 struct OpenPass {
@@ -27,10 +39,14 @@ struct OpenPass {
   int slot;  ///< It is `no_slot` if the place is free.
   int seed;
   float best_score;
-  std::int16_t best_node;
+  float score_to_beat;
   std::int16_t best_size;
-  /// What the best branch would pay to pass all the tubes ahead of it.
-  float silence_ahead;
+  std::int16_t best_branch;  ///< It is −1 unless the last step made the best branch.
+  bool ends_early;
+  /// A pass looks to the far horizon while it finds no hit that adds to its score.
+  bool looks_far;
+  bool takes_step;
+  Lineage best_lineage;
   /// The options that the next step takes, the best first, as ranks. A rank of 0 stands for none.
   std::array<std::uint32_t, max_branches> chosen;
 };
@@ -40,7 +56,8 @@ struct alignas(16) CorridorScan {
   Corridor corridor;
   int end;        ///< The index in that list after its last tube.
   int list_shift; ///< Adding this to an index in that list gives one in the lists of neighbours.
-  int branch;
+  std::int16_t branch;
+  bool looks_far;
 };
 
 struct FollowMemory {
@@ -59,6 +76,7 @@ struct FollowMemory {
 
   std::array<OpenPass, team_passes> passes;
   std::array<Branch, team_branches> branches;  ///< They are [pass][branch], and one with a size of 0 has ended.
+  std::array<Lineage, team_branches> lineages;
   std::array<SightingRange, team_branches> ranges;
   std::array<SightedTube, max_sightings> tubes;
   /// The corridors are needed only until their tubes have been listed.
@@ -67,6 +85,8 @@ struct FollowMemory {
     std::array<CorridorScan, team_branches> scans;
     std::array<Sighting, max_sightings> sightings;
   } outlook;
+  /// The sightings whose tubes have hits come first, and the others from the end.
+  std::array<std::uint8_t, max_sightings> order;
   std::array<std::uint8_t, max_sightings> promising;  ///< The sightings that have an option.
 };
 

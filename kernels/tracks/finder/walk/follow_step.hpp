@@ -15,8 +15,9 @@ struct FollowStep {
   Pass* passes;
   SlotList list;
   std::int32_t* taken;  ///< It counts the passes of the list that the teams have taken, from 0.
-  PathNode* nodes;      ///< They are [team][pass][node].
+  PathHit* taken_hits;  ///< Each team has `hits_per_team`.
   int branches;
+  int min_busy_teams;
 
   WAKELINE_HOST_DEVICE void operator()(int team) const;
 };
@@ -27,17 +28,18 @@ class Follower {
       : step_(step),
         view_(step.view),
         memory_(team_memory<FollowMemory>()),
-        nodes_(step.nodes + std::ptrdiff_t{team} * nodes_per_team) {}
+        taken_hits_(step.taken_hits + std::ptrdiff_t{team} * hits_per_team) {}
 
   WAKELINE_HOST_DEVICE void run() {
+    // A short list is spread over many teams, whose steps are then quick.
+    places_ = *step_.list.count / step_.min_busy_teams + 1;
     Team::each(0, team_passes, [&](int place) { memory_.passes[place].slot = no_slot; });
     Team::each(0, team_branches, [&](int branch) { memory_.branches[branch].size = 0; });
     while (fill_places()) {
-      const int sightings = list_tubes();
-      look_into_tubes(sightings);
-      choose(sightings);
+      choose(look_into_tubes(list_tubes()));
+      Team::each(0, team_passes, [&](int place) WAKELINE_INLINED { decide_step(place); });
       extend_branches();
-      Team::each(0, stepping_, [&](int place) WAKELINE_INLINED { end_step(place); });
+      end_steps();
     }
   }
 
@@ -47,7 +49,7 @@ class Follower {
   static constexpr int place_bits = 9;
 
   WAKELINE_HOST_DEVICE const FinderCuts& cuts() const { return view_.settings.cuts; }
-  WAKELINE_HOST_DEVICE PathNode* nodes_of(int place) const { return nodes_ + std::ptrdiff_t{place} * nodes_per_pass; }
+  WAKELINE_HOST_DEVICE PathHit* hits_of(int place) const { return taken_hits_ + std::ptrdiff_t{place} * hits_per_pass; }
   WAKELINE_HOST_DEVICE static int place_of(int branch) { return static_cast<int>(static_cast<unsigned>(branch) / max_branches); }
   WAKELINE_HOST_DEVICE static int sighting_of(std::uint32_t rank) {
     return static_cast<int>((~rank & ((1U << place_bits) - 1)) / 2);
@@ -59,22 +61,22 @@ class Follower {
   WAKELINE_HOST_DEVICE void open(int place, int slot) {
     const Candidate& candidate = view_.candidates[slot];
     const Pass& pass = step_.passes[slot];
-    for (int i = 0; i < given_hits; ++i) nodes_of(place)[i] = {pass.hits[i], static_cast<std::int16_t>(i - 1)};
+    for (int i = 0; i < given_hits; ++i) hits_of(place)[Lineage().hit_at(i)] = pass.hits[i];
     Branch& first = memory_.branches[std::size_t{max_branches} * place];
     first = pass.best;
-    first.node = given_hits - 1;
+    memory_.lineages[std::size_t{max_branches} * place] = {};
     memory_.passes[place] = {TableLocation::of(view_, candidate.slice, view_.hits[candidate.seed].time),
                              slot,
                              candidate.seed,
                              first.score,
-                             first.node,
+                             pass.score_to_beat,
                              first.size};
   }
 
   /// Returns whether the team has any pass.
   WAKELINE_HOST_DEVICE bool fill_places() {
     return Team::count(0, team_passes, [&](int place) WAKELINE_INLINED {
-             if (memory_.passes[place].slot == no_slot && !is_list_empty_) {
+             if (memory_.passes[place].slot == no_slot && place < places_ && !is_list_empty_) {
                const int index = atomic::add(*step_.taken, 1);
                is_list_empty_ = index >= *step_.list.count;
                if (!is_list_empty_) open(place, step_.list.slots[index]);
@@ -92,13 +94,14 @@ class Follower {
       const Branch& branch = memory_.branches[index];
       memory_.ranges[index] = {};
       TubeList tubes{};
-      if (branch.size > 0) tubes = view_.neighbours.ahead(branch.recent.tubes[0], branch.state.circle.tangent);
+      const bool looks_far = branch.size > 0 && memory_.passes[place_of(index)].looks_far;
+      if (branch.size > 0) tubes = view_.neighbours.ahead(branch.recent.tubes[0], branch.state.circle.tangent, looks_far);
       const int start = total + Team::exclusive_scan(tubes.size());
       const std::uint32_t votes = Team::ballot(tubes.size() > 0);
       if (tubes.size() > 0) {
         memory_.outlook.scans[scans + Team::popcount(votes & ((1U << Team::lane()) - 1))] = {
             Corridor::ahead_of(view_, branch.state), start + tubes.size(),
-            static_cast<int>(tubes.first - view_.neighbours.tubes) - start, index};
+            static_cast<int>(tubes.first - view_.neighbours.tubes) - start, static_cast<std::int16_t>(index), looks_far};
       }
       scans += Team::popcount(votes);
       total = Team::shuffle(Team::size - 1, start + tubes.size());
@@ -110,7 +113,8 @@ class Follower {
   /// Lists the tubes on the branches' corridors, and returns their number. Passes whose tubes do not all fit sit this step
   /// out, except for the first.
   WAKELINE_HOST_DEVICE int list_tubes() {
-    const float horizon_cm = view_.layout.horizon() * view_.pitch_cm();
+    const float near_cm = view_.layout.near_horizon() * view_.pitch_cm();
+    const float far_cm = view_.layout.horizon() * view_.pitch_cm();
     const CorridorScan* scan = memory_.outlook.scans.data();
     std::uint16_t tube = 0;
     const int count = Team::select(
@@ -118,7 +122,7 @@ class Follower {
         [&](int i) WAKELINE_INLINED {
           while (i >= scan->end) ++scan;
           tube = view_.neighbours.tubes[i + scan->list_shift];
-          return scan->corridor.holds(view_.wires[tube], view_.pitch_cm(), horizon_cm);
+          return scan->corridor.holds(view_.wires[tube], view_.pitch_cm(), scan->looks_far ? far_cm : near_cm);
         },
         [&](int /*i*/, int position) { memory_.tubes[position] = {tube, static_cast<std::uint8_t>(scan->branch)}; });
     stepping_ = team_passes;
@@ -128,17 +132,42 @@ class Follower {
     return Team::count(0, count, [&](int i) { return place_of(memory_.tubes[i].branch) < stepping_; });
   }
 
-  WAKELINE_HOST_DEVICE void look_into_tubes(int count) {
-    Team::each(0, count, [&](int i) WAKELINE_INLINED {
+  /// Puts the sightings in `order`, and returns how many have hits.
+  WAKELINE_HOST_DEVICE int sort_sightings(int count) {
+    int with_hits = 0;
+    WAKELINE_ROLLED
+    for (int start = 0; start < count; start += Team::size) {
+      const int i = start + Team::lane();
+      bool has_hits = false;
+      if (i < count) {
+        const auto [tube, index] = memory_.tubes[i];
+        if (i == 0 || memory_.tubes[i - 1].branch != index) memory_.ranges[index].first = static_cast<std::uint8_t>(i);
+        if (i + 1 == count || memory_.tubes[i + 1].branch != index)
+          memory_.ranges[index].end = static_cast<std::uint8_t>(i + 1);
+        has_hits = TubeTable(view_, memory_.passes[place_of(index)].table).has_hits(tube);
+      }
+      const std::uint32_t votes = Team::ballot(has_hits);
+      const int before = with_hits + Team::popcount(votes & ((1U << Team::lane()) - 1));
+      if (i < count) memory_.order[has_hits ? before : count - 1 - (i - before)] = static_cast<std::uint8_t>(i);
+      with_hits += Team::popcount(votes);
+    }
+    Team::sync();
+    return with_hits;
+  }
+
+  /// Returns how many sightings, the first in `order`, may have options.
+  WAKELINE_HOST_DEVICE int look_into_tubes(int count) {
+    const int with_hits = sort_sightings(count);
+    Team::each(0, count, [&](int position) WAKELINE_INLINED {
+      const int i = memory_.order[position];
       const auto [tube, index] = memory_.tubes[i];
-      if (i == 0 || memory_.tubes[i - 1].branch != index) memory_.ranges[index].first = static_cast<std::uint8_t>(i);
-      if (i + 1 == count || memory_.tubes[i + 1].branch != index)
-        memory_.ranges[index].end = static_cast<std::uint8_t>(i + 1);
       const Branch& branch = memory_.branches[index];
       const OpenPass& pass = memory_.passes[place_of(index)];
-      memory_.outlook.sightings[i] =
-          branch.recent.has(tube) ? Sighting{0, 0} : look_into({view_, pass.table}, branch.state, tube, pass.seed);
+      memory_.outlook.sightings[i] = branch.recent.has(tube) ? Sighting{0, 0}
+                                                             : look_into({view_, pass.table}, branch.state, tube,
+                                                                         pass.seed, position < with_hits);
     });
+    return with_hits;
   }
 
   WAKELINE_HOST_DEVICE float silence_before(int branch, float along_cm) const {
@@ -156,9 +185,8 @@ class Follower {
   WAKELINE_HOST_DEVICE bool has_hit(int index, int offset) const {
     const Branch& branch = memory_.branches[index];
     if (branch.length_cm * std::fabs(branch.state.circle.curvature) < pi) return false;
-    const PathNode* const nodes = nodes_of(place_of(index));
-    for (int node = branch.node; node != PathNode::none; node = nodes[node].parent) {
-      if (nodes[node].hit.offset == offset) return true;
+    for (int step = 0; step < branch.size; ++step) {
+      if (hits_of(place_of(index))[memory_.lineages[index].hit_at(step)].offset == offset) return true;
     }
     return false;
   }
@@ -217,97 +245,127 @@ class Follower {
   }
 
   /// Chooses the best few options of each pass.
-  WAKELINE_HOST_DEVICE void choose(int sightings) {
+  WAKELINE_HOST_DEVICE void choose(int with_hits) {
+    std::uint8_t sighting = 0;
     const int count = Team::select(
-        0, sightings, sightings, [&](int i) { return memory_.outlook.sightings[i].options[0].exists(); },
-        [&](int i, int position) { memory_.promising[position] = static_cast<std::uint8_t>(i); });
+        0, with_hits, with_hits,
+        [&](int i) {
+          sighting = memory_.order[i];
+          return memory_.outlook.sightings[sighting].options[0].exists();
+        },
+        [&](int /*i*/, int position) { memory_.promising[position] = sighting; });
     Team::each(0, count, [&](int i) WAKELINE_INLINED { charge(memory_.promising[i]); });
     WAKELINE_ROLLED
     for (int choice = 1; choice < step_.branches; ++choice) {
       if (Team::count(0, count, [&](int i) WAKELINE_INLINED { return bid(memory_.promising[i], choice); }) == 0) break;
     }
-    // This is known only now, and matters only if no option betters the best branch.
-    Team::each(0, stepping_ * max_branches, [&](int index) WAKELINE_INLINED {
-      OpenPass& pass = memory_.passes[place_of(index)];
-      const Branch& branch = memory_.branches[index];
-      if (branch.size > 0 && branch.node == pass.best_node) pass.silence_ahead = silence_before(index, INFINITY);
-    });
   }
 
-  /// Makes the branch that a choice gives. It has a size of 0 if there is none.
-  WAKELINE_HOST_DEVICE void extend(int index, Branch& branch) const {
+  /// A pass that has found no good hit nearby looks again, and further, before it takes a step.
+  WAKELINE_HOST_DEVICE void decide_step(int place) {
+    OpenPass& pass = memory_.passes[place];
+    pass.takes_step = false;
+    if (pass.slot == no_slot || place >= stepping_) return;
+    const bool has_good_hit = pass.chosen[0] != 0 && option_of(pass.chosen[0]).gain() > 0;
+    pass.takes_step = has_good_hit || pass.looks_far;
+    pass.looks_far = !has_good_hit;
+  }
+
+  struct Extension {
+    Branch branch;
+    Lineage lineage;
+  };
+
+  /// Makes the branch that a choice gives. Returns false if there is none.
+  WAKELINE_HOST_DEVICE bool extend(int index, Extension& made) const {
     const int place = place_of(index);
+    const int choice = index - place * max_branches;
     const OpenPass& pass = memory_.passes[place];
-    const std::uint32_t rank = pass.chosen[index - place * max_branches];
-    branch.size = 0;
-    if (rank == 0) return;
+    const std::uint32_t rank = pass.chosen[choice];
+    if (!pass.takes_step || rank == 0) return false;
     const TubeTable table(view_, pass.table);
     const Option option = option_of(rank);
-    branch = memory_.branches[memory_.tubes[sighting_of(rank)].branch];
-    const std::int16_t parent = branch.node;
-    branch.node = static_cast<std::int16_t>((branch.size - place) * max_branches + index);
+    const int parent = memory_.tubes[sighting_of(rank)].branch;
+    Branch& branch = made.branch = memory_.branches[parent];
+    const int step = branch.size;
     branch.take(table, pass.seed, {option.offset, static_cast<std::int8_t>(option.side())},
                 memory_.outlook.sightings[sighting_of(rank)].along_cm);
     branch.add_gain(option.gain());
-    nodes_of(place)[branch.node] = {branch.last, parent};
-    if (!branch.is_plausible(table, pass.seed)) branch.size = 0;
+    made.lineage = memory_.lineages[parent];
+    made.lineage.add(step, choice);
+    hits_of(place)[step * max_branches + choice] = branch.last;
+    return branch.is_plausible(table, pass.seed);
   }
 
   WAKELINE_HOST_DEVICE void extend_branches() {
     constexpr int own_count = team_branches / Team::size;
-    std::array<Branch, own_count> own;
-    const int end = stepping_ * max_branches;
-    for (int i = 0; i < own_count && i * Team::size + Team::lane() < end; ++i)
-      extend(i * Team::size + Team::lane(), own[i]);
+    std::array<Extension, own_count> own;
+    std::array<bool, own_count> exists{};
+    for (int i = 0; i < own_count; ++i) exists[i] = extend(i * Team::size + Team::lane(), own[i]);
     Team::sync();
-    for (int i = 0; i < own_count && i * Team::size + Team::lane() < end; ++i) {
-      Branch& branch = memory_.branches[i * Team::size + Team::lane()];
-      branch.size = 0;
-      if (own[i].size > 0) branch = own[i];
+    for (int i = 0; i < own_count; ++i) {
+      const int index = i * Team::size + Team::lane();
+      if (memory_.passes[place_of(index)].takes_step) memory_.branches[index].size = 0;
+      if (!exists[i]) continue;
+      memory_.branches[index] = own[i].branch;
+      memory_.lineages[index] = own[i].lineage;
     }
     Team::sync();
   }
 
+  /// Keeps a pass's best branch, and returns whether the pass has ended. The branches are in the order of their scores.
+  WAKELINE_HOST_DEVICE bool end_step(int place) {
+    OpenPass& open = memory_.passes[place];
+    if (!open.takes_step) return false;
+    int leader = -1;
+    for (int i = max_branches - 1; i >= 0; --i) leader = memory_.branches[place * max_branches + i].size > 0 ? i : leader;
+    const int index = place * max_branches + (leader < 0 ? 0 : leader);
+    const Branch& branch = memory_.branches[index];
+    if (leader >= 0 && branch.score > open.best_score) {
+      step_.passes[open.slot].best = branch;
+      open.best_score = branch.score;
+      open.best_size = branch.size;
+      open.best_lineage = memory_.lineages[index];
+      open.best_branch = static_cast<std::int16_t>(leader);
+      open.ends_early = false;
+    } else if (open.best_branch >= 0) {
+      open.ends_early = silence_before(place * max_branches + open.best_branch, INFINITY) > cuts().max_score_drop;
+      open.best_branch = -1;
+    }
+    return leader < 0 || branch.size == max_path_hits;
+  }
+
+  /// The whole team writes a pass's result, and frees its place.
   WAKELINE_HOST_DEVICE void close(int place) {
     OpenPass& open = memory_.passes[place];
     Pass& pass = step_.passes[open.slot];
-    pass.ends_early = open.silence_ahead > cuts().max_score_drop;
-    const bool is_kept = open.best_score > pass.score_to_beat;
-    PathNode node{.parent = open.best_node};
-    for (int i = 0; i < (is_kept ? open.best_size : given_hits); ++i) {
-      node = nodes_of(place)[node.parent];
-      if (i < given_hits) pass.hits[i] = node.hit;
-      if (is_kept) view_.paths[open.slot].hits[open.best_size - 1 - i] = node.hit;
+    Team::each(0, open.best_size, [&](int step) WAKELINE_INLINED {
+      const PathHit hit = hits_of(place)[open.best_lineage.hit_at(step)];
+      if (open.best_size - 1 - step < given_hits) pass.hits[open.best_size - 1 - step] = hit;
+      if (open.best_score > open.score_to_beat) view_.paths[open.slot].hits[step] = hit;
+    });
+    for (int i = Team::lane(); i < max_branches; i += Team::size) memory_.branches[place * max_branches + i].size = 0;
+    if (Team::lane() == 0) {
+      pass.ends_early = open.ends_early;
+      open.slot = no_slot;
     }
-    for (int i = 0; i < max_branches; ++i) memory_.branches[place * max_branches + i].size = 0;
-    open.slot = no_slot;
+    Team::sync();
   }
 
-  /// Keeps a pass's best branch, and closes the pass if none goes on. The branches are in the order of their scores.
-  WAKELINE_HOST_DEVICE void end_step(int place) {
-    OpenPass& open = memory_.passes[place];
-    if (open.slot == no_slot) return;
-    const Branch* leader = nullptr;
-    for (int i = max_branches - 1; i >= 0; --i) {
-      const Branch& branch = memory_.branches[place * max_branches + i];
-      leader = branch.size > 0 ? &branch : leader;
-    }
-    if (leader != nullptr && leader->score > open.best_score) {
-      step_.passes[open.slot].best = *leader;
-      open.best_score = leader->score;
-      open.best_node = leader->node;
-      open.best_size = leader->size;
-      open.silence_ahead = 0;
-    }
-    if (leader == nullptr || leader->size == max_path_hits) close(place);
+  /// A team has at least as many threads as places.
+  WAKELINE_HOST_DEVICE void end_steps() {
+    std::uint32_t ended = Team::ballot(Team::lane() < team_passes && end_step(Team::lane()));
+    Team::sync();
+    for (; ended != 0; ended &= ended - 1) close(lowest_bit(ended));
   }
 
   const FollowStep& step_;
   const FinderView& view_;
   FollowMemory& memory_;
-  PathNode* nodes_;
+  PathHit* taken_hits_;
+  int places_ = 0;  ///< The team uses no more places than this.
   bool is_list_empty_ = false;
-  int stepping_ = 0;  ///< The passes in the places before this take part in the present step.
+  int stepping_ = 0;  ///< The passes in the places before this have looked ahead in the present round.
 };
 
 WAKELINE_HOST_DEVICE void FollowStep::operator()(int team) const { Follower(*this, team).run(); }

@@ -113,22 +113,16 @@ WAKELINE_HOST_DEVICE float confirm(const TubeTable& table, const Hit& middle, st
     return std::array{std::fabs(cross(seed.tangent, offset) + static_cast<float>(seed.sides[1]) * isochrone_cm),
                       error_cm + SeedCuts::error_growth / radius * norm(offset)};
   };
-  const TubeList tubes = view.neighbours.of(middle.tube, NeighbourList::parallel);
-  // The few tubes that are crossed are marked first, so that a GPU's threads all look into theirs at the same time.
-  WAKELINE_ROLLED
-  for (int first = 0; first < tubes.size(); first += 32) {
-    std::uint32_t crossed = 0;
-    for (int i = 0; i < 32 && first + i < tubes.size(); ++i) {
-      const int tube = tubes.first[first + i];
-      const auto [distance, sigma] = passage_of(tube);
-      crossed |= distance <= radius + sigma && tube != end_tubes[0] && tube != end_tubes[1] ? 1U << i : 0;
-    }
-    for (; crossed != 0; crossed &= crossed - 1) {
-      const int tube = tubes.first[first + lowest_bit(crossed)];
-      const auto [distance, sigma] = passage_of(tube);
-      score += tube_score(table, seed.t0_ns, tube, distance, sigma);
-    }
-  }
+  each_passing(
+      view.neighbours.of(middle.tube, NeighbourList::parallel),
+      [&](int tube) WAKELINE_INLINED {
+        const auto [distance, sigma] = passage_of(tube);
+        return distance <= radius + sigma && tube != end_tubes[0] && tube != end_tubes[1];
+      },
+      [&](int tube) WAKELINE_INLINED {
+        const auto [distance, sigma] = passage_of(tube);
+        score += tube_score(table, seed.t0_ns, tube, distance, sigma);
+      });
   return score;
 }
 

@@ -40,7 +40,8 @@ constexpr int max_lists = 2 * waves.size() + 2;
 constexpr int max_counters = max_lists + 3 * waves.size();
 
 /// Teams take walks until none is left. Fewer teams idle less at the end of a pass, and more end it sooner.
-const int max_gpu_follow_teams = getenv("FT") ? atoi(getenv("FT")) : 1024;
+const int max_gpu_follow_teams = getenv("FT") ? atoi(getenv("FT")) : 1536;
+const int min_busy_teams = getenv("BT") ? atoi(getenv("BT")) : 384;
 constexpr int max_cpu_follow_teams = 1024;
 constexpr int slots_per_follow_team = 32;
 
@@ -75,7 +76,7 @@ SlotList WalkSearch::new_list(const FinderView& view) {
 void WalkSearch::walk(const FinderView& view, SlotList slots, int branches, bool expects_primaries, Stream& stream) {
   const int teams = std::min(stream.backend() == Backend::cuda ? max_gpu_follow_teams : max_cpu_follow_teams,
                              view.slot_count / slots_per_follow_team + 1);
-  PathNode* const nodes = nodes_.at_least(working_memory(stream.backend()), std::size_t{1} * teams * nodes_per_team);
+  PathHit* const taken_hits = taken_hits_.at_least(working_memory(stream.backend()), std::size_t{1} * teams * hits_per_team);
   const SlotList doubtful = new_list(view);
   for (const PassEnd end : {PassEnd::none, PassEnd::outward, PassEnd::back, PassEnd::again}) {
     stream.run(Each<Listed<TurnStep>>{
@@ -84,7 +85,7 @@ void WalkSearch::walk(const FinderView& view, SlotList slots, int branches, bool
     if (end == PassEnd::again) return;
     if (end == PassEnd::back) slots = doubtful;
     std::int32_t* const taken = counters_.data() + max_lists + follows_++;
-    stream.run(Teams<FollowStep>{{view, passes_.data(), slots, taken, nodes, branches}, teams});
+    stream.run(Teams<FollowStep>{{view, passes_.data(), slots, taken, taken_hits, branches, min_busy_teams}, teams});
   }
 }
 

@@ -5,7 +5,6 @@
 namespace wakeline::tracks {
 
 struct Pass;
-struct PathNode;
 struct Seed;
 
 /// The default finder. It works in waves over all slices at once: the best seeds are walked, and the
@@ -28,7 +27,7 @@ class WalkSearch {
   Buffer<std::uint32_t> tries_;
   Buffer<std::int32_t> ready_hits_;
   Buffer<Pass> passes_;
-  Buffer<PathNode> nodes_;
+  Buffer<PathHit> taken_hits_;
   Buffer<std::int32_t> listed_slots_;
   Buffer<std::int32_t> counters_;
   int lists_ = 0;

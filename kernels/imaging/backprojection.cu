@@ -9,12 +9,34 @@ constexpr int thread_pixels = 16;
 constexpr int row_stride = tile_side / thread_pixels;
 constexpr int threads = tile_side * row_stride;
 
+/// A thread has every other pixel of one column of its tile. Where the range changes more from column to column than
+/// from row to row, the tile is taken transposed, so that a warp's loads need few cache lines.
+__device__ bool is_better_transposed(const Antennas& antennas, const Tile& tile) {
+  const Vec3 sight = tile.centre - antennas.tx;
+  return std::abs(dot(sight, tile.column_step)) > std::abs(dot(sight, tile.row_step));
+}
+
+__device__ Tile transposed(Tile tile) {
+  const Tile plain = tile;
+  tile.column_step = plain.row_step;
+  tile.row_step = plain.column_step;
+  tile.curve = {plain.curve[2], plain.curve[1], plain.curve[0]};
+  return tile;
+}
+
 /// A thread's sums in shared memory. Their parts lie apart, so that they need not be in neighbouring registers.
 struct Sums {
-  float* own;
+  static constexpr int pitch = tile_side + 1;
+  static constexpr int plane = tile_side * pitch;
 
-  __device__ Complex get(int i) const { return {own[2 * i * threads], own[(2 * i + 1) * threads]}; }
-  __device__ void set(int i, Complex sum) const { own[2 * i * threads] = sum.re, own[(2 * i + 1) * threads] = sum.im; }
+  float* own;
+  int stride;
+
+  __device__ Sums(float* all, int x, int y, bool is_transposed)
+      : own(all + (is_transposed ? x * pitch + y : y * pitch + x)), stride(row_stride * (is_transposed ? 1 : pitch)) {}
+
+  __device__ Complex get(int i) const { return {own[i * stride], own[i * stride + plane]}; }
+  __device__ void set(int i, Complex sum) const { own[i * stride] = sum.re, own[i * stride + plane] = sum.im; }
 };
 
 /// The terms of the pulses that a block is adding. A kernel has space only for those that it may need, since the rest
@@ -28,6 +50,9 @@ struct RoundTerms {
   Gate gates[has_beam ? pulses : 1];
   /// What an expansion's EchoLookups count from. Taken whole from memory, it gives an address in one instruction.
   const Segment* origins[pulses];
+  /// A run of pulses has one kind: twice its method, and 1 more if the tile is transposed.
+  std::uint8_t kinds[pulses];
+  Tile tiles[2];  ///< The second is transposed.
   Beam beam;
   PulseList list;
   int left;
@@ -35,20 +60,21 @@ struct RoundTerms {
 };
 
 /// A thread's pixels, in one column of a tile. Their sums wait in shared memory, and come into registers for a run of
-/// pulses that have one method. Each call adds such a run, and returns the pulse after it.
+/// pulses that have one kind. Each call adds such a run, and returns the pulse after it.
 template <bool has_rise, bool has_beam>
 struct ThreadPixels {
   const Backprojection& step;
-  const Tile& tile;
   const RoundTerms<has_rise, has_beam>& terms;
   int first;
   int count;
   int x;
   int y;
+  int kind;
   Sums sums;
 
   __device__ double rise_m(int i) const {
-    return step.rise_m(tile, terms.left + x, terms.bottom + y + i * row_stride);
+    const int along = y + i * row_stride;
+    return step.rise_m(terms.tiles[0], terms.left + (kind % 2 == 0 ? x : along), terms.bottom + (kind % 2 == 0 ? along : x));
   }
 
   __device__ void add(const Segment* origin, const EchoLookup& lookup, Complex& sum) const {
@@ -79,7 +105,7 @@ struct ThreadPixels {
         add(origin, column(row, rises_m[above]), own[above]);
         add(origin, column(-row, rises_m[below]), own[below]);
       }
-    } while (++pulse < count && terms.expansions[pulse].method == method);
+    } while (++pulse < count && terms.kinds[pulse] == kind);
 #pragma unroll
     for (int i = 0; i < thread_pixels; ++i) sums.set(i, own[i]);
     return pulse;
@@ -90,14 +116,14 @@ struct ThreadPixels {
     constexpr int together = method == Expansion::exact ? 2 : 4;
     const PulseList& list = terms.list;
     int end = pulse + 1;
-    while (end < count && terms.expansions[end].method == method) ++end;
+    while (end < count && terms.kinds[end] == kind) ++end;
 #pragma unroll 1
     for (int group = 0; group < thread_pixels; group += together) {
       Vec3 points[together];
       Complex own[together];
 #pragma unroll
       for (int i = 0; i < together; ++i) {
-        points[i] = tile.point(x, y + (group + i) * row_stride, rise_m(group + i));
+        points[i] = terms.tiles[kind % 2].point(x, y + (group + i) * row_stride, rise_m(group + i));
         own[i] = sums.get(group + i);
       }
 #pragma unroll 1
@@ -116,7 +142,7 @@ struct ThreadPixels {
   }
 
   __device__ int add_run(int pulse) const {
-    const Expansion::Method method = terms.expansions[pulse].method;
+    const int method = kind / 2;
     if (method == Expansion::unseen) return pulse + 1;
     if (method == Expansion::cubic) return add_cubics<Expansion::cubic>(pulse);
     if constexpr (has_beam) {
@@ -129,25 +155,17 @@ struct ThreadPixels {
   }
 };
 
-/// Asks for the segments that a tile will read. Virtual echoes are read only once, so each load would wait for memory.
-__device__ void prefetch([[maybe_unused]] const Segment* echo, [[maybe_unused]] const Expansion& expansion) {
-#if __CUDA_ARCH__ >= 900
-  if (expansion.method == Expansion::unseen || expansion.method >= Expansion::exact_and_plain) return;
-  const auto reach = static_cast<int>((fabsf(expansion.position[1]) + fabsf(expansion.position[2])) * Tile::reach);
-  asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(__cvta_generic_to_global(echo + expansion.segment - reach)),
-               "r"(static_cast<unsigned>((2 * reach + 1) * sizeof(Segment))));
-#endif
-}
-
 /// The calling thread fills the terms of the pulse at `index` of the round that starts at `first`.
 template <bool has_rise, bool has_beam>
-__device__ void expand_into(RoundTerms<has_rise, has_beam>& terms, int first, int index, const Tile& tile, bool prefetches) {
+__device__ void expand_into(RoundTerms<has_rise, has_beam>& terms, int first, int index) {
   const PulseList& list = terms.list;
   const CompressedPulse& compressed = list.pulses[first + index];
+  const int turned = is_better_transposed(compressed.antennas, terms.tiles[0]) ? 1 : 0;
+  const Tile& tile = terms.tiles[turned];
   const Expansion expansion = expand<has_rise>(compressed, list.segments, has_beam ? terms.beam : Beam{}, tile,
                                                &terms.rises[has_rise ? index : 0]);
   terms.expansions[index] = expansion;
-  if (prefetches) prefetch(list.echoes + (first + index) * list.segments, expansion);
+  terms.kinds[index] = static_cast<std::uint8_t>(2 * expansion.method + turned);
   terms.origins[index] = list.echoes + (first + index) * list.segments + (expansion.segment - rounder_bits);
   if constexpr (has_beam) {
     if (expansion.needs_gate()) terms.gates[index] = Gate::of(compressed.antennas, terms.beam, tile);
@@ -159,7 +177,7 @@ __global__ void __launch_bounds__(threads, 8) backproject(const __grid_constant_
   using Terms = RoundTerms<has_rise, has_beam>;
   // A shared variable cannot have a constructor.
   __shared__ alignas(Terms) std::byte terms_memory[sizeof(Terms)];
-  __shared__ float all_sums[2 * thread_pixels * threads];
+  __shared__ float all_sums[2 * Sums::plane];
   Terms& terms = *reinterpret_cast<Terms*>(terms_memory);
   const Cell work = step.tile_work(blockIdx.x);
   if (work.column >= step.columns || work.row >= step.rows) return;
@@ -167,7 +185,7 @@ __global__ void __launch_bounds__(threads, 8) backproject(const __grid_constant_
   // Eight lanes share a load, and as a block of 4 × 2 pixels they need few cache lines.
   const int x = threadIdx.x % 4 + threadIdx.x / (4 * row_stride) * 4;
   const int y = threadIdx.x / 4 % row_stride;
-  const Sums sums{all_sums + threadIdx.x};
+  const Sums sums(all_sums, x, y, false);
   const auto pixel = [&](int i) -> Complex* {
     const int column = terms.left + x;
     const int row = terms.bottom + y + i * row_stride;
@@ -175,6 +193,8 @@ __global__ void __launch_bounds__(threads, 8) backproject(const __grid_constant_
   };
   if (threadIdx.x == 0) {
     terms.list = work.list;
+    terms.tiles[0] = tile;
+    terms.tiles[1] = transposed(tile);
     terms.left = work.column;
     terms.bottom = work.row;
     terms.beam = has_beam ? step.illumination.near(tile.centre) : Beam{};
@@ -185,16 +205,22 @@ __global__ void __launch_bounds__(threads, 8) backproject(const __grid_constant_
   for (int first = 0; first < terms.list.count; first += Terms::pulses) {
     const int count = min(Terms::pulses, terms.list.count - first);
     __syncthreads();
-    if (threadIdx.x < count) expand_into(terms, first, threadIdx.x, tile, step.cells != nullptr && step.pf);
+    if (threadIdx.x < count) expand_into(terms, first, threadIdx.x);
     if (!__syncthreads_or(threadIdx.x < count && terms.expansions[threadIdx.x].method != Expansion::unseen)) continue;
     if (!loaded) {
 #pragma unroll 8
       for (int i = 0; i < thread_pixels; ++i) sums.set(i, pixel(i) ? *pixel(i) : Complex{});
     }
     loaded = true;
-    const ThreadPixels<has_rise, has_beam> own{step, tile, terms, first, count, x, y, sums};
-    for (int pulse = 0; pulse < count;) pulse = own.add_run(pulse);
+    for (int pulse = 0, before = 0; pulse < count;) {
+      const int kind = terms.kinds[pulse];
+      if (kind % 2 != before % 2) __syncthreads();
+      before = kind;
+      const Sums own(all_sums, x, y, kind % 2 != 0);
+      pulse = ThreadPixels<has_rise, has_beam>{step, terms, first, count, x, y, kind, own}.add_run(pulse);
+    }
   }
+  __syncthreads();
 #pragma unroll 1
   for (int i = 0; loaded && i < thread_pixels; ++i) {
     if (pixel(i)) *pixel(i) = sums.get(i);

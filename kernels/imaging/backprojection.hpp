@@ -40,7 +40,6 @@ struct Backprojection {
   /// If there are cells, only they are formed, each from its own pulses in place of `list`.
   const Cell* cells = nullptr;
   int cell_count = 0;
-  bool pf = true;
 
   static constexpr int cell_tiles_across = cell_side / tile_side;
   static constexpr int cell_tiles = cell_tiles_across * cell_tiles_across;

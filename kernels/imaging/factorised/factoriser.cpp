@@ -9,7 +9,7 @@ namespace wakeline::imaging {
 namespace {
 
 /// A band's virtual echoes have at most so many segments, which is 128 MiB, and its merges fill a large GPU.
-const int max_band_values = getenv("BV") ? atoi(getenv("BV")) << 20 : 1 << 23;
+constexpr int max_band_values = 1 << 23;
 /// This bounds the memory for the merges' alignments.
 constexpr std::size_t max_band_merges = 1024;
 
@@ -119,7 +119,6 @@ void Factoriser::list_cells(Stream& stream) {
   }
   const Cell* uploaded = cells_.stage_and_send(cells, stream);
   for (Band& band : bands_) {
-    band.projection.pf = !getenv("NOPF");
     if (band.projection.cell_count > 0) band.projection.cells = uploaded;
     uploaded += band.projection.cell_count;
   }

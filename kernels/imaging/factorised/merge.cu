@@ -24,10 +24,16 @@ constexpr int block_segments = 2 * merge_warps * warp_segments;
 /// The echoes' peak is scaled to under two to this power, which leaves room for values that `FindPeak` did not read.
 constexpr int peak_exponent = 12;
 
+struct alignas(16) AlignedEcho {
+  Alignment alignment;
+  /// What its segments' indices count from. Taken whole from memory, it gives an address in one instruction.
+  const Segment* origin;
+};
+
 struct MergeTerms {
   /// They are [pulse tile][lane][node tile], each as two halves.
   alignas(16) std::uint32_t weights[max_merged_pulses / tile][warp_threads][max_node_tiles];
-  alignas(16) Alignment alignments[max_merged_pulses];
+  AlignedEcho echoes[max_merged_pulses];  ///< Those past the last pulse repeat it, and have no weight.
 };
 
 __device__ std::uint32_t as_halves(float low, float high) {
@@ -62,12 +68,14 @@ __device__ void merge_segments(const MergeView& view, const Merge& merge, const 
     Complex values[2][sample_tiles];
 #pragma unroll
     for (int k = 0; k < 2; ++k) {
-      // A pulse past the last has no weight.
-      const int pulse = min(start + own_pair + k, view.list.count - 1);
-      const Alignment alignment = terms.alignments[pulse];
+      const AlignedEcho echo = terms.echoes[start + own_pair + k];
+      const auto fetch = [&](int index) {
+        const float4 parts = __ldg(reinterpret_cast<const float4*>(echo.origin + index));
+        return Segment{{parts.x, parts.y}, {parts.z, parts.w}};
+      };
 #pragma unroll
       for (int i = 0; i < sample_tiles; ++i)
-        values[k][i] = alignment.read<is_plain>(view.list.echoes + pulse * segments, segments, samples[i]);
+        values[k][i] = echo.alignment.read<is_plain>(segments, samples[i], fetch);
     }
 #pragma unroll
     for (int i = 0; i < sample_tiles; ++i) {
@@ -122,9 +130,9 @@ __device__ void stage_weights(const MergeView& view, const Merge& merge, MergeTe
 }
 
 __global__ void __launch_bounds__(merge_threads, 2) merge_echoes(const __grid_constant__ MergeView view) {
-  static_assert(merge_threads >= max_merged_pulses);
+  static_assert(merge_threads == max_merged_pulses);
   __shared__ MergeTerms terms;
-  const Merge& merge = view.merges[blockIdx.y];
+  const Merge merge = view.merges[blockIdx.y];
   const int first = blockIdx.x * block_segments;
   const int end = min(first + block_segments, merge.samples - 1);
   if (first >= end) return;
@@ -132,19 +140,17 @@ __global__ void __launch_bounds__(merge_threads, 2) merge_echoes(const __grid_co
   int exponent = 0;
   frexpf(__uint_as_float(*view.peak), &exponent);
   const int scale_exponent = max(-100, min(peak_exponent - exponent, 100));
-  bool is_plain = true;
-  if (threadIdx.x < view.list.count) {
-    Alignment alignment = view.alignments[blockIdx.y * view.list.count + threadIdx.x];
-    alignment.phase_factor = alignment.phase_factor * ldexpf(1, scale_exponent);
-    terms.alignments[threadIdx.x] = alignment;
-    const auto segment_at = [&](int sample) {
-      return alignment.segment + static_cast<int>(static_cast<float>(sample) * alignment.segments_per_sample);
-    };
-    is_plain = alignment.radians_per_sample == 0 && segment_at(first) > 1 &&
-               segment_at(end + warp_segments) + 2 < view.list.segments;
-  }
+  const int pulse = min(static_cast<int>(threadIdx.x), view.list.count - 1);
+  Alignment alignment = view.alignments[blockIdx.y * view.list.count + pulse];
+  alignment.phase_factor = alignment.phase_factor * ldexpf(1, scale_exponent);
+  terms.echoes[threadIdx.x] = {
+      alignment, view.list.echoes + pulse * view.list.segments + (std::ptrdiff_t{alignment.segment} - rounder_bits)};
+  const auto segment_at = [&](int sample) {
+    return alignment.segment + static_cast<int>(static_cast<float>(sample) * alignment.segments_per_sample);
+  };
   stage_weights(view, merge, terms);
-  is_plain = __syncthreads_and(is_plain);
+  const bool is_plain = __syncthreads_and(alignment.radians_per_sample == 0 && segment_at(first) > 1 &&
+                                          segment_at(end + warp_segments) + 2 < view.list.segments);
   for (int own = first + threadIdx.x / warp_threads * warp_segments; own < end; own += merge_warps * warp_segments)
     merge_any(view, merge, terms, own, ldexpf(1, -scale_exponent), is_plain);
 }

@@ -27,20 +27,22 @@ struct Merge {
 
 /// Where one pulse's echo is read for one block.
 struct alignas(8) Alignment {
-  int segment;
   float start;  ///< The first value's position, in segments from the middle of `segment`.
   float segments_per_sample;
-  float radians_per_sample;  ///< This is not zero if the pulse's carrier differs from the virtual pulses'.
   Complex phase_factor;
+  int segment;
+  float radians_per_sample;  ///< This is not zero if the pulse's carrier differs from the virtual pulses'.
 
   /// Returns the aligned echo at a sample. `is_plain` promises that it lies in the echo, and that the carriers agree.
-  template <bool is_plain = false>
-  WAKELINE_HOST_DEVICE Complex read(const Segment* echo, int segments, float sample) const {
+  /// `fetch` gives a segment by its index less `segment`, with `rounder_bits` added.
+  template <bool is_plain, class Fetch>
+  WAKELINE_HOST_DEVICE Complex read(int segments, float sample, Fetch fetch) const {
     const float position = start + sample * segments_per_sample;
     const float rounded = position + rounder;
-    const int index = segment - rounder_bits + __builtin_bit_cast(int, rounded);
+    const int bits = __builtin_bit_cast(int, rounded);
+    const int index = segment + (bits - rounder_bits);
     if (!is_plain && (index < 0 || index >= segments)) return {};
-    const Segment whole = echo[index];
+    const Segment whole = fetch(bits);
     const Complex value = whole.at(position - (rounded - rounder)) * phase_factor;
     return is_plain || radians_per_sample == 0 ? value : value * phasor_of_radians(sample * radians_per_sample);
   }
@@ -77,10 +79,9 @@ struct AlignPulses {
     // Far outside the echo the position does not matter, and it must fit an integer.
     const double position = geometry::clamp_abs(beyond_m * pulse.segments_per_m, 1e9);
     view.alignments[index] = {
-        static_cast<int>(std::floor(position)), static_cast<float>(position - std::floor(position) - 0.5),
-        static_cast<float>(merge.step_m * pulse.segments_per_m),
-        static_cast<float>(2 * geometry::pi * merge.step_m * (pulse.turns_per_m - view.turns_per_m)),
-        phasor_of_turns(beyond_m * pulse.turns_per_m + pulse.first_turns)};
+        static_cast<float>(position - std::floor(position) - 0.5), static_cast<float>(merge.step_m * pulse.segments_per_m),
+        phasor_of_turns(beyond_m * pulse.turns_per_m + pulse.first_turns), static_cast<int>(std::floor(position)),
+        static_cast<float>(2 * geometry::pi * merge.step_m * (pulse.turns_per_m - view.turns_per_m))};
     if (own >= merge.nodes) return;
     const Antennas& antennas = view.node_antennas[merge.first_node + own];
     view.virtual_pulses[merge.first_pulse + own] = {antennas, antennas.path_m(merge.centre) + merge.first_m,

@@ -36,6 +36,15 @@ struct alignas(16) Wire {
   WAKELINE_HOST_DEVICE Vec2 at(float z) const { return middle + slope * (z - z_cm); }
 };
 
+/// Only the line of a wire, which a GPU loads in one instruction.
+struct alignas(16) WireLine {
+  Vec2 at_origin;  ///< Where the wire's line meets z = 0.
+  Vec2 slope;
+
+  static WireLine of(const Wire& wire) { return {wire.at(0), wire.slope}; }
+  WAKELINE_HOST_DEVICE Vec2 at(float z) const { return at_origin + slope * z; }
+};
+
 /// A layer of tubes, all round the detector.
 struct Row {
   float inner_cm;  ///< The row's wires lie between `inner_cm` and `outer_cm` from the axis.

@@ -21,6 +21,12 @@ Material search_material(const FinderSettings& settings) {
   return material.scaled(settings.scattering);
 }
 
+std::vector<WireLine> lines_of(std::span<const Wire> wires) {
+  std::vector<WireLine> lines(wires.size());
+  std::ranges::transform(wires, lines.begin(), &WireLine::of);
+  return lines;
+}
+
 template <class T>
 const T* or_null(std::span<const T> values) {
   return values.empty() ? nullptr : values.data();
@@ -43,6 +49,7 @@ struct Results {
 struct Finder::State {
   int reach_ns;
   Buffer<Wire> wires;
+  Buffer<WireLine> wire_lines;
   Buffer<std::int32_t> neighbour_starts;
   Buffer<std::uint16_t> neighbour_tubes;
   Buffer<float> drift;
@@ -123,13 +130,14 @@ void Finder::State::report(const Hits& input, Stream& stream) {
 
 Finder::Finder(Backend backend, const Geometry& geometry, const Neighbours& neighbours, const DriftTable& drift,
                const FinderSettings& settings)
-    : state_(new State{reach_ns(drift), upload(backend, geometry.wires), upload(backend, neighbours.starts),
+    : state_(new State{reach_ns(drift), upload(backend, geometry.wires), upload(backend, lines_of(geometry.wires)), upload(backend, neighbours.starts),
                        upload(backend, neighbours.tubes), upload(backend, drift.isochrones_cm())}) {
   state_->view = {.settings = settings,
                   .material = Material{settings.field_tesla}.scaled(settings.scattering),
                   .search_material = search_material(settings),
                   .layout = geometry.layout,
                   .wires = state_->wires.data(),
+.wire_lines = state_->wire_lines.data(),
                   .wire_count = static_cast<int>(geometry.wires.size()),
                   .neighbours = {state_->neighbour_starts.data(), state_->neighbour_tubes.data()},
                   .drift = {state_->drift.data(), drift.longest_ns()}};

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "kernels/tracks/finder/search/finder_view.hpp"
+#include "kernels/tracks/finder/search/team_work.hpp"
 
 /// Gives each track its place among the results, and lists its hits.
 namespace wakeline::tracks {
@@ -19,6 +20,7 @@ struct NumberStep {
       if (candidate.hits == 0) continue;
       candidate.track = static_cast<std::int32_t>(counts.tracks++);
       candidate.first_hit = static_cast<std::int32_t>(counts.track_hits);
+      candidate.listed_hits = 0;
       counts.track_hits += candidate.hits;
     }
   }
@@ -52,16 +54,25 @@ struct ListHitsStep {
   WAKELINE_HOST_DEVICE void operator()(int slice) const {
     const SliceRange range = view.ranges[slice];
     const SliceCounts before = view.slice_counts[slice];
-    for (int slot = range.first_slot; slot < range.first_slot + before.slots; ++slot) {
-      const Candidate& candidate = view.candidates[slot];
-      if (view.standings[slot] != Standing::accepted || candidate.hits == 0) continue;
-      const std::uint32_t first = before.track_hits + candidate.first_hit;
-      Team::select(
-          range.first, range.end, candidate.hits, [&](int hit) { return slot_of(view.owners[hit]) == slot; },
-          [&](int hit, int position) {
-            track_hits[first + position] = {view.sources[hit] << 2 | (view.owners[hit] & 3)};
-            if (residuals != nullptr) residuals[first + position] = view.residuals[hit];
-          });
+    WAKELINE_ROLLED
+    for (int start = range.first; start < range.end; start += Team::size) {
+      const int hit = start + Team::lane();
+      const std::int32_t owner = hit < range.end ? view.owners[hit] : unowned;
+      const int slot = slot_of(owner);
+      const bool is_own = slot >= range.first_slot && slot < range.first_slot + before.slots &&
+                          view.standings[slot] == Standing::accepted && view.candidates[slot].hits > 0;
+      const std::uint32_t peers = threads_with(is_own ? slot : no_slot);
+      const int position =
+          is_own ? view.candidates[slot].listed_hits + Team::popcount(peers & ((1U << Team::lane()) - 1)) : 0;
+      Team::sync();
+      if (is_own && position < view.candidates[slot].hits) {
+        Candidate& candidate = view.candidates[slot];
+        const std::uint32_t index = before.track_hits + candidate.first_hit + position;
+        track_hits[index] = {view.sources[hit] << 2 | (owner & 3)};
+        if (residuals != nullptr) residuals[index] = view.residuals[hit];
+        if (lowest_bit(peers) == Team::lane()) candidate.listed_hits = position + Team::popcount(peers);
+      }
+      Team::sync();
     }
   }
 };

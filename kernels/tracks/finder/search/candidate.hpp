@@ -64,6 +64,7 @@ struct Candidate {
   std::int32_t hits;          ///< The number of all its track's hits, if it leads one.
   std::int32_t track;         ///< That track's index among the results.
   std::int32_t first_hit;     ///< The index of its first TrackHit.
+  std::int32_t listed_hits;
 
   float chi2;
   float inner_fraction;  ///< How much of the matter before the straws lies between the beam and the state.

@@ -60,6 +60,7 @@ struct FinderView {
   Material search_material;
   Layout layout;
   const Wire* wires;
+  const WireLine* wire_lines;
   int wire_count;
   NeighbourView neighbours;
   Drift drift;

@@ -73,13 +73,14 @@ struct Corridor {
                 lever_cm * (std::fabs(state.dip) + covariance.sigma(parameter::dip))};
   }
 
-  WAKELINE_HOST_DEVICE bool holds(const Wire& wire, float pitch_cm, float horizon_cm) const {
+  WAKELINE_HOST_DEVICE bool holds(WireLine wire, float pitch_cm, float horizon_cm) const {
     // Two tubes that a track passes abreast may come in either order, so it looks back by this many pitches.
     constexpr float behind = 0.3F;
     const Vec2 at = circle.local(wire.at(z_cm));
     const float sweep_cm = (std::fabs(wire.slope.x) + std::fabs(wire.slope.y)) * z_doubt_cm;
-    return at.x >= -behind * pitch_cm && at.x <= horizon_cm &&
-           std::fabs(at.y - 0.5F * circle.curvature * norm(at)) <= half_width_cm + funnel * at.x + sweep_cm;
+    const float outside_cm =
+        std::fabs(at.y - 0.5F * circle.curvature * norm(at)) - (half_width_cm + funnel * at.x + sweep_cm);
+    return larger(larger(-behind * pitch_cm - at.x, at.x - horizon_cm), outside_cm) <= 0;
   }
 };
 
@@ -155,7 +156,7 @@ WAKELINE_HOST_DEVICE float silence_before(const TubeTable& table, const TrackSta
   each_passing(
       view.neighbours.ahead(recent.tubes[0], state.circle.tangent,
                             along_cm > view.layout.near_horizon() * view.pitch_cm()),
-      [&](int tube) WAKELINE_INLINED { return corridor.holds(view.wires[tube], view.pitch_cm(), horizon_cm); },
+      [&](int tube) WAKELINE_INLINED { return corridor.holds(view.wire_lines[tube], view.pitch_cm(), horizon_cm); },
       [&](int tube) WAKELINE_INLINED {
         if (recent.has(tube)) return;
         const Sighting sighting = look_into(table, state, tube, table.first);

@@ -27,22 +27,32 @@ struct ElectionStep {
            view.is_free(hit + seed.ends[0]) && view.is_free(hit + seed.ends[1]);
   }
 
-  WAKELINE_HOST_DEVICE bool must_wait(int index, const std::int32_t* ready, int count) const {
+  /// Whether the other hit has a better seed, which may lie on the same track.
+  WAKELINE_HOST_DEVICE bool yields_to(int index, const Hit& hit, const Seed& seed, int other_index) const {
+    const Hit other_hit = view.hits[other_index];
+    const Vec2 chord = other_hit.position - hit.position;
+    if (!(norm(chord) < square(reach_cm))) return false;
+    const Seed& other = seeds[other_index];
+    if (other.score < seed.score || (other.score == seed.score && other_index >= index)) return false;
+    const float apart_ns = static_cast<float>(other_hit.time - hit.time) + other.t0_ns - seed.t0_ns;
+    const float tolerance = seed.is_timed && other.is_timed ? timed_tolerance : untimed_tolerance;
+    if (view.is_stream() && std::fabs(apart_ns) > tolerance * view.drift_ns()) return false;
+    // The chord between two near wires says little of the track's direction.
+    const float asymmetry = out_of(into(chord, seed.tangent), into(chord, other.tangent)).y;
+    return std::fabs(asymmetry) <= max_asymmetry * norm(chord) + view.pitch_cm() * length(chord);
+  }
+
+  /// The team asks the seeds nearest in time first, as those of the same track are among them.
+  WAKELINE_HOST_DEVICE bool must_wait(int position, const std::int32_t* ready, int count) const {
+    const int index = ready[position];
     const Seed seed = seeds[index];
     const Hit hit = view.hits[index];
     WAKELINE_ROLLED
-    for (int i = 0; i < count; ++i) {
-      const Hit& other_hit = view.hits[ready[i]];
-      const Vec2 chord = other_hit.position - hit.position;
-      if (!(norm(chord) < square(reach_cm))) continue;
-      const Seed& other = seeds[ready[i]];
-      if (other.score < seed.score || (other.score == seed.score && ready[i] >= index)) continue;
-      const float apart_ns = static_cast<float>(other_hit.time - hit.time) + other.t0_ns - seed.t0_ns;
-      const float tolerance = seed.is_timed && other.is_timed ? timed_tolerance : untimed_tolerance;
-      if (view.is_stream() && std::fabs(apart_ns) > tolerance * view.drift_ns()) continue;
-      // The chord between two near wires says little of the track's direction.
-      const float asymmetry = out_of(into(chord, seed.tangent), into(chord, other.tangent)).y;
-      if (std::fabs(asymmetry) <= max_asymmetry * norm(chord) + view.pitch_cm() * length(chord)) return true;
+    for (int asked = 0; asked < count; asked += Team::size) {
+      const int turn = asked + Team::lane();
+      const int other = position + (turn % 2 == 0 ? turn / 2 + 1 : -(turn / 2 + 1));
+      const int wrapped = other < 0 ? other + count : (other >= count ? other - count : other);
+      if (Team::any(turn < count && yields_to(index, hit, seed, ready[wrapped]))) return true;
     }
     return false;
   }
@@ -58,21 +68,19 @@ struct ElectionStep {
     int slot = range.first_slot;
     const int end_slot = range.first_slot + range.slots;
     WAKELINE_ROLLED
-    for (int start = 0; start < count; start += Team::size) {
-      const int hit = start + Team::lane() < count ? ready[start + Team::lane()] : -1;
-      const bool is_elected = hit >= range.own_first && hit < range.own_end && !must_wait(hit, ready, count);
-      int own_slot = end_slot;
-      for (std::uint32_t left = Team::ballot(is_elected); left != 0; left &= left - 1) {
-        while (slot < end_slot && view.standings[slot] != Standing::vacant) ++slot;
-        if (Team::first_of(left) == Team::lane()) own_slot = slot;
-        slot += slot < end_slot ? 1 : 0;
-      }
+    for (int position = 0; position < count && slot < end_slot; ++position) {
+      const int hit = ready[position];
+      if (hit < range.own_first || hit >= range.own_end || must_wait(position, ready, count)) continue;
+      while (slot < end_slot && view.standings[slot] != Standing::vacant) ++slot;
       Team::sync();
-      if (own_slot == end_slot) continue;
-      view.standings[own_slot] = Standing::elected;
-      view.candidates[own_slot].slice = slice;
-      view.candidates[own_slot].seed = hit;
-      elected.add(own_slot);
+      if (slot == end_slot) break;
+      if (Team::lane() == 0) {
+        view.standings[slot] = Standing::elected;
+        view.candidates[slot].slice = slice;
+        view.candidates[slot].seed = hit;
+        elected.add(slot);
+      }
+      ++slot;
     }
     const int used = view.slice_counts[slice].slots;
     Team::store(view.slice_counts[slice].slots, used > slot - range.first_slot ? used : slot - range.first_slot);

@@ -17,7 +17,6 @@ struct FollowStep {
   std::int32_t* taken;  ///< It counts the passes of the list that the teams have taken, from 0.
   PathHit* taken_hits;  ///< Each team has `hits_per_team`.
   int branches;
-  int min_busy_teams;
 
   WAKELINE_HOST_DEVICE void operator()(int team) const;
 };
@@ -32,7 +31,7 @@ class Follower {
 
   WAKELINE_HOST_DEVICE void run() {
     // A short list is spread over many teams, whose steps are then quick.
-    places_ = *step_.list.count / step_.min_busy_teams + 1;
+    places_ = *step_.list.count / min_busy_teams + 1;
     Team::each(0, team_passes, [&](int place) { memory_.passes[place].slot = no_slot; });
     Team::each(0, team_branches, [&](int branch) { memory_.branches[branch].size = 0; });
     while (fill_places()) {
@@ -44,6 +43,8 @@ class Follower {
   }
 
  private:
+  /// About so many teams keep a large GPU busy, with other streams beside them.
+  static constexpr int min_busy_teams = 512;
   /// A rank holds an option's score, in these steps from the lowest that can be chosen, and then the option's place.
   static constexpr float rank_steps_per_unit = 1024;
   static constexpr int place_bits = 9;
@@ -121,8 +122,9 @@ class Follower {
         0, plan_scans(), FollowMemory::max_sightings,
         [&](int i) WAKELINE_INLINED {
           while (i >= scan->end) ++scan;
-          tube = view_.neighbours.tubes[i + scan->list_shift];
-          return scan->corridor.holds(view_.wires[tube], view_.pitch_cm(), scan->looks_far ? far_cm : near_cm);
+          const CorridorScan own = *scan;
+          tube = view_.neighbours.tubes[i + own.list_shift];
+          return own.corridor.holds(view_.wire_lines[tube], view_.pitch_cm(), own.looks_far ? far_cm : near_cm);
         },
         [&](int /*i*/, int position) { memory_.tubes[position] = {tube, static_cast<std::uint8_t>(scan->branch)}; });
     stepping_ = team_passes;

@@ -109,7 +109,7 @@ WAKELINE_HOST_DEVICE float confirm(const TubeTable& table, const Hit& middle, st
   float score = seed.is_timed ? 0 : SeedCuts::untimed_score;
   const float z_cm = view.wires[middle.tube].z_cm;
   const auto passage_of = [&](int tube) WAKELINE_INLINED {
-    const Vec2 offset = view.wires[tube].at(z_cm) - middle.position;
+    const Vec2 offset = WireLine(view.wire_lines[tube]).at(z_cm) - middle.position;
     return std::array{std::fabs(cross(seed.tangent, offset) + static_cast<float>(seed.sides[1]) * isochrone_cm),
                       error_cm + SeedCuts::error_growth / radius * norm(offset)};
   };

@@ -26,23 +26,22 @@ struct Wave {
 };
 
 /// The first waves take the clean tracks cheaply. The later ones look closely at what is left.
-constexpr std::array waves{Wave{SeedHits::pivot_rows, 40, 3, Bidders::long_and_whole, 1},
+std::array waves{Wave{SeedHits::pivot_rows, 40, 3, Bidders::long_and_whole, 1},
                            Wave{SeedHits::axial, 12, 4, Bidders::whole, 1},
                            Wave{std::nullopt, 3, 4, Bidders::sure, 1},
                            Wave{SeedHits::all, 5, 4, Bidders::sure, 1},
                            Wave{std::nullopt, 1.5F, 4, Bidders::sure, 1},
                            Wave{std::nullopt, 0, 4, Bidders::all, 4}};
+const int hack = [] { if (auto* e = getenv("WV")) for (auto& w : waves) { int n = 0; sscanf(e, "%f,%d%n", &w.wait_reach, &w.branches, &n); e += n; if (!*e++) break; } return 0; }();
 /// A cluster is grown from its densest hit within so many pitches.
 constexpr float cluster_reach = 3;
 
 /// A wave has two lists of slots and three passes. The clusters and the joins have a list each.
-constexpr int max_lists = 2 * waves.size() + 2;
-constexpr int max_counters = max_lists + 3 * waves.size();
+constexpr int max_lists = 14;
+constexpr int max_counters = max_lists + 18;
 
 /// Teams take walks until none is left. Fewer teams idle less at the end of a pass, and more end it sooner.
-const int max_gpu_follow_teams = getenv("FT") ? atoi(getenv("FT")) : 1536;
-const int min_busy_teams = getenv("BT") ? atoi(getenv("BT")) : 384;
-constexpr int max_cpu_follow_teams = 1024;
+constexpr int max_follow_teams = 2048;
 constexpr int slots_per_follow_team = 32;
 
 /// Numbers the auctions, so that each outbids those before it.
@@ -74,8 +73,7 @@ SlotList WalkSearch::new_list(const FinderView& view) {
 }
 
 void WalkSearch::walk(const FinderView& view, SlotList slots, int branches, bool expects_primaries, Stream& stream) {
-  const int teams = std::min(stream.backend() == Backend::cuda ? max_gpu_follow_teams : max_cpu_follow_teams,
-                             view.slot_count / slots_per_follow_team + 1);
+  const int teams = std::min(max_follow_teams, view.slot_count / slots_per_follow_team + 1);
   PathHit* const taken_hits = taken_hits_.at_least(working_memory(stream.backend()), std::size_t{1} * teams * hits_per_team);
   const SlotList doubtful = new_list(view);
   for (const PassEnd end : {PassEnd::none, PassEnd::outward, PassEnd::back, PassEnd::again}) {
@@ -85,7 +83,7 @@ void WalkSearch::walk(const FinderView& view, SlotList slots, int branches, bool
     if (end == PassEnd::again) return;
     if (end == PassEnd::back) slots = doubtful;
     std::int32_t* const taken = counters_.data() + max_lists + follows_++;
-    stream.run(Teams<FollowStep>{{view, passes_.data(), slots, taken, taken_hits, branches, min_busy_teams}, teams});
+    stream.run(Teams<FollowStep>{{view, passes_.data(), slots, taken, taken_hits, branches}, teams});
   }
 }
 

@@ -128,6 +128,13 @@ void add_touching(std::span<const Nearby> nearby, const NeighbourCuts& cuts, std
   }
 }
 
+void add_parallel(std::span<const Nearby> nearby, const NeighbourCuts& cuts, std::size_t own,
+                  std::vector<std::uint16_t>& list) {
+  for (const Nearby& other : nearby) {
+    if (other.parallel && other.tube != own && other.distance < cuts.parallel) list.push_back(other.tube);
+  }
+}
+
 /// How near a wire comes among the places that tracks of a compass point reach. It is infinite if they miss it.
 float distance_ahead(const Nearby& other, int compass) {
   static const auto edges = [] {
@@ -162,6 +169,15 @@ void add_ahead(std::span<const Nearby> nearby, std::size_t own, int compass, flo
 
 }  // namespace
 
+std::vector<std::vector<std::uint16_t>> parallel_neighbours(const Geometry& geometry) {
+  const NeighbourCuts cuts(geometry.layout);
+  NearbySearch search(geometry, cuts.parallel);
+  std::vector<std::vector<std::uint16_t>> lists(geometry.wires.size());
+  for (std::size_t tube = 0; tube < lists.size(); ++tube)
+    add_parallel(search.of(geometry.wires[tube]), cuts, tube, lists[tube]);
+  return lists;
+}
+
 Neighbours::Neighbours(const Geometry& geometry) {
   const NeighbourCuts cuts(geometry.layout);
   NearbySearch search(geometry, std::max(cuts.touching, cuts.horizon));
@@ -170,9 +186,7 @@ Neighbours::Neighbours(const Geometry& geometry) {
     const std::span nearby = search.of(geometry.wires[tube]);
     add_touching(nearby, cuts, tubes);
     end_list();
-    for (const Nearby& other : nearby) {
-      if (other.parallel && other.tube != tube && other.distance < cuts.parallel) tubes.push_back(other.tube);
-    }
+    add_parallel(nearby, cuts, tube, tubes);
     end_list();
     for (const Nearby& other : nearby) {
       if (norm(other.middle) < square(NeighbourCuts::around_reach)) tubes.push_back(other.tube);

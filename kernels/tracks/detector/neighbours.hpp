@@ -47,6 +47,9 @@ struct NeighbourView {
   }
 };
 
+/// The list `parallel` of each tube, for a caller that needs no other.
+std::vector<std::vector<std::uint16_t>> parallel_neighbours(const Geometry& geometry);
+
 /// The lists of all tubes. They take about 0.1 s to make, so the finders of a process share them.
 struct Neighbours {
   explicit Neighbours(const Geometry& geometry);

@@ -10,11 +10,19 @@ const std::vector<std::string> methods{"default", "triplet", "line-hough", "circ
 
 }  // namespace
 
-void TracksSettings::declare(SettingList& list) {
-  detector.declare(list);
+void declare_method(SettingList& list, std::string& method) {
   list.add(method, {.key = "method",
                     .help = "The finder; only the default also finds tracks that start away from the axis",
                     .choices = methods});
+}
+
+Method method_named(const std::string& name) {
+  return static_cast<Method>(std::ranges::find(methods, name) - methods.begin());
+}
+
+void TracksSettings::declare(SettingList& list) {
+  detector.declare(list);
+  declare_method(list, method);
   list.add(resolution,
            {"resolution", "The standard deviation of an isochrone, for hits that give none", "cm", 1e-4, 1});
   list.add(scattering,
@@ -29,10 +37,6 @@ void TracksSettings::declare(SettingList& list) {
                           "s", 0.05, 86400});
   list.add(bunch_hits, {"bunch_hits", "About how many hits a worker takes at once; the tracks do not depend on it", "",
                         1, 1 << 24});
-}
-
-Method TracksSettings::chosen_method() const {
-  return static_cast<Method>(std::ranges::find(methods, method) - methods.begin());
 }
 
 FinderSettings TracksSettings::finder(const StrawDetector& measured, bool use_isochrones) const {

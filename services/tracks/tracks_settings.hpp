@@ -5,6 +5,10 @@
 
 namespace wakeline::tracks {
 
+/// Declares the key `method`, which the finder and its monitor share.
+void declare_method(SettingList& list, std::string& method);
+Method method_named(const std::string& name);
+
 struct TracksSettings {
   DetectorSettings detector;
   std::string method = "default";
@@ -19,7 +23,7 @@ struct TracksSettings {
   void declare(SettingList& list);
   void check() const { detector.check(); }
 
-  Method chosen_method() const;
+  Method chosen_method() const { return method_named(method); }
   FinderSettings finder(const StrawDetector& measured, bool use_isochrones) const;
 };
 

@@ -12,8 +12,8 @@ using Findings = std::map<Suspicion, std::string>;
 /// A difference of so many deviations is no chance.
 constexpr float significance = 4;
 
-void check_units(const Counts& counts, bool by_event, const StrawDetector& detector, const DetectorSettings& settings,
-                 Findings& findings) {
+void check_units(const Counts& counts, bool by_event, Method method, const StrawDetector& detector,
+                 const DetectorSettings& settings, Findings& findings) {
   // The widest drift tubes, those of muon chambers, have a radius of 1.5 to 2 cm.
   constexpr float max_pitch_cm = 4.5F;
   if (detector.geometry.layout.pitch_cm > max_pitch_cm && !settings.tube_radius)
@@ -22,7 +22,8 @@ void check_units(const Counts& counts, bool by_event, const StrawDetector& detec
         detector.name, detector.geometry.layout.pitch_cm);
 
   constexpr std::int64_t min_hits = 100;
-  constexpr double min_fraction = 0.6;
+  // In real events about half of the hits are of secondaries and loopers, which only the default finder takes.
+  const double min_fraction = method == Method::walk ? 0.6 : 0.3;
   const double fraction = static_cast<double>(counts.hits_on_tracks()) / static_cast<double>(counts.hits());
   if (counts.hits() >= min_hits && fraction < min_fraction)
     findings[Suspicion::few_hits_on_tracks] = fmt::format(
@@ -115,10 +116,10 @@ void check_beam(const DetectorCounts& counts, const Beam& set, Findings& finding
 
 }  // namespace
 
-Findings diagnose(const Counts& counts, const v1::TrackCounts& finder, const StrawDetector& detector,
+Findings diagnose(const Counts& counts, const v1::TrackCounts& finder, Method method, const StrawDetector& detector,
                   const DetectorSettings& settings) {
   Findings findings;
-  check_units(counts, finder.by_event(), detector, settings, findings);
+  check_units(counts, finder.by_event(), method, detector, settings, findings);
   check_residuals(counts.detector, finder, detector.geometry.layout.tube_radius_cm, findings);
   // Tracks that fit badly say nothing true of the beam.
   if (!findings.contains(Suspicion::drift) && !findings.contains(Suspicion::wide_residuals) &&

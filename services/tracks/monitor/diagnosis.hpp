@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "kernels/tracks/finder/search/finder_settings.hpp"
 #include "services/tracks/monitor/estimates.hpp"
 
 namespace wakeline::tracks {
@@ -20,7 +21,7 @@ enum class Suspicion : std::uint8_t {
 };
 
 /// Says where the counts disagree with the settings, and what to do about it.
-std::map<Suspicion, std::string> diagnose(const Counts& counts, const v1::TrackCounts& finder,
+std::map<Suspicion, std::string> diagnose(const Counts& counts, const v1::TrackCounts& finder, Method method,
                                           const StrawDetector& detector, const DetectorSettings& settings);
 
 }  // namespace wakeline::tracks

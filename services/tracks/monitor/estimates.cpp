@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "kernels/tracks/detector/neighbours.hpp"
+
 namespace wakeline::tracks {
 namespace {
 
@@ -109,14 +111,13 @@ std::vector<TubeState> TubeJudge::judge(std::span<const TubeCounts> tubes) {
   std::vector<TubeState> states;
   for (const Tube& tube : geometry_.tubes) states.push_back(tube.masked ? TubeState::masked : TubeState::good);
   if (std::ranges::max(tubes, {}, &TubeCounts::firings).firings < min_firings) return states;
-  if (!neighbours_) neighbours_.emplace(geometry_);
+  if (neighbours_.empty()) neighbours_ = parallel_neighbours(geometry_);
 
-  const NeighbourView neighbours{neighbours_->starts.data(), neighbours_->tubes.data()};
   std::vector<std::int64_t> firings;
   for (int tube = 0; tube < std::ssize(tubes); ++tube) {
     const Wire& wire = geometry_.wires[tube];
     firings.clear();
-    for (const int other : neighbours.of(tube, NeighbourList::parallel)) {
+    for (const int other : neighbours_[tube]) {
       // A tube of another length sees other tracks.
       if (std::abs(geometry_.wires[other].half_z_cm - wire.half_z_cm) < 0.3F * wire.half_z_cm)
         firings.push_back(tubes[other].firings);

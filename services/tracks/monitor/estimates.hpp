@@ -2,7 +2,6 @@
 
 #include <optional>
 
-#include "kernels/tracks/detector/neighbours.hpp"
 #include "services/tracks/monitor/counts.hpp"
 #include "services/tracks/straw_detector.hpp"
 #include "wakeline/v1/tracks.pb.h"
@@ -36,7 +35,8 @@ class TubeJudge {
 
  private:
   const Geometry& geometry_;
-  std::optional<Neighbours> neighbours_;  ///< They are worked out once there are enough hits to judge by.
+  /// Each tube's parallel neighbours are worked out once there are enough hits to judge by.
+  std::vector<std::vector<std::uint16_t>> neighbours_;
 };
 
 }  // namespace wakeline::tracks

@@ -6,6 +6,7 @@
 #include "services/tracks/devices.hpp"
 #include "services/tracks/monitor/diagnosis.hpp"
 #include "services/tracks/monitor/monitor_files.hpp"
+#include "services/tracks/tracks_settings.hpp"
 
 namespace wakeline::tracks {
 namespace {
@@ -15,10 +16,12 @@ constexpr std::int64_t max_recent_hits = 1 << 24;
 
 struct TrackMonitorSettings {
   DetectorSettings detector;
+  std::string method = "default";
   std::string out;
 
   void declare(SettingList& list) {
     detector.declare(list);
+    declare_method(list, method);
     list.add(out, {.key = "out",
                    .help = "A folder for tube_health.csv, drift.csv and beam.csv, which are written at the end",
                    .path = true});
@@ -31,6 +34,7 @@ class TrackMonitor : public Device {
  public:
   TrackMonitor(const TrackMonitorSettings& settings, Context& context)
       : settings_(settings.detector),
+        method_(method_named(settings.method)),
         context_(context),
         detector_(settings.detector),
         judge_(detector_.geometry),
@@ -50,7 +54,7 @@ class TrackMonitor : public Device {
     recent_.add(counts);
     // A run on files warns at its end, when it knows most.
     if (!context_.from_live_stream() && !context_.wanted("detector")) return;
-    const auto findings = diagnose(recent_, finder_, detector_, settings_);
+    const auto findings = diagnose(recent_, finder_, method_, detector_, settings_);
     if (context_.from_live_stream()) warn(findings);
     if (context_.wanted("detector")) emit_health(input, findings);
   }
@@ -58,7 +62,7 @@ class TrackMonitor : public Device {
   void finish(const std::vector<Bunch>& ends) override {
     const std::vector states = judge_.judge(total_.tubes);
     const auto beam = estimate_beam(total_.detector, detector_.beam);
-    warn(diagnose(total_, finder_, detector_, settings_));
+    warn(diagnose(total_, finder_, method_, detector_, settings_));
     summarise(states, beam);
     if (!folder_) return;
     const auto save = [&](const char* name, const std::string& text) {
@@ -151,6 +155,7 @@ class TrackMonitor : public Device {
   }
 
   DetectorSettings settings_;
+  Method method_;
   Context& context_;
   StrawDetector detector_;
   TubeJudge judge_;
@@ -169,7 +174,7 @@ DeviceType track_monitor_type() {
       {.name = "track-monitor",
        .help =
            "Watches a finder's counts for dead and noisy tubes, a wrong drift relation and a beam that is not where "
-           "it is set. Give it the finder's detector.",
+           "it is set. Give it the finder's detector and method.",
        .most_inputs = 1,
        .accepts = {"TrackCounts"},
        .topics = {{"detector", "DetectorHealth", "Occupancy, residuals, faulty tubes and the beam"}},

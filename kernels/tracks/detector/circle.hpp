@@ -33,6 +33,18 @@ WAKELINE_HOST_DEVICE float angle_of(Vec2 a) {
   return std::copysign(a.x < 0 ? pi - quadrant : quadrant, a.y);
 }
 
+/// The straight way from one end of an arc to the other.
+struct Chord {
+  Vec2 half_turn;  ///< Its direction, as seen along the tangent at the arc's start.
+  bool is_slight;  ///< The arc turns so little that formulas which divide by its curvature lose their digits.
+  float length_cm;
+
+  WAKELINE_HOST_DEVICE Chord(float curvature, float arc_cm)
+      : half_turn(heading(0.5F * curvature * arc_cm)),
+        is_slight(std::fabs(curvature * arc_cm) < 2e-2F),
+        length_cm(is_slight ? arc_cm : 2 * half_turn.y / curvature) {}
+};
+
 /// A directed circle, or a straight line, in centimetres. Left is positive, for distances and for curvature.
 struct Circle {
   Vec2 point;
@@ -57,12 +69,10 @@ struct Circle {
     return angle_of({1 - curvature * at.y, curvature * at.x}) / curvature;
   }
   /// The same circle, described at a point further along it.
-  WAKELINE_HOST_DEVICE Circle advanced(float arc_cm) const {
-    const float half_angle = 0.5F * curvature * arc_cm;
-    const Vec2 half_turn = heading(half_angle);
-    const Vec2 chord = out_of(tangent, half_turn);
-    const float chord_cm = std::fabs(half_angle) < 1e-2F ? arc_cm : 2 * half_turn.y / curvature;
-    return {point + chord * chord_cm, unit(out_of(chord, half_turn)), curvature};
+  WAKELINE_HOST_DEVICE Circle advanced(float arc_cm) const { return advanced(Chord(curvature, arc_cm)); }
+  WAKELINE_HOST_DEVICE Circle advanced(const Chord& chord) const {
+    const Vec2 direction = out_of(tangent, chord.half_turn);
+    return {point + direction * chord.length_cm, unit(out_of(direction, chord.half_turn)), curvature};
   }
   WAKELINE_HOST_DEVICE Circle reversed() const { return {point, tangent * -1, -curvature}; }
   WAKELINE_HOST_DEVICE float radius_cm() const { return 1 / std::fmax(std::fabs(curvature), 1e-6F); }

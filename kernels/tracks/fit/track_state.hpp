@@ -32,20 +32,17 @@ struct TrackState {
   /// Moves along the helix, as in a vacuum.
   WAKELINE_HOST_DEVICE void advance(float arc_cm) {
     const float curvature = circle.curvature;
-    const float angle = curvature * arc_cm;
-    const Vec2 half_turn = heading(0.5F * angle);
-    const bool slight = std::fabs(angle) < 2e-2F;
-    const float chord_cm = slight ? arc_cm : 2 * half_turn.y / curvature;
-    const Vec2 chord = out_of(circle.tangent, half_turn);
-    circle = {circle.point + chord * chord_cm, unit(out_of(chord, half_turn)), curvature};
+    const Chord chord(curvature, arc_cm);
+    circle = circle.advanced(chord);
     z_cm += dip * arc_cm;
 
-    const float cosine = 1 - 2 * square(half_turn.y);
-    const float lever = chord_cm * half_turn.x;
-    const float area = 0.5F * square(chord_cm);
+    const float cosine = 1 - 2 * square(chord.half_turn.y);
+    const float lever = chord.length_cm * chord.half_turn.x;
+    const float area = 0.5F * square(chord.length_cm);
     // A track that runs further inside the bend arrives after a shorter arc, and so has risen less.
-    const Parameters shortening{curvature * lever, curvature * area,
-                                slight ? angle * square(arc_cm) / 6 : (arc_cm - lever) / curvature};
+    const Parameters shortening{
+        curvature * lever, curvature * area,
+        chord.is_slight ? curvature * arc_cm * square(arc_cm) / 6 : (arc_cm - lever) / curvature};
     const float slope = dip;
     covariance.transform([&](const Parameters& p) WAKELINE_INLINED {
       return Parameters{

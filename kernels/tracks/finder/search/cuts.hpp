@@ -57,8 +57,8 @@ struct FinderCuts {
 
   /// Two pieces are one passage if their six parameters agree within this χ².
   float max_continuation_chi2 = 40;
-  /// Two soft pieces that could each stand alone need this, which 99% of true pairs have.
-  float max_strict_chi2 = 17;
+  /// Two soft pieces that could each stand alone need this, which 99% of true pairs have, or 98% in a stream.
+  float max_strict_chi2 = 15;
   /// Turns of one looper have centres and radii that agree within this fraction of the radius.
   float turn_tolerance = 0.1F;
   /// From one turn to the next, the radius may also shrink by this much.

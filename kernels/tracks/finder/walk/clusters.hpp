@@ -92,15 +92,25 @@ struct ClusterStep {
     }
   }
 
-  /// The free hits of the cluster's time that a tube has on average. They are its background.
+  WAKELINE_HOST_DEVICE bool is_last_in_tube(const TubeTable& table, int hit) const {
+    int last = hit;
+    table.each_in_tube(view.hits[hit].tube, [&](int other, float /*time*/) WAKELINE_INLINED { last = other; });
+    return last == hit;
+  }
+
+  /// The free hits of the cluster's time that a tube has on average. They are its background. In an event each
+  /// tube counts once, or else a large curler would hide the others. In a stream that would let in clusters that mix
+  /// events.
   WAKELINE_HOST_DEVICE float occupancy(const TubeTable& table, int slice, const Cluster& cluster) const {
     const SliceRange range = view.ranges[slice];
     const float middle_ns = 0.5F * (cluster.earliest + cluster.latest);
-    int count = -cluster.hits;
+    int count = view.is_stream() ? -cluster.hits : -cluster.size;
     for (int hit = range.first; hit < range.end; ++hit) {
-      const bool in_time =
-          !view.is_stream() || std::fabs(table.time_of(view.hits[hit].time) - middle_ns) < 0.53F * view.drift_ns();
-      count += in_time && view.is_free(hit) ? 1 : 0;
+      if (!view.is_free(hit)) continue;
+      const bool counts = view.is_stream()
+                              ? std::fabs(table.time_of(view.hits[hit].time) - middle_ns) < 0.53F * view.drift_ns()
+                              : is_last_in_tube(table, hit);
+      count += counts ? 1 : 0;
     }
     return (larger(static_cast<float>(count), 0) + min_background_hits) / static_cast<float>(view.wire_count);
   }

@@ -18,6 +18,7 @@ struct JoinStep {
     float chi2 = INFINITY;  ///< It is finite if the two can be fitted as one.
     bool is_passage = false;
     bool is_turn = false;
+    bool spans_the_bore = false;
   };
 
   WAKELINE_HOST_DEVICE Relation relation_of(int slot, int other_slot) const {
@@ -33,11 +34,15 @@ struct JoinStep {
       // A wrong join loses two tracks, and the legs of an electron pair look much like one.
       const FinderCuts& cuts = view.settings.cuts;
       const bool is_strict = shorter.score > cuts.sure_score && !is_stiff(view, longer.state);
+      const bool spans_the_bore = is_long_gap(view, placement);
       const float chi2 = continuation_chi2(view, longer, shorter, placement);
-      if (chi2 < (is_strict ? cuts.max_strict_chi2 : cuts.max_continuation_chi2)) return {chi2, true};
-      if (lies_along(view, longer, shorter, placement)) return {.is_passage = true};
+      if (chi2 < (is_strict ? cuts.max_strict_chi2 : cuts.max_continuation_chi2))
+        return {.chi2 = chi2, .is_passage = true, .spans_the_bore = spans_the_bore};
+      if (lies_along(view, longer, shorter, placement)) return {.is_passage = true, .spans_the_bore = spans_the_bore};
     }
-    return {.is_turn = are_turns(view, longer.state, shorter.state, placement)};
+    // Two primaries of like momenta share a circle too, if they leave side by side or back to back.
+    return {.is_turn = are_turns(view, longer.state, shorter.state, placement) &&
+                       !(is_first_turn(view, longer) && is_first_turn(view, shorter))};
   }
 
   WAKELINE_HOST_DEVICE void operator()(int slot) const {
@@ -60,6 +65,7 @@ struct JoinStep {
       }
       if (!relation.is_passage && !relation.is_turn) return;
       own.looper = own.looper || relation.is_turn;
+      own.crosses_barrel = own.crosses_barrel || relation.spans_the_bore;
       first = rank > first ? rank : first;
       if (count < max_related) related[count++] = other_slot;
     });

@@ -40,17 +40,24 @@ WAKELINE_HOST_DEVICE bool passes_the_beam(const FinderView& view, const Candidat
          RelationCuts::near_beam * view.pitch_cm();
 }
 
+WAKELINE_HOST_DEVICE float primary_z_cm(const FinderView& view) {
+  return RelationCuts::primary_z * view.pitch_cm() + 3 * view.settings.beam.length_cm;
+}
+
 /// Whether z tells that a candidate does not come from the collisions.
 WAKELINE_HOST_DEVICE bool misses_in_z(const FinderView& view, const Candidate& candidate) {
-  const float limit_cm = RelationCuts::primary_z * view.pitch_cm() + 3 * view.settings.beam.length_cm;
-  return knows_z(view, candidate.state) && flight_of(view, candidate.state, candidate.length_cm).start_z_cm > limit_cm;
+  return knows_z(view, candidate.state) &&
+         flight_of(view, candidate.state, candidate.length_cm).start_z_cm > primary_z_cm(view);
+}
+
+WAKELINE_HOST_DEVICE bool is_long_gap(const FinderView& view, const Placement& placement) {
+  return !(placement.gap_cm < RelationCuts::max_gap * view.pitch_cm());
 }
 
 /// Whether one candidate begins where the other ends: after a short gap, or on the other side of the beam.
 WAKELINE_HOST_DEVICE bool follow_each_other(const FinderView& view, const Candidate& a, const Candidate& b,
                                             const Placement& placement) {
-  if (placement.gap_cm < RelationCuts::max_gap * view.pitch_cm())
-    return placement.gap_cm > -RelationCuts::max_overlap * view.pitch_cm();
+  if (!is_long_gap(view, placement)) return placement.gap_cm > -RelationCuts::max_overlap * view.pitch_cm();
   const float to_gap_cm = placement.is_ahead ? 0.5F * placement.gap_cm : -a.length_cm - 0.5F * placement.gap_cm;
   return is_stiff(view, a.state) && length(a.state.circle.advanced(to_gap_cm).point) < view.layout.inner_cm &&
          (!passes_the_beam(view, a) || (misses_in_z(view, a) && misses_in_z(view, b)));
@@ -65,8 +72,10 @@ WAKELINE_HOST_DEVICE bool lies_along(const FinderView& view, const Candidate& lo
     const Vec2 place = shorter.state.circle.advanced(-fraction * shorter.length_cm).point;
     return std::fabs(longer.state.circle.distance(place)) < width_cm;
   };
+  // Across the bore, a short piece's circle is too uncertain to be a road.
+  const float error_cm = 0.5F * longer.state.covariance.sigma(parameter::curvature) * square(placement.gap_cm);
   const bool is_beyond_the_beam =
-      placement.gap_cm > RelationCuts::max_gap * view.pitch_cm() && passes_the_beam(view, longer);
+      is_long_gap(view, placement) && (passes_the_beam(view, longer) || error_cm > width_cm);
   return !is_beyond_the_beam && is_stiff(view, longer.state) && longer.score > view.settings.cuts.sure_score &&
          is_on_road(0) && is_on_road(1);
 }
@@ -85,6 +94,19 @@ WAKELINE_HOST_DEVICE float continuation_chi2(const FinderView& view, const Candi
     moved.covariance.lower[i] += b.state.covariance.lower[i];
   const bool is_near = std::fabs(difference[parameter::offset]) < RelationCuts::max_offset * view.pitch_cm();
   return is_near ? moved.covariance.chi2(difference) : INFINITY;
+}
+
+/// Whether a candidate leads straight back to the collisions, and rises too fast to do so again a turn later.
+WAKELINE_HOST_DEVICE bool is_first_turn(const FinderView& view, const Candidate& candidate) {
+  const TrackState& state = candidate.state;
+  const Beam& beam = view.settings.beam;
+  const float half_cm = 0.5F * candidate.length_cm;
+  const float arc_cm = state.circle.advanced(-half_cm).along(beam.position) - half_cm;
+  const float rise_cm =
+      2 * pi * state.circle.radius_cm() * (std::fabs(state.dip) - 2 * state.covariance.sigma(parameter::dip));
+  const float limit_cm = primary_z_cm(view);
+  return knows_z(view, state) && passes_the_beam(view, candidate) && rise_cm > 2 * limit_cm &&
+         std::fabs(state.z_cm + state.dip * arc_cm - beam.z_cm) < limit_cm;
 }
 
 /// A looper's circle shrinks as it loses energy, and wanders as it scatters. Each turn rises by about as much.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "kernels/tracks/finder/search/flight.hpp"
+#include "kernels/tracks/finder/search/outlook.hpp"
 
 namespace wakeline::tracks {
 
@@ -9,10 +10,13 @@ struct SecondaryModel {
   /// The half widths of Cauchy distributions of where secondaries pass the beam, across it and along it.
   static constexpr float miss_cm = 2;
   static constexpr float z_miss_cm = 20;
-  /// The odds of a primary, for a track that begins in the first rows, and for one that begins deeper in the barrel.
+  /// The odds of a primary, for a track that begins where it enters the tubes, and for one that begins among them.
   static constexpr float odds = 2;
   static constexpr float late_odds = 0.03F;
+  /// A track enters the tubes if it begins in so many first rows, or if the tubes just before it cost less than this,
+  /// which is under half a silent one. The second kind comes out of a gap, such as that for PANDA's target pipe.
   static constexpr int first_rows = 4;
+  static constexpr float max_entry_silence = 1.5F;
   /// Where the collisions' length is not known, they are taken to lie within this of their z.
   static constexpr float unknown_length_cm = 10;
 };
@@ -44,15 +48,13 @@ struct DescribeStep {
     return perigee;
   }
 
-  /// Takes a measurement that holds only with a probability. The result has the mean and the covariance of both cases.
-  WAKELINE_HOST_DEVICE static float update_if_true(TrackState& state, const Measurement& measurement,
-                                                   float probability) {
-    const Parameters gain = state.covariance.times(measurement.row);
-    const float variance = larger(dot(gain, measurement.row), 0) + measurement.variance;
-    const float step = measurement.residual / variance;
-    state.shift(gain, probability * step);
-    state.covariance.add_outer(gain, probability * ((1 - probability) * square(step) - 1 / variance));
-    return measurement.residual * step;
+  WAKELINE_HOST_DEVICE bool enters_the_tubes(const Candidate& candidate) const {
+    if (candidate.points > 0 || view.wires[candidate.first_tube].row < SecondaryModel::first_rows) return true;
+    RecentTubes recent;
+    recent.add(candidate.first_tube);
+    const TubeTable table(view, candidate.slice, candidate.time_ns);
+    const Outlook before(table, candidate.state, recent, view.layout.horizon() * view.pitch_cm());
+    return before.silence_before(INFINITY) < SecondaryModel::max_entry_silence;
   }
 
   /// Ties a state that is at the beam to it, if it is likelier a primary than not.
@@ -61,19 +63,21 @@ struct DescribeStep {
     const Measurement across{{1}, state.circle.distance(beam.position), square(beam.size_cm)};
     const float length_cm = beam.length_cm > 0 ? beam.length_cm : SecondaryModel::unknown_length_cm;
     const float z_miss_cm = beam.z_cm - state.z_cm;
-    float odds = candidate.first_row < SecondaryModel::first_rows ? SecondaryModel::odds : SecondaryModel::late_odds;
+    float odds = enters_the_tubes(candidate) ? SecondaryModel::odds : SecondaryModel::late_odds;
     odds *= std::exp(log_normal(across.residual, state.covariance.variance(parameter::offset) + across.variance)) /
             cauchy(across.residual, SecondaryModel::miss_cm);
     if (has_z)
       odds *= std::exp(log_normal(z_miss_cm, state.covariance.variance(parameter::z) + square(length_cm))) /
               cauchy(z_miss_cm, SecondaryModel::z_miss_cm);
     if (!(odds > 1)) return false;
-    const float probability = 1 - 1 / (1 + odds);
-    track.chi2 += update_if_true(state, across, probability);
-    ++track.ndf;
-    if (!has_z || beam.length_cm == 0) return true;
-    track.chi2 += update_if_true(state, {{0, 0, 0, 1}, beam.z_cm - state.z_cm, square(length_cm)}, probability);
-    ++track.ndf;
+    TrackState tied = state;
+    const auto take = [&](const Measurement& measurement) WAKELINE_INLINED {
+      track.chi2 += square(measurement.residual) / tied.update(measurement);
+      ++track.ndf;
+    };
+    take(across);
+    if (has_z && beam.length_cm > 0) take({{0, 0, 0, 1}, beam.z_cm - tied.z_cm, square(length_cm)});
+    state.mix_with(tied, 1 - 1 / (1 + odds));
     return true;
   }
 

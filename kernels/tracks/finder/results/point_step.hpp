@@ -74,7 +74,6 @@ struct PointStep {
       candidate.length_cm += next.arc_cm;
       candidate.chi2 += next.chi2;
       candidate.inner_fraction = larger(candidate.inner_fraction - next.arc_cm / whole_cm, 0);
-      candidate.first_row = 0;
       ++candidate.points;
     }
   }

@@ -59,6 +59,20 @@ class TrackFit {
     }
   }
 
+  /// Starts again with the axial hits alone. It fails if that changes nothing, or leaves too few.
+  WAKELINE_HOST_DEVICE bool drop_stereo_hits() {
+    const int before = count_;
+    count_ = 0;
+    for (int i = 0; i < before; ++i) {
+      const Entry entry = entries_[i];
+      if (view_.hits[entry.hit].kind == HitKind::axial)
+        entries_[count_++] = {entry.hit, 0, 1e6F, static_cast<std::int8_t>(-entry.side)};
+    }
+    state_ = candidate_.state;
+    is_reversed_ = false;
+    return count_ < before && count_ >= 4;
+  }
+
   /// Many secondaries are slow protons, which lose far more than pions. This repeats the last sweep for one, and weighs
   /// the two results by their likelihoods.
   WAKELINE_HOST_DEVICE void allow_for_a_proton() {
@@ -84,6 +98,11 @@ class TrackFit {
     chi2_ += probability * (chi2 - chi2_);
   }
 
+  /// By what fraction the curvature grew along the latest sweep. It grows as a particle loses energy.
+  WAKELINE_HOST_DEVICE float curvature_growth() const {
+    return outermost_.circle.radius_cm() / state_.circle.radius_cm() - 1;
+  }
+
   WAKELINE_HOST_DEVICE const TrackState& state() const { return state_; }
   WAKELINE_HOST_DEVICE float length_cm() const { return length_cm_; }
   WAKELINE_HOST_DEVICE float score() const { return score_ + log_likelihood_; }
@@ -98,7 +117,7 @@ class TrackFit {
     into.chi2 = chi2_;
     into.fitted_hits = static_cast<std::int16_t>(used_);
     into.stereo_hits = static_cast<std::int16_t>(stereo_);
-    into.first_row = last.row;
+    into.first_tube = last.tube;
     into.inner_fraction = 1;
     for (int i = 0; i < count_; ++i) {
       const Entry& entry = entries_[i];
@@ -131,10 +150,14 @@ class TrackFit {
 
   WAKELINE_HOST_DEVICE void add_path(int slot, bool in_order) {
     const Candidate& piece = view_.candidates[slot];
+    RecentTubes recent;
     for (int i = 0; i < piece.size; ++i) {
       const PathHit step = view_.paths[slot].hits[in_order ? i : piece.size - 1 - i];
       const int hit = piece.seed + step.offset;
       if (slot_of(view_.owners[hit]) != slot || (step.side == 0 && !candidate_.rough)) continue;
+      // A wire counts once, however often its tube has fired.
+      if (candidate_.rough && recent.has(view_.hits[hit].tube)) continue;
+      recent.add(view_.hits[hit].tube);
       const int side = candidate_.rough ? 0 : (in_order ? step.side : -step.side);
       entries_[count_++] = {hit, 0, 1e6F, static_cast<std::int8_t>(side)};
     }
@@ -215,17 +238,22 @@ class TrackFit {
 /// Fits each candidate that leads a track. With `judges` it also drops those that noise could have made.
 template <bool judges>
 struct FitStep {
+  /// A stiff track that nears the beam for so many pitches, and then leaves it for as many, is a cosmic ray.
+  static constexpr float min_approach = 4;
+  /// A looper's curvature is known to about this fraction at either end, so a smaller change tells no direction.
+  static constexpr float min_growth = 0.01F;
+
   FinderView view;
 
-  /// A cosmic ray comes from above.
-  WAKELINE_HOST_DEVICE bool flew_against(const TrackFit& fit, bool& crosses_barrel) const {
-    const Circle& end = fit.state().circle;
-    const Circle middle = end.advanced(-0.5F * fit.length_cm());
-    const float shallower_end_cm = smaller(length(end.point), length(end.advanced(-fit.length_cm()).point));
-    const bool is_chord = shallower_end_cm > view.layout.outer_cm - 4 * view.pitch_cm() &&
-                          length(middle.point) < shallower_end_cm - view.pitch_cm();
-    crosses_barrel = is_stiff(view, fit.state()) && (is_chord || length(middle.point) < view.layout.inner_cm);
-    return crosses_barrel ? middle.tangent.y > 0 : flight_of(view, fit.state(), fit.length_cm()).is_against_path;
+  /// A cosmic ray comes from above. Where its shape leaves the direction of a looper open, its loss of energy tells.
+  WAKELINE_HOST_DEVICE bool flew_against(const TrackFit& fit, Candidate& candidate) const {
+    const Circle middle = fit.state().circle.advanced(-0.5F * fit.length_cm());
+    const float approach_cm = 0.5F * fit.length_cm() - std::fabs(middle.along(view.settings.beam.position));
+    if (is_stiff(view, fit.state()) && approach_cm > min_approach * view.pitch_cm()) candidate.crosses_barrel = true;
+    if (candidate.crosses_barrel) return middle.tangent.y > 0;
+    const Flight flight = flight_of(view, fit.state(), fit.length_cm());
+    if (!flight.is_open || candidate.rough) return flight.is_against_path;
+    return fit.curvature_growth() < (flight.is_against_path ? 1.F : -1.F) * min_growth;
   }
 
   WAKELINE_HOST_DEVICE void operator()(int slot) const {
@@ -242,8 +270,13 @@ struct FitStep {
       if (kind == Sweep::judging) {
         candidate.vertex_score = vertex_score(view, fit.state());
         is_track = fit.score() + candidate.vertex_score > view.settings.cuts.min_track_score;
+        // One wrong stereo hit can lead the filter astray, while z is still open.
+        if (!is_track && fit.drop_stereo_hits()) {
+          is_track = true;
+          continue;
+        }
       }
-      kind = kind != Sweep::outward && flew_against(fit, candidate.crosses_barrel) ? Sweep::outward : Sweep::last;
+      kind = kind != Sweep::outward && flew_against(fit, candidate) ? Sweep::outward : Sweep::last;
     }
     if (is_track && !candidate.rough && candidate.vertex_score < 0 && view.settings.field_tesla != 0)
       fit.allow_for_a_proton();

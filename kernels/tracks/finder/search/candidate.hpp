@@ -71,13 +71,13 @@ struct Candidate {
   std::int16_t fitted_hits;
   std::int16_t stereo_hits;
   std::int16_t points;
-  std::uint8_t first_row;
+  std::uint16_t first_tube;
   bool rough;
   bool is_whole;    ///< It runs from where it enters the tubes to where it leaves them.
   bool is_cluster;  ///< Its hits touch each other, and follow no helix.
   bool is_curler;   ///< It is a cluster whose tubes have fired again and again.
   bool looper;
-  bool crosses_barrel;  ///< It is stiff, and passes the beam between its first hit and its last.
+  bool crosses_barrel;  ///< Its track is stiff, and passes the beam between its first hit and its last.
 
   WAKELINE_HOST_DEVICE int leader() const { return bidder_of(leader_rank); }
 };

@@ -36,6 +36,7 @@ WAKELINE_HOST_DEVICE bool is_stiff(const FinderView& view, const TrackState& sta
 struct Flight {
   bool is_against_path;
   float start_z_cm;  ///< How far from the collisions it would have passed the beam, on its way to the candidate.
+  bool is_open;      ///< It runs away from the beam and back, and z does not tell which end came first.
 };
 
 /// A particle is taken to fly away from the beam. A looper may be on its way back, and then z tells.
@@ -47,8 +48,11 @@ WAKELINE_HOST_DEVICE Flight flight_of(const FinderView& view, const TrackState& 
   };
   bool against = middle.along(beam.position) > 0;
   const bool rises = std::fabs(end.dip) > 3 * end.covariance.sigma(parameter::dip);
-  if (rises && can_loop(view, end) && z_miss(!against) + 3 * view.pitch_cm() < z_miss(against)) against = !against;
-  return {against, knows_z(view, end) ? z_miss(against) : 0.2F * view.layout.length_cm};
+  const float z_gain_cm = rises ? z_miss(against) - z_miss(!against) : 0;
+  const bool z_tells = std::fabs(z_gain_cm) > 3 * view.pitch_cm();
+  if (z_tells && z_gain_cm > 0 && can_loop(view, end)) against = !against;
+  const bool turns_back = std::fabs(middle.along(beam.position)) + 0.5F * length_cm > pi * end.circle.radius_cm();
+  return {against, knows_z(view, end) ? z_miss(against) : 0.2F * view.layout.length_cm, turns_back && !z_tells};
 }
 
 /// What a candidate gains by pointing at the beam, as half of all tracks do, or loses by missing it.

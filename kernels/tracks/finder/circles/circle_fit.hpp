@@ -125,7 +125,9 @@ WAKELINE_OUTLINED void fit(const SliceSearch& search, Arc& arc) {
   const SymmetricMatrix::Vector gain = normal.times(vertex);
   const float variance = dot(gain, vertex) + square(search.vertex_sigma_cm(circle.curvature));
   const float missed = circle.height({0, 0}) - dot(vertex, change);
-  arc.primary = square(missed) < 10.F * variance && std::fabs(missed) < 0.25F * search.view.layout.outer_cm;
+  // A few wires alone bend a circle far off the beam by chance, so a rough arc is judged by its errors only.
+  arc.primary =
+      square(missed) < 10.F * variance && (arc.rough || std::fabs(missed) < 0.25F * search.view.layout.outer_cm);
   if (arc.primary) {
     for (int k = 0; k < 4; ++k) change[k] += gain[k] * missed / variance;
     normal.add_outer(gain, -1 / variance);

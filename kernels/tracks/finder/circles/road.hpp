@@ -140,8 +140,9 @@ WAKELINE_HOST_DEVICE HitRun longest_run(const SliceSearch& search, const Arc& ar
     if (run.hits > best.hits) best = run;
     if (next == count) break;
     const PathLengths gap = path_lengths(search, arc.circle, along(next - 1), along(next));
-    if (gap.axial_cm > 4.F * search.pitch_cm() || gap.empty_cm > (arc.rough ? 16.F : 9.F) * search.pitch_cm())
-      run.hits = 0;
+    // The triplet finder's circles come from the beam, so they are sure across a longer gap.
+    const float max_empty = search.view.settings.method == Method::triplet ? 16 : 9;
+    if (gap.axial_cm > 4.F * search.pitch_cm() || gap.empty_cm > max_empty * search.pitch_cm()) run.hits = 0;
     first = next++;
   }
   return best;

@@ -7,6 +7,10 @@
 /// The order in which each method searches a slice. Long and clean arcs take their hits first.
 namespace wakeline::tracks {
 
+/// An arc may miss the axis by so many pitches, as a soft primary's does after its loss of energy. The seeds of these
+/// finders are too poor for what lies further off.
+inline constexpr float max_beam_miss = 5;
+
 struct Pass {
   std::uint8_t mark;  ///< Hits that need not be seeds again in this pass get this mark in `tried`. Marks rise.
   std::uint8_t last_mark;
@@ -90,7 +94,7 @@ WAKELINE_HOST_DEVICE void search_pass(SliceSearch& search, const Pass& pass) {
     Arc arc{};
     // It would fail in the same way in a later pass.
     if (!find_arc<method>(search, seed, pass, arc)) return Team::store(view.tried[seed], pass.last_mark);
-    const bool off_axis = !arc.primary && std::fabs(arc.circle.distance({0, 0})) > 3 * search.pitch_cm();
+    const bool off_axis = !arc.primary && std::fabs(arc.circle.distance({0, 0})) > max_beam_miss * search.pitch_cm();
     if (!off_axis && is_good(search, arc, pass)) {
       if constexpr (method == Method::triplet) return take_road(search, arc, !view.settings.use_isochrones);
       if (claim_with_dip(search, arc, false)) return;

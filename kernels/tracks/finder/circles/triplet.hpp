@@ -6,7 +6,7 @@
 namespace wakeline::tracks {
 
 /// Makes a virtual hit of each hit in a pivot straw: the centre of gravity of it and its neighbours.
-/// Other hits get the origin.
+/// Other hits get the origin, and so do those of a curler.
 WAKELINE_OUTLINED void make_virtual_hits(const SliceSearch& search) {
   const CircleView& view = search.view;
   const SliceRange& range = search.range;
@@ -20,6 +20,7 @@ WAKELINE_OUTLINED void make_virtual_hits(const SliceSearch& search) {
     const HitRange near = search.range_around(pivot);
     Vec2 sum{0, 0};
     float count = 0;
+    int on_tube = 0;
     for (int i = near.first; i < near.end; ++i) {
       const Hit hit = view.hits[i];
       const float weight =
@@ -27,8 +28,9 @@ WAKELINE_OUTLINED void make_virtual_hits(const SliceSearch& search) {
                                                                                                                  : 0;
       sum = sum + hit.position * weight;
       count += weight;
+      on_tube += hit.tube == pivot.tube ? 1 : 0;
     }
-    view.virtual_hits[view.pivots[k]] = sum * (1 / count);
+    if (on_tube <= 2 * max_on_tube) view.virtual_hits[view.pivots[k]] = sum * (1 / count);
   });
 }
 
@@ -94,7 +96,7 @@ WAKELINE_OUTLINED bool pair_virtual_hits(SliceSearch& search, int seed, Arc& arc
   return true;
 }
 
-/// Gives a side to the road's hits: to all, or in a stream to the most that can be of one event.
+/// Gives a side to the road's hits but a curler's: to all, or in a stream to the most that can be of one event.
 WAKELINE_OUTLINED void keep_one_event(const SliceSearch& search, const Arc& arc) {
   Road& road = search.scratch.road;
   const auto belongs = [&](int i, float earliest) {
@@ -108,8 +110,8 @@ WAKELINE_OUTLINED void keep_one_event(const SliceSearch& search, const Arc& arc)
   });
   const float earliest = Team::best(best).t0_ns;
   Team::each(0, search.road_size, [&](int i) {
-    road.side[i] =
-        static_cast<std::int8_t>(belongs(i, earliest) ? (arc.circle.height(road.position(i)) > 0 ? 1 : -1) : 0);
+    road.side[i] = static_cast<std::int8_t>(
+        belongs(i, earliest) && road.weight[i] > 0 ? (arc.circle.height(road.position(i)) > 0 ? 1 : -1) : 0);
   });
 }
 

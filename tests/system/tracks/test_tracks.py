@@ -255,7 +255,9 @@ def test_recorded_events_become_a_stream_with_their_own_rows(tracks):
 def test_the_demo_finds_its_particles(wakeline, backend):
     done = wakeline("demo", "tracks", "--duration", 0.6, "--pace", 0, "--out", "out", *backend)
     (score,) = read_csv("out/score.csv")
-    assert "charge" in done.stdout and score["found"] > 0.98 and score["ghosts"] < 0.01 and score["pt_error"] < 0.015
+    assert "charge" in done.stdout and score["found"] > 0.98 and score["ghosts"] < 0.01
+    # Scattering before and in the straws alone leaves a median error of 1%.
+    assert score["pt_error"] < 0.011
 
 
 @pytest.mark.parametrize(
@@ -288,7 +290,17 @@ def test_pandaroot_events(wakeline, backend, shared_data, name, tubes, field, ra
     given = ["--tubes", folder / f"tubes-{tubes}.csv", "--field", field, "--truth", folder / f"{name}-truth.csv"]
     wakeline("tracks", folder / f"{name}-hits.csv", *given, *rate, *backend)
     (score,) = read_csv("out/score.csv")
-    assert score["found"] > 0.93 and score["ghosts"] < 0.05
+    assert score["found"] > (0.93 if rate else 0.95) and score["ghosts"] < 0.05
+
+
+@pytest.mark.parametrize(("method", "found"), [("triplet", 0.76), ("line-hough", 0.8), ("circle-hough", 0.8)])
+def test_pandaroot_events_with_the_other_finders(wakeline, backend, shared_data, method, found):
+    folder = shared_data / "straws"
+    given = ["--tubes", folder / "tubes-b.csv", "--field", 2, "--truth", folder / "2T-truth.csv", "--method", method]
+    done = wakeline("tracks", folder / "2T-hits.csv", *given, *backend)
+    (score,) = read_csv("out/score.csv")
+    assert score["found"] > found and score["primaries"] > 0.88 and score["ghosts"] < 0.025
+    assert "warning" not in done.stderr
 
 
 @pytest.mark.parametrize(

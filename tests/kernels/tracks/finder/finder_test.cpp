@@ -25,6 +25,17 @@ std::vector<Tube> rings() {
 
 class Finding : public FinderTest {
  protected:
+  /// The hits of an electron that fires each tube around a place once in each turn.
+  std::vector<Fired> curl(Vec2 centre, float radius_cm, int turns) const {
+    std::mt19937 random(4);
+    std::vector<Fired> hits;
+    for (std::size_t tube = 0; tube < geometry.wires.size(); ++tube) {
+      for (int turn = 0; turn < turns && length(geometry.wires[tube].middle - centre) < radius_cm; ++turn)
+        hits.push_back({0, static_cast<std::uint16_t>(tube), std::uniform_real_distribution(0.F, 0.5F)(random)});
+    }
+    return hits;
+  }
+
   void expect_each_method_finds(const Helix& helix, float field_tesla = 2) {
     const auto hits = fire(geometry, helix);
     const bool has_skewed =
@@ -37,7 +48,7 @@ class Finding : public FinderTest {
       EXPECT_NEAR(std::remainder(found[0].phi_rad - helix.phi_rad, 2 * std::numbers::pi), 0,
                   3 * found[0].phi_sigma_rad);
       EXPECT_NEAR(found[0].curvature_per_cm, helix.curvature, 3 * found[0].curvature_sigma_per_cm);
-      EXPECT_LT(found[0].phi_sigma_rad, (found[0].flags & Track::rough) == 0 ? 0.02 : 0.1);
+      EXPECT_LT(found[0].phi_sigma_rad, 0.02);
       EXPECT_THAT(found[0].dip,
                   testing::NanSensitiveFloatNear(has_skewed ? static_cast<float>(helix.dip) : NAN, 0.02F));
     }
@@ -169,13 +180,84 @@ TEST_P(Finding, TwoPrimariesBackToBackStayTwo) {
   EXPECT_THAT(find(hits, {}), SizeIs(2));
 }
 
-TEST_P(Finding, ElectronThatWindsAlongAFewTubesIsOneRoughTrack) {
-  std::mt19937 random(4);
-  std::vector<Fired> hits;
-  for (std::size_t tube = 0; tube < geometry.wires.size(); ++tube) {
-    for (int turn = 0; turn < 12 && length(geometry.wires[tube].middle - Vec2{36, 3}) < 1.9F; ++turn)
-      hits.push_back({0, static_cast<std::uint16_t>(tube), std::uniform_real_distribution(0.F, 0.5F)(random)});
+TEST_P(Finding, TwoSoftPrimariesOnOneCircleAreNoLooper) {
+  auto hits = fire(geometry, {0.2, 0.026, 0.5});
+  std::ranges::copy(fire(geometry, {0.2 + std::numbers::pi, -0.026, -0.4}), std::back_inserter(hits));
+  EXPECT_THAT(find(hits, {.field_tesla = 1}), SizeIs(2));
+}
+
+TEST_P(Finding, PrimaryMayComeOutOfTheGapButNotOutOfSilentTubes) {
+  const auto is_primary = [&](const std::vector<Fired>& hits) {
+    const auto found = find(hits, {});
+    EXPECT_THAT(found, SizeIs(1));
+    return (found.at(0).flags & Track::primary) != 0;
+  };
+  const auto from_the_gap = fire(geometry, {std::numbers::pi / 2 + 0.15, -0.02});
+  ASSERT_GT(geometry.wires[from_the_gap[0].tube].row, 4);
+  EXPECT_TRUE(is_primary(from_the_gap));
+  const auto whole = fire(geometry, {-0.1, 0.02});
+  EXPECT_TRUE(is_primary(whole));
+  EXPECT_FALSE(is_primary({whole.begin() + 7, whole.end()}));
+}
+
+TEST_P(Finding, MuonThatEndsInsideTheBarrelComesFromAbove) {
+  const Helix muon{.phi_rad = -1.45, .curvature = 0, .dip = 0.1, .x_cm = 21, .y_cm = 34, .z_cm = 20};
+  for (const double length_cm : {48.0, 56.0}) {
+    const auto found = find(fire(geometry, muon, length_cm), {.field_tesla = 0});
+    ASSERT_THAT(found, SizeIs(1));
+    EXPECT_NEAR(found[0].phi_rad, -1.45, 0.005);
   }
+}
+
+TEST_P(Finding, LossOfEnergyTellsTheChargeOfALooperThatNeverRises) {
+  for (const double turn : {-1.0, 1.0}) {
+    for (const double phi_rad : {-0.2, 0.1, 2.9, 3.3}) {
+      const auto found =
+          find(fire(geometry,
+                    {.phi_rad = phi_rad - turn * 1.3, .curvature = turn / 12.5, .dip = 0, .loss_per_cm = 2e-3}, 66),
+               {});
+      ASSERT_THAT(found, SizeIs(1));
+      EXPECT_GT(turn * found[0].curvature_per_cm, 0) << phi_rad;
+    }
+  }
+}
+
+TEST_P(Finding, TripletFindsPrimariesThatLeaveAfterTheInnerRows) {
+  constexpr int events = 60;
+  std::vector<Fired> hits;
+  for (int event = 0; event < events; ++event) {
+    for (Fired hit : fire(geometry, {0.04 * event - 1.2, 0.012, 3.6})) {
+      hit.time = event;
+      hits.push_back(hit);
+    }
+  }
+  EXPECT_GE(find(hits, {Method::triplet}).size(), 0.9 * events);
+}
+
+TEST_P(Finding, CurlerOnATrackSpoilsItForNoFinder) {
+  auto hits = fire(geometry, {-0.1, 0.006});
+  const std::size_t own = hits.size();
+  std::mt19937 random(6);
+  for (std::size_t i = 0; i < 30; ++i)
+    hits.push_back({0, hits[2 + i % 2].tube, std::uniform_real_distribution(0.F, 0.5F)(random)});
+  for (const Method method : all_methods) {
+    const auto found = find(hits, {method});
+    ASSERT_THAT(found, SizeIs(1)) << static_cast<int>(method);
+    EXPECT_GE(found[0].hits, own - 3);
+    EXPECT_NEAR(found[0].curvature_per_cm, 0.006, 1e-4);
+  }
+}
+
+TEST_P(Finding, LargeCurlerDoesNotHideASmallOne) {
+  auto hits = curl({-34, 3}, 2.9F, 20);
+  const auto small = curl({36, 3}, 1.9F, 4);
+  hits.insert(hits.end(), small.begin(), small.end());
+  const auto found = find(hits, {});
+  EXPECT_EQ(std::ranges::count_if(found, [](const Track& track) { return track.x_cm > 0; }), 1);
+}
+
+TEST_P(Finding, ElectronThatWindsAlongAFewTubesIsOneRoughTrack) {
+  const auto hits = curl({36, 3}, 1.9F, 12);
   const auto found = find(hits, {});
   ASSERT_THAT(found, SizeIs(1));
   EXPECT_EQ(found[0].hits, hits.size());

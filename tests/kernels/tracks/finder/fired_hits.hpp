@@ -15,6 +15,7 @@ struct Helix {
   double curvature;
   double dip = 0.5;
   double x_cm = 0, y_cm = 0, z_cm = 0;
+  double loss_per_cm = 0;  ///< The fraction by which the curvature grows in each centimetre.
 };
 
 struct Fired {
@@ -33,7 +34,8 @@ inline std::vector<Fired> fire(const Geometry& geometry, const Helix& helix, dou
   double x = helix.x_cm;
   double y = helix.y_cm;
   for (int i = 0; i * step < longest_cm && std::hypot(x, y) < geometry.layout.outer_cm; ++i) {
-    const double angle = helix.phi_rad + helix.curvature * (i + 0.5) * step;
+    const double arc_cm = (i + 0.5) * step;
+    const double angle = helix.phi_rad + helix.curvature * arc_cm * (1 + 0.5 * helix.loss_per_cm * arc_cm);
     x += step * std::cos(angle);
     y += step * std::sin(angle);
     const double z = helix.z_cm + helix.dip * (i + 1) * step;

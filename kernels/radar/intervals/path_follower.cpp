@@ -1,0 +1,81 @@
+#include "kernels/radar/intervals/path_follower.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+namespace wakeline::radar::intervals {
+namespace {
+
+/// Surveys of steady channels come four times as far apart each time, up to this many spans.
+constexpr int max_survey_period = 256;
+
+/// The deviation of a position that is rounded to a whole sample.
+constexpr double rounding_sigma = 0.29;
+
+/// Receivers on one clock are a whole number of samples apart, so a fraction that may be the survey's error is dropped.
+/// At offset 0, a fraction that nearby clutter could explain is dropped too, and half of it becomes the deviation.
+FirstPath snapped(FirstPath direct, std::int64_t offset, double resolution) {
+  // Hidden clutter moves a peak by these fractions of the resolution, if it seems to be alone and if not.
+  constexpr double pull_alone = 0.02;
+  constexpr double pull_in_clutter = 0.08;
+  // Elsewhere than at 0, the survey's error is taken to be within these fractions of a sample.
+  constexpr double min_error = 0.01;
+  constexpr double max_error = 0.1;
+  const double whole = std::round(direct.lag);
+  const bool is_zero = std::llround(whole) + offset == 0;
+  const double limit = is_zero ? 3 * direct.sigma + (direct.is_alone ? pull_alone : pull_in_clutter) * resolution
+                               : std::clamp(3 * direct.sigma, min_error, max_error);
+  if (std::abs(direct.lag - whole) > limit) return direct;
+  return {whole, is_zero ? std::abs(direct.lag - whole) / 2 : direct.sigma, direct.amplitude, direct.is_alone};
+}
+
+}  // namespace
+
+std::optional<Survey> survey_range(ChannelReader& reader, const ClockShift& clock, SampleRange range, int offset) {
+  if (range.size() < min_survey_samples) return std::nullopt;
+  range = range.middle_part(max_survey_samples);
+  std::vector<Complex> reference(range.size());
+  std::vector<Complex> surveillance(range.size());
+  reader.reference(range.first, reference);
+  reader.surveillance(clock, range.first, offset, surveillance);
+  return survey_paths(reference, surveillance);
+}
+
+bool PathFollower::is_survey_due(const DoubleComplex& coherence) {
+  // A probe's coherence has a deviation of 0.016 from noise alone.
+  constexpr double changed_fraction = 0.2;
+  constexpr double changed_by_noise = 0.06;
+  if (!coherence_) coherence_ = coherence;
+  const bool has_changed =
+      std::sqrt(norm(coherence - *coherence_)) > changed_fraction * std::sqrt(norm(*coherence_)) + changed_by_noise;
+  return --spans_until_survey_ <= 0 || has_changed;
+}
+
+void PathFollower::take(const std::optional<Survey>& survey, std::optional<std::int64_t> offset, bool has_slipped) {
+  coherence_.reset();
+  if (!survey) {
+    if (has_slipped || !has_surveyed_) direct_sigma_ = std::max(direct_sigma_, offset == 0 ? 0 : rounding_sigma);
+    return ask_for_survey();
+  }
+  const FirstPath direct = offset ? snapped(survey->direct, *offset, survey->resolution) : survey->direct;
+  const double jump = direct.lag - direct_lag_ - (survey->strongest_lag - strongest_lag_);
+  const bool has_jumped = has_surveyed_ && !has_slipped &&
+                          std::min(std::abs(jump), std::abs(direct.lag - direct_lag_)) > 0.5 + survey->resolution;
+  doubts_jump_ = has_jumped && !doubts_jump_;
+  if (doubts_jump_) return ask_for_survey();
+
+  has_surveyed_ = true;
+  direct_lag_ = direct.lag;
+  direct_sigma_ = direct.sigma;
+  direct_level_db_ = std::abs(direct.lag - survey->strongest_lag) < 0.6
+                         ? 0
+                         : std::min(0.0, 20 * std::log10(direct.amplitude / survey->strongest_amplitude));
+  strongest_lag_ = survey->strongest_lag;
+  reference_has_the_echoes_ = survey->reference_has_the_echoes;
+  clutter_.clear();
+  for (const int lag : survey->clutter) clutter_.push_back(lag - static_cast<int>(std::lround(direct_lag_)));
+  spans_until_survey_ = std::exchange(survey_period_, std::min(max_survey_period, 4 * survey_period_));
+}
+
+}  // namespace wakeline::radar::intervals

@@ -20,8 +20,22 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic;-Wshadow;-Wno-missing-field-initializers>")
 add_compile_options("$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>")
 
+if(SKBUILD)
+  # NVIDIA's installer does not put nvcc on the path. For the other builds, deploy/build does.
+  set(ENV{PATH} "$ENV{PATH}:/usr/local/cuda/bin")
+endif()
 include(cmake/cuda.cmake)
 include(cmake/layers.cmake)
+
+# `pip install` of clients/python-kernels builds that package's kernels, and nothing else.
+if(SKBUILD)
+  include(cmake/kernel_dependencies.cmake)
+  find_package(Eigen3 REQUIRED)
+  add_subdirectory(common)
+  add_subdirectory(kernels)
+  add_subdirectory(clients/python-kernels)
+  return()
+endif()
 
 include(cmake/dependencies.cmake)
 find_package(CLI11 REQUIRED)

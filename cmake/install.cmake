@@ -56,7 +56,7 @@ install(EXPORT Wakeline NAMESPACE Wakeline:: FILE WakelineTargets.cmake DESTINAT
   COMPONENT development)
 configure_file(cmake/WakelineConfig.cmake.in WakelineConfig.cmake @ONLY)
 write_basic_package_version_file(WakelineConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
-install(FILES cmake/dependencies.cmake ${PROJECT_BINARY_DIR}/WakelineConfig.cmake
+install(FILES cmake/dependencies.cmake cmake/kernel_dependencies.cmake ${PROJECT_BINARY_DIR}/WakelineConfig.cmake
   ${PROJECT_BINARY_DIR}/WakelineConfigVersion.cmake DESTINATION lib/cmake/Wakeline COMPONENT development)
 
 set(CPACK_GENERATOR DEB)

@@ -6,6 +6,9 @@ else()
 endif()
 target_compile_definitions(wakeline_compute PUBLIC WAKELINE_HAS_CUDA=$<BOOL:${WAKELINE_HAS_CUDA}>)
 target_link_libraries(wakeline_compute PRIVATE PkgConfig::fftw OpenMP::OpenMP_CXX)
+if(SKBUILD)
+  return()
+endif()
 
 # Most of a source's compile time goes into these headers.
 file(CONFIGURE OUTPUT precompiled.cpp CONTENT "")

@@ -62,3 +62,10 @@ endif()
 file(GLOB_RECURSE runtime_tests CONFIGURE_DEPENDS common/*.cpp)
 wakeline_unit_tests(wakeline-runtime-tests ${runtime_tests})
 set_target_properties(wakeline-runtime-tests PROPERTIES EXCLUDE_FROM_ALL ON)
+
+# The Python package is linked from the libraries that are built anyway, once `deploy/setup test` has fetched nanobind.
+file(GLOB nanobind_DIR CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/.venv/nanobind/nanobind/cmake)
+if(nanobind_DIR AND NOT CMAKE_CXX_FLAGS MATCHES -fsanitize)
+  set(Python_EXECUTABLE /usr/bin/python3)
+  add_subdirectory(${PROJECT_SOURCE_DIR}/clients/python-kernels python-kernels)
+endif()

@@ -11,7 +11,7 @@ from product import PROGRAM, ROOT, wait_for
 from signals import scene, stored
 
 # Other tests run the blocks of these pages.
-OWN_TESTS = ["cpp.md", "python.md"]
+OWN_TESTS = ["cpp.md", "python.md", "python-kernels.md"]
 # These are the tests' own command, need a cluster or a GPU, or take minutes and gigabytes.
 NOT_HERE = (
     r"deploy/(demo|install)|tests/run|srun|salloc|.*wakeline-bench|.*--scene 3300|.*mpirun --bind-to|.*tests/bench"

@@ -1,0 +1,102 @@
+#include "clients/python-kernels/native/image/pulse_table.hpp"
+
+#include <nanobind/stl/string.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "clients/python-kernels/native/padding.hpp"
+#include "common/compute/threads.hpp"
+#include "kernels/geometry/constants.hpp"
+#include "services/image/input/pulse_weights.hpp"
+
+namespace wakeline::python {
+
+PulseTable::PulseTable(nb::handle described, const Rows& given)
+    : samples(static_cast<const std::byte*>(given.data)), given_(given) {
+  using geometry::Vec3;
+  const auto number = [&](const char* name) { return nb::cast<double>(described.attr(name)); };
+  const auto kind = nb::cast<std::string>(described.attr("kind"));
+  const auto waveform = nb::cast<HostArray<float>>(described.attr("waveform_parts"));
+  const auto antennas = nb::cast<HostArray<double>>(described.attr("antennas"));
+  const auto axes = nb::cast<HostArray<double>>(described.attr("axes"));
+  const auto* const vectors = reinterpret_cast<const std::array<Vec3, 5>*>(antennas.data());
+  const auto* const numbers = reinterpret_cast<const std::array<double, 3>*>(axes.data());
+  const auto* const replica = reinterpret_cast<const std::complex<float>*>(waveform.data());
+
+  const imaging::Domain in_time = given.element.complex ? imaging::Domain::complex_time : imaging::Domain::real_time;
+  signal = {kind == "time" ? in_time : imaging::Domain::frequency,
+            static_cast<int>(given.length),
+            static_cast<int>(number("phase_sign")),
+            number("wave_speed_mps"),
+            {replica, replica + waveform.size() / 2}};
+  illumination = {imaging::Beam::of_width(number("beam_width_rad"), {}, number("beam_along_width_rad"))};
+  for (std::int64_t row = 0; row < given.count; ++row) {
+    const auto& [tx, rx, velocity, axis, along] = vectors[row];
+    const auto& [first, step, reference] = numbers[row];
+    if (std::isnan(dot(tx, rx) + first)) continue;
+    rows.push_back(row);
+    pulses.push_back({{tx, rx, velocity, axis, along}, first, step, reference});
+    pulses.back().normalise(signal.wave_speed_mps);
+    if (kind == "sweeps") sweeps_.push_back({first, step, reference});
+  }
+  if (sweeps_.empty()) return;
+  const auto rate_of = [](const image::Sweep& sweep) { return std::abs(sweep.rate_hz_per_s); };
+  dechirped_.emplace(signal.samples, !given.element.complex, number("sample_rate_hz"),
+                     rate_of(std::ranges::min(sweeps_, {}, rate_of)), signal.wave_speed_mps);
+  signal.samples = dechirped_->lines();
+  for (std::size_t i = 0; i < pulses.size(); ++i) pulses[i] = dechirped_->pulse(sweeps_[i], pulses[i].antennas);
+}
+
+void PulseTable::weigh() {
+  const std::vector<double> weights =
+      image::weights_by_distance(std::ssize(pulses), [&](std::int64_t number) { return pulses[number].antennas; });
+  double excess = 0;
+  for (std::size_t i = 0; i < weights.size(); ++i) {
+    pulses[i].weight = weights[i];
+    pulses[i].lead = excess + (weights[i] - 1) / 2;
+    excess += weights[i] - 1;
+  }
+}
+
+/// Mixers differ in which signal they conjugate, and the wrong sign mirrors the delays. Near echoes are the stronger.
+void PulseTable::choose_sign(std::span<const Complex> beats) {
+  constexpr std::size_t max_sampled = 32;
+  double excess = 0;
+  for (std::size_t i = 0; given_.element.complex && i < rows.size(); i += rows.size() / max_sampled + 1)
+    excess += dechirped_->near_excess(sweeps_[i], beats.subspan(rows[i] * given_.length, given_.length));
+  signal.phase_sign = excess > 0 ? 1 : -1;
+}
+
+void PulseTable::convert_sweeps(Stream& stream) {
+  if (!dechirped_) return;
+  const std::vector bytes = download(std::span(samples, given_.count * given_.length * given_.element.bytes()), stream);
+  Rows fetched = given_;
+  fetched.data = bytes.data();
+  std::vector<Complex> beats(given_.count * given_.length);
+  Stream host(Backend::cpu);
+  for (const std::int64_t row : rows) pad(fetched[row], 0, std::span(&beats[row * given_.length], given_.length), host);
+  if (signal.phase_sign == 0) choose_sign(beats);
+  lines_.resize(given_.count * signal.samples);
+  in_parallel(rows.size(), [&](std::size_t i) {
+    dechirped_->convert(sweeps_[i], signal.phase_sign, std::span(beats).subspan(rows[i] * given_.length, given_.length),
+                        std::span(lines_).subspan(rows[i] * signal.samples, signal.samples));
+  });
+  samples = reinterpret_cast<const std::byte*>(lines_.data());
+  samples_are_on_host = true;
+}
+
+double PulseTable::turn_per_pulse_rad(const geometry::Vec3& point) const {
+  std::vector<double> azimuths_rad;
+  for (double azimuth_rad = 0; const imaging::Pulse& pulse : pulses) {
+    const geometry::Vec3 sight = unit(point - pulse.antennas.tx) + unit(point - pulse.antennas.rx);
+    if (!std::isfinite(sight.x)) continue;
+    azimuth_rad += std::remainder(std::atan2(sight.y, sight.x) - azimuth_rad, 2 * geometry::pi);
+    azimuths_rad.push_back(azimuth_rad);
+  }
+  if (azimuths_rad.empty()) return 0;
+  const auto [min_rad, max_rad] = std::ranges::minmax(azimuths_rad);
+  return (max_rad - min_rad) / static_cast<double>(pulses.size());
+}
+
+}  // namespace wakeline::python

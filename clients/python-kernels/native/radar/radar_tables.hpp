@@ -1,0 +1,20 @@
+#pragma once
+
+#include "clients/python-kernels/native/call.hpp"
+#include "kernels/radar/intervals/interval_layout.hpp"
+
+namespace wakeline::python {
+
+struct IntervalResult {
+  radar::intervals::IntervalLayout layout;
+  radar::intervals::AlignmentStatus status;
+  radar::ChainResult chain;
+  bool has_invalid_samples;
+};
+
+/// These return the columns of a table, in the units of detections.csv and health.csv.
+nb::dict detection_columns(const std::vector<IntervalResult>& results, const radar::intervals::Band& band,
+                           bool has_array);
+nb::dict health_columns(const std::vector<IntervalResult>& results, const radar::intervals::Band& band);
+
+}  // namespace wakeline::python

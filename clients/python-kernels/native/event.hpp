@@ -9,7 +9,7 @@ namespace wakeline::python {
 class Event {
  public:
   Event();
-  ~Event();
+  ~Event();  // NOLINT(performance-trivially-destructible): it is so only in a build without CUDA.
   Event(const Event&) = delete;
   Event& operator=(const Event&) = delete;
 

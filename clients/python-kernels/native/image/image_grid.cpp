@@ -1,7 +1,6 @@
 #include "clients/python-kernels/native/image/image_grid.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 #include "kernels/imaging/backprojection.hpp"
 
@@ -29,8 +28,9 @@ imaging::Surface ImageGrid::surface(const imaging::Patch& patch) const {
   }
   for (int row = 0; row < patch.rows; row += tile_side) {
     for (int column = 0; column < patch.columns; column += tile_side) {
-      double low_m = heights_m.size() > 1 ? INFINITY : heights_m[0];
-      double high_m = heights_m.size() > 1 ? -INFINITY : heights_m[0];
+      const std::size_t corner = std::size_t{1} * row * x.count + column;
+      double low_m = heights_m.size() > 1 ? surface.heights_m[corner] : heights_m[0];
+      double high_m = low_m;
       for (int line = row; heights_m.size() > 1 && line < std::min(patch.rows, row + tile_side); ++line) {
         const auto [low, high] = std::ranges::minmax(std::span(
             &surface.heights_m[std::size_t{1} * line * x.count + column], std::min(tile_side, x.count - column)));

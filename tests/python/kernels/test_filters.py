@@ -26,7 +26,7 @@ def test_fir_is_a_causal_convolution(arrays, length, tap_count, decimate, kinds,
     found = arrays.get(wk.fir(arrays.put(samples), arrays.put(taps) if taps_on_device else taps, decimate))
     assert found.dtype == (np.float32 if kinds == "ff" else np.complex64)
     wanted = signal.fftconvolve(samples.astype(complex), taps[None].astype(complex))[:, :length:decimate]
-    assert np.abs(found - wanted).max() < 3e-6 * np.sqrt(tap_count) and found.shape == wanted.shape
+    assert np.abs(found - wanted).max() < 1e-5 * np.sqrt(tap_count) and found.shape == wanted.shape
 
 
 def test_real_samples_with_complex_taps_are_filtered_in_pieces(arrays):

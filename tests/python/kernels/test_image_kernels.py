@@ -49,7 +49,7 @@ def circling():
         (wk.Pulses, stopping, GRID, {"window": "hann"}),
         (wk.Pulses, nodding, GRID, {}),
         (wk.Pulses, circling, GRID, {"window": "hamming"}),
-        (wk.Sweeps, lambda: sweeps([1, -1], mixer="transmitted"), SWEEP_GRID, {}),
+        (wk.Sweeps, lambda: sweeps([1, -1], mixer="transmitted") | {"phase_sign": 1}, SWEEP_GRID, {}),
         (wk.Sweeps, lambda: sweeps(1, real=True), SWEEP_GRID, {}),
     ],
 )
@@ -93,6 +93,11 @@ def test_an_empty_image_and_missing_pulses_are_warned_of(arrays):
         assert not wk.backproject(given(wk.Pulses, pulses.airborne(), arrays), [5e4], [0]).any()
     with pytest.warns(wk.DataWarning, match="skipped 1 pulses"):
         wk.backproject(given(wk.Pulses, stopping(), arrays), [0], [0])
+
+
+def test_the_sign_of_complex_beats_is_not_guessed(arrays):
+    with pytest.raises(TypeError, match="must have a phase_sign"):
+        wk.backproject(given(wk.Sweeps, sweeps(1), arrays), [0], [0])
 
 
 @pytest.mark.parametrize(

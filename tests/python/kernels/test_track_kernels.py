@@ -112,6 +112,7 @@ def test_no_hits_give_empty_tables_and_the_default_barrel_is_known():
         (wk.Hits([[0]], time_ns=[1]), ValueError, r"tube_id must have the shape \(1,\)"),
         (wk.Hits([0], time_ns=[1.5]), TypeError, "time_ns must be whole numbers"),
         (wk.Hits([0], time_ns=[-(2**63)]), ValueError, "time_ns must be from"),
+        (wk.Hits([0], time_ns=[2**64 - 1]), ValueError, "time_ns must be under"),
         (wk.Hits([0]), TypeError, "one of time_ns and event"),
         (wk.Hits([0], event=[1]), TypeError, "must have isochrone_cm"),
         (wk.Hits([0], event=[1], isochrone_cm=[np.nan]), ValueError, "isochrone_cm must be from 0 to 1"),

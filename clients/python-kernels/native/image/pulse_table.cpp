@@ -59,15 +59,6 @@ void PulseTable::weigh() {
   }
 }
 
-/// Mixers differ in which signal they conjugate, and the wrong sign mirrors the delays. Near echoes are the stronger.
-void PulseTable::choose_sign(std::span<const Complex> beats) {
-  constexpr std::size_t max_sampled = 32;
-  double excess = 0;
-  for (std::size_t i = 0; given_.element.complex && i < rows.size(); i += rows.size() / max_sampled + 1)
-    excess += dechirped_->near_excess(sweeps_[i], beats.subspan(rows[i] * given_.length, given_.length));
-  signal.phase_sign = excess > 0 ? 1 : -1;
-}
-
 void PulseTable::convert_sweeps(Stream& stream) {
   if (!dechirped_) return;
   const std::vector bytes = download(std::span(samples, given_.count * given_.length * given_.element.bytes()), stream);
@@ -76,7 +67,6 @@ void PulseTable::convert_sweeps(Stream& stream) {
   std::vector<Complex> beats(given_.count * given_.length);
   Stream host(Backend::cpu);
   for (const std::int64_t row : rows) pad(fetched[row], 0, std::span(&beats[row * given_.length], given_.length), host);
-  if (signal.phase_sign == 0) choose_sign(beats);
   lines_.resize(given_.count * signal.samples);
   in_parallel(rows.size(), [&](std::size_t i) {
     dechirped_->convert(sweeps_[i], signal.phase_sign, std::span(beats).subspan(rows[i] * given_.length, given_.length),

@@ -32,8 +32,6 @@ class PulseTable {
   bool samples_are_on_host = false;
 
  private:
-  void choose_sign(std::span<const Complex> beats);
-
   Rows given_;
   std::optional<image::Dechirped> dechirped_;
   std::vector<image::Sweep> sweeps_;

@@ -40,6 +40,8 @@ def on_host(values: object, name: str, dtype: type[Scalar]) -> NDArray[Scalar]:
     kinds, expected = KINDS[np.dtype(dtype).kind]
     if array.dtype.kind not in kinds and array.size > 0:
         raise TypeError(f"{name} must be {expected}, and has the type {array.dtype}")
+    if array.dtype == np.uint64 and dtype is np.int64:
+        require(array < np.uint64(2**63), name, "under 2**63", array)
     return np.asarray(array, dtype, order="C")
 
 

@@ -112,7 +112,7 @@ class Collection(Generic[Array]):
             np.ascontiguousarray(np.stack([tx, rx, velocity, axis, along], axis=1)),
             np.ascontiguousarray(np.stack(axes, axis=1)),
             speed_mps,
-            self.phase_sign or (0 if kind == "sweeps" else -1),
+            self.phase_sign or -1,
             widths_rad[-1],
             widths_rad[0] if len(widths_rad) == 2 else 0,
             sample_rate_hz,
@@ -211,8 +211,9 @@ class PhaseHistory(Collection[Array]):
 class Sweeps(Collection[Array]):
     """The beat signals of an FMCW radar. It also has the fields of a Collection.
 
-    The beats are turned into pulses on the host, so those on a GPU are fetched. The default `phase_sign` of complex
-    beats is the one that puts most of the echoes' power at near ranges.
+    The beats are turned into pulses on the host, so those on a GPU are fetched. Complex beats need a `phase_sign`:
+    1 if the mixer gives the transmitted signal times the conjugate of the received one, so that a rising sweep has
+    positive beats, and -1 for the reverse.
 
     Attributes:
         start_hz: The frequency at the start of a sweep: one value, or one for each.
@@ -227,6 +228,8 @@ class Sweeps(Collection[Array]):
     first_sample_s: Values = 0
 
     def _describe(self, count: int, length: int, is_complex: bool) -> PulseGeometry:
+        if is_complex and self.phase_sign is None:
+            raise TypeError("complex beats must have a phase_sign: 1 if a rising sweep has positive beats, or else -1")
         names = ("start_hz", "sweep_rate_hz_per_s", "first_sample_s")
         axes = [per_pulse(getattr(self, name), name, count) for name in names]
         require(abs(axes[1]) >= 1e-9, "sweep_rate_hz_per_s", "other than 0", axes[1])

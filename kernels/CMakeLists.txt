@@ -7,10 +7,8 @@ function(wakeline_kernel_layer row library)
   set_target_properties(${name} PROPERTIES UNITY_BUILD OFF)
   # Without these, loops with a square root or a comparison of floats are not vectorised. Neither changes a result.
   target_compile_options(${name} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-fno-math-errno;-fno-trapping-math>")
-  target_link_libraries(wakeline_kernels INTERFACE ${name})
 endfunction()
 
-add_library(wakeline_kernels INTERFACE)
 wakeline_kernel_layer(geometry wakeline_compute)
 wakeline_kernel_layer(radar wakeline_kernels_geometry)
 wakeline_kernel_layer(tracks wakeline_kernels_geometry)
@@ -39,6 +37,11 @@ wakeline_kernel_layer(navigation wakeline_kernels_graph)
 target_link_libraries(wakeline_kernels_tracking PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen>)
 target_link_libraries(wakeline_kernels_motion PRIVATE PkgConfig::geographic $<BUILD_INTERFACE:Eigen3::Eigen>)
 target_link_libraries(wakeline_kernels_navigation PRIVATE PkgConfig::geographic)
+
+add_library(wakeline_kernels INTERFACE)
+foreach(row IN ITEMS geometry graph radar tracks tracking imaging motion navigation)
+  target_link_libraries(wakeline_kernels INTERFACE wakeline_kernels_${row})
+endforeach()
 
 # With 96 registers a multiprocessor holds five blocks of the crowd's steering, and with more only four.
 set_source_files_properties(navigation/crowd/crowd.cu PROPERTIES COMPILE_OPTIONS --maxrregcount=96)

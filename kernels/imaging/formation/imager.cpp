@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "common/compute/threads.hpp"
 #include "kernels/imaging/backprojection.hpp"
 #include "kernels/imaging/downsample.hpp"
 
@@ -11,6 +12,13 @@ namespace {
 
 /// A taper over fewer pulses than this would all but silence some of them.
 constexpr double min_tapered_pulses = 4;
+
+template <class T>
+std::span<const T> send_copy(Upload<T>& upload, std::span<const T> values, Stream& stream) {
+  const std::span<T> staged = upload.stage(values.size(), stream.backend());
+  std::ranges::copy(values, staged.begin());
+  return upload.send(staged, stream);
+}
 
 }  // namespace
 
@@ -56,7 +64,7 @@ float Imager::weight_of(const PulsesView& view, std::size_t row, const Aperture&
   const auto count = static_cast<double>(aperture.end - aperture.first);
   // With a beam, each pixel has an aperture of its own, and the taper goes across the beam.
   if (view.illumination.beam.exists() || aperture.end == Aperture().end || count < min_tapered_pulses ||
-      count * view.turn_per_pulse_rad > settings_.max_tapered_turn_rad)
+      settings_.is_too_wide_to_taper(view.illumination, count * view.turn_per_pulse_rad))
     return static_cast<float>(pulse.weight);
   const double fraction =
       (static_cast<double>(view.numbers[row] - aperture.first) + 0.5 + pulse.lead - aperture.first_lead) /
@@ -64,19 +72,27 @@ float Imager::weight_of(const PulsesView& view, std::size_t row, const Aperture&
   return static_cast<float>(pulse.weight) * settings_.aperture_taper(static_cast<float>(2 * fraction - 1));
 }
 
-void Imager::add(const PulsesView& view, const Aperture& aperture) {
-  const RangeAxis axis(view.signal, settings_.upsampling);
-  std::vector<std::size_t> rows;
+void Imager::choose_pulses(const PulsesView& view, const RangeAxis& axis, const Aperture& aperture) {
+  rows_.clear();
+  pulses_.clear();
+  weights_.clear();
   for (std::size_t row = 0; row < view.pulses.size(); ++row) {
+    if (view.numbers[row] < aperture.first || view.numbers[row] >= aperture.end) continue;
     const CompressedPulse pulse = axis.compressed(view.pulses[row]);
     const auto is_seen = [&](const ResidentPatch& own) {
       return own.footprint.is_seen_by(pulse, axis.segments, view.illumination);
     };
     // Which pulses are merged with each other must not depend on the patches.
-    if (view.numbers[row] >= aperture.first && view.numbers[row] < aperture.end &&
-        (settings_.may_factorise() || std::ranges::any_of(patches_, is_seen)))
-      rows.push_back(row);
+    if (!settings_.may_factorise() && std::ranges::none_of(patches_, is_seen)) continue;
+    rows_.push_back(row);
+    pulses_.push_back(pulse);
+    weights_.push_back(weight_of(view, row, aperture));
   }
+}
+
+void Imager::add(const PulsesView& view, const Aperture& aperture) {
+  const RangeAxis axis(view.signal, settings_.upsampling);
+  choose_pulses(view, axis, aperture);
   if (signal_ != view.signal) {
     wait();
     for (Lane& lane : lanes_) lane.compressor.reset();
@@ -84,10 +100,10 @@ void Imager::add(const PulsesView& view, const Aperture& aperture) {
   }
   // A batch is a subaperture, and long ones gain the most from merging.
   const std::size_t max_pulses = Compressor::max_pulses(axis, settings_.may_factorise() ? Backend::cuda : backend_);
-  const std::size_t batches = (rows.size() + max_pulses - 1) / max_pulses;
+  const std::size_t batches = (rows_.size() + max_pulses - 1) / max_pulses;
   for (std::size_t batch = 0; batch < batches; ++batch) {
-    const std::size_t first = rows.size() * batch / batches;
-    project(view, std::span(rows).subspan(first, rows.size() * (batch + 1) / batches - first), aperture);
+    const std::size_t first = rows_.size() * batch / batches;
+    project(view, axis, first, rows_.size() * (batch + 1) / batches - first);
   }
 }
 
@@ -100,38 +116,39 @@ const float* Imager::upload_samples(const PulsesView& view, std::span<const std:
   lane.samples_owner = view.pinned_owner;
   if (!is_readable || rows.back() - rows.front() + 1 != rows.size()) {
     const std::span<std::byte> staged = lane.samples.stage(samples.size(), backend_);
-    for (std::size_t i = 0; i < rows.size(); ++i) std::copy_n(&view.samples[rows[i] * size], size, &staged[i * size]);
+    in_parts(staged.size(), [&](std::size_t first, std::size_t end) {
+      for (std::size_t i = first / size; i < end / size; ++i)
+        std::copy_n(&view.samples[rows[i] * size], size, &staged[i * size]);
+    });
     samples = staged;
   }
   return reinterpret_cast<const float*>(lane.samples.send(samples, lane.stream).data());
 }
 
-void Imager::project(const PulsesView& view, std::span<const std::size_t> rows, const Aperture& aperture) {
-  const RangeAxis axis(view.signal, settings_.upsampling);
+void Imager::choose_targets(const PulsesView& view, const RangeAxis& axis, std::span<const CompressedPulse> pulses) {
   const Illumination illumination = illumination_of(view);
-  std::vector<CompressedPulse> pulses;
-  std::vector<float> weights;
-  for (const std::size_t row : rows) {
-    pulses.push_back(axis.compressed(view.pulses[row]));
-    weights.push_back(weight_of(view, row, aperture));
-  }
-  std::vector<Factoriser::Target> targets;
+  targets_.clear();
   for (const ResidentPatch& own : patches_) {
     const auto sees = [&](const CompressedPulse& pulse) {
       return own.footprint.is_seen_by(pulse, axis.segments, illumination);
     };
     if (std::ranges::none_of(pulses, sees)) continue;
-    targets.push_back({{{},
-                        illumination,
-                        own.tiles.data(),
-                        own.heights_m.data(),
-                        own.pixels.data(),
-                        own.patch.columns,
-                        own.patch.rows},
-                       &own.blocks});
-    pairs_ += static_cast<double>(own.patch.pixels() * rows.size());
+    targets_.push_back({{{},
+                         illumination,
+                         own.tiles.data(),
+                         own.heights_m.data(),
+                         own.pixels.data(),
+                         own.patch.columns,
+                         own.patch.rows},
+                        &own.blocks});
+    pairs_ += static_cast<double>(own.patch.pixels() * pulses.size());
   }
-  if (targets.empty()) return;
+}
+
+void Imager::project(const PulsesView& view, const RangeAxis& axis, std::size_t first, std::size_t count) {
+  const std::span<const CompressedPulse> pulses(&pulses_[first], count);
+  choose_targets(view, axis, pulses);
+  if (targets_.empty()) return;
 
   // This lane is idle, because the batch before has waited for it.
   if (backend_ == Backend::cuda) turn_ = 1 - turn_;
@@ -139,21 +156,21 @@ void Imager::project(const PulsesView& view, std::span<const std::size_t> rows, 
   Compressor& compressor =
       lane.compressor ? *lane.compressor
                       : lane.compressor.emplace(backend_, view.signal, settings_.upsampling, settings_.range_taper);
-  const float* const samples = upload_samples(view, rows, lane);
-  Segment* const echoes = lane.echoes.at_least(working_memory(backend_), rows.size() * axis.segments);
-  compressor.compress(samples, {lane.weights.stage_and_send(weights, lane.stream), rows.size()}, echoes, lane.stream);
-  const PulseList list{lane.pulses.stage_and_send(pulses, lane.stream), echoes, static_cast<int>(rows.size()),
+  const float* const samples = upload_samples(view, {&rows_[first], count}, lane);
+  Segment* const echoes = lane.echoes.at_least(working_memory(backend_), count * axis.segments);
+  compressor.compress(samples, send_copy(lane.weights, {&weights_[first], count}, lane.stream), echoes, lane.stream);
+  const PulseList list{send_copy(lane.pulses, pulses, lane.stream).data(), echoes, static_cast<int>(count),
                        axis.segments};
-  for (Factoriser::Target& target : targets) target.direct.list = list;
+  for (Factoriser::Target& target : targets_) target.direct.list = list;
   if (settings_.may_factorise()) {
     const EchoShape shape{static_cast<double>(axis.coarse) / axis.fine, compressor.curvature()};
-    lane.factoriser.prepare(pulses, targets, shape, settings_.accuracy_db, lane.stream);
-    factorised_pairs_ += static_cast<double>(lane.factoriser.merged_pixels() * rows.size());
+    lane.factoriser.prepare(pulses, targets_, shape, settings_.accuracy_db, lane.stream);
+    factorised_pairs_ += static_cast<double>(lane.factoriser.merged_pixels() * count);
   }
 
   lanes_[1 - turn_].stream.wait();
-  for (std::size_t i = 0; i < targets.size(); ++i) {
-    settings_.may_factorise() ? lane.factoriser.add(i, lane.stream) : lane.stream.run(targets[i].direct);
+  for (std::size_t i = 0; i < targets_.size(); ++i) {
+    settings_.may_factorise() ? lane.factoriser.add(i, lane.stream) : lane.stream.run(targets_[i].direct);
     still_working_();
   }
 }
@@ -163,6 +180,14 @@ void Imager::copy_pixels(std::size_t patch, int first_row, int rows, Complex* to
   Stream& stream = lanes_[turn_].stream;
   stream.copy(to, patches_[patch].pixels.data() + first_row * columns, rows * columns * sizeof(Complex));
   stream.wait();
+}
+
+std::vector<Buffer<Complex>> Imager::take_pixels() {
+  wait();
+  std::vector<Buffer<Complex>> pixels;
+  for (ResidentPatch& own : patches_) pixels.push_back(std::move(own.pixels));
+  patches_.clear();
+  return pixels;
 }
 
 void Imager::copy_powers(std::size_t patch, int stride, float* to) {

@@ -15,7 +15,8 @@ namespace wakeline::imaging {
 struct Aperture {
   std::int64_t first = 0;
   std::int64_t end = std::numeric_limits<std::int64_t>::max();
-  /// The pulses' `lead` at the start of the first, and at the end of the last.
+  /// The taper begins at `first` plus the one, and ends at `end` plus the other. A pulse lies at its number plus a half
+  /// and its `lead`.
   double first_lead = 0;
   double end_lead = 0;
 
@@ -40,6 +41,11 @@ struct ImagerSettings {
   double accuracy_db = direct_accuracy_db;
 
   bool may_factorise() const { return accuracy_db < direct_accuracy_db; }
+
+  /// Whether an aperture that goes so far round the scene is left without its taper.
+  bool is_too_wide_to_taper(const Illumination& illumination, double turn_rad) const {
+    return !illumination.beam.exists() && turn_rad > max_tapered_turn_rad;
+  }
 
   /// With patches that start at multiples of this, the pixels do not depend on the patches.
   int patch_multiple() const { return may_factorise() ? max_block_side : cell_side; }
@@ -81,6 +87,10 @@ class Imager {
   /// Writes the mean power of each square of `stride` pixels a side. The squares at the far edges may be cut short.
   void copy_powers(std::size_t patch, int stride, float* to);
 
+  /// Hands over each patch's pixels, in the back end's memory, so that they can be read while the next are formed.
+  /// `begin` must follow.
+  std::vector<Buffer<Complex>> take_pixels();
+
   /// The fraction of the work so far that was factorised.
   double factorised_fraction() const { return pairs_ > 0 ? factorised_pairs_ / pairs_ : 0; }
 
@@ -112,7 +122,11 @@ class Imager {
   Illumination illumination_of(const PulsesView& view) const;
   float weight_of(const PulsesView& view, std::size_t row, const Aperture& aperture) const;
   const float* upload_samples(const PulsesView& view, std::span<const std::size_t> rows, Lane& lane) const;
-  void project(const PulsesView& view, std::span<const std::size_t> rows, const Aperture& aperture);
+  void choose_pulses(const PulsesView& view, const RangeAxis& axis, const Aperture& aperture);
+  void choose_targets(const PulsesView& view, const RangeAxis& axis, std::span<const CompressedPulse> pulses);
+
+  /// Adds `count` of the chosen pulses, from `first` on.
+  void project(const PulsesView& view, const RangeAxis& axis, std::size_t first, std::size_t count);
 
   Backend backend_;
   ImagerSettings settings_;
@@ -120,6 +134,11 @@ class Imager {
   std::function<void()> still_working_;
   std::vector<ResidentPatch> patches_;
   std::optional<Signal> signal_;
+  /// These have a value for each pulse that `add` has chosen. They are members, so that their memory is used again.
+  std::vector<std::size_t> rows_;
+  std::vector<CompressedPulse> pulses_;
+  std::vector<float> weights_;
+  std::vector<Factoriser::Target> targets_;  ///< The patches that the present batch sees.
   Buffer<float> powers_;
   std::array<Lane, 2> lanes_;
   std::size_t turn_ = 0;

@@ -2,6 +2,7 @@
 
 #include "common/base/error.hpp"
 #include "common/base/strings.hpp"
+#include "services/image/input/pulses.hpp"
 #include "services/payloads/grid.hpp"
 
 namespace wakeline::image {
@@ -70,8 +71,7 @@ std::vector<std::string> ImageSettings::describe_method(const v1::Pulses& info, 
   std::vector<std::string> lines;
   const double turn_rad =
       info.turn_per_pulse_rad() * (aperture > 0 ? aperture : static_cast<double>(info.total_pulses()));
-  if (!own.aperture_taper.is_flat() && turn_rad > own.max_tapered_turn_rad && info.beam_width_rad() == 0 &&
-      !info.has_dwell())
+  if (!own.aperture_taper.is_flat() && own.is_too_wide_to_taper(illumination_of(info), turn_rad))
     lines.push_back(fmt::format("the aperture goes {:.0f}° round the scene, so only the band is tapered",
                                 turn_rad / geometry::degree));
   if (own.may_factorise()) {

@@ -101,8 +101,11 @@ std::vector<std::string> add_channels(Topology& topology, const JobRequest& requ
   return topics;
 }
 
-Topology image_topology(const JobRequest& request) {
+Topology image_topology(JobRequest request) {
   const bool generated = request.inputs == std::vector<std::string>{"generated"};
+  // A frame holds only a part of a pass, which the other passes must not dim.
+  if (!generated && !request.flags.contains("weights") && read_settings<ImageSettings>(request.flags).aperture > 0)
+    request.flags["weights"].words = {"distance"};
   SettingList unused;
   request.type(generated ? "pulse-file" : "point-targets").declare(unused);
   for (const Setting& setting : unused.settings()) {

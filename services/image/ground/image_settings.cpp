@@ -8,9 +8,6 @@
 namespace wakeline::image {
 namespace {
 
-/// Few things reflect over a wider angle, so a taper would dim each by the direction that it faces.
-constexpr double max_tapered_turn_rad = geometry::pi / 2;
-
 imaging::Taper taper_named(const std::string& name) {
   using imaging::Taper;
   static const std::map<std::string, Taper> tapers{

@@ -1,10 +1,14 @@
 #include "services/image/input/collection.hpp"
 
+#include <numeric>
+
 #include "common/base/strings.hpp"
+#include "services/image/analysis/pulse_weights.hpp"
+#include "services/image/analysis/repeat_passes.hpp"
 #include "services/image/input/acquisition.hpp"
 #include "services/image/input/cphd_file.hpp"
 #include "services/image/input/grid_choice.hpp"
-#include "services/image/input/pulse_weights.hpp"
+#include "services/image/input/mixer_sign.hpp"
 #include "services/image/terrain/height_map.hpp"
 
 namespace wakeline::image {
@@ -46,7 +50,7 @@ void PulseFileSettings::declare(SettingList& list) {
        "Of a CPHD file; by default its reference channel. The command also takes all, for a folder of results each"});
   list.add(phase_sign, {.key = "phase_sign",
                         .help = "A delay t gives an echo exp(sign 2 pi i f t); auto is what a CPHD file says, unless "
-                                "it is Capella's, for complex FMCW what puts most echoes near, and else -1",
+                                "it is Capella's, for complex FMCW what its echoes show, and else -1",
                         .choices = {"auto", "-1", "+1", "1"}});
   list.add(origin,
            {"origin", "LATITUDE,LONGITUDE[,HEIGHT] that x, y and z are east, north and up from; CPHD has its own"});
@@ -57,9 +61,11 @@ void PulseFileSettings::declare(SettingList& list) {
                          .help = "Whether a CPHD file's echoes still have the delay TDTropoSRP; auto takes it as "
                                  "present in Capella's and Umbra's",
                          .choices = {"auto", "removed", "present"}});
-  list.add(weights, {.key = "weights",
-                     .help = "With auto, pulses count by the distance moved if the antennas stand or slow down",
-                     .choices = {"auto", "equal"}});
+  list.add(weights,
+           {.key = "weights",
+            .help = "With distance, pulses count by the distance moved if the antennas stand or slow down; with "
+                    "auto, repeat passes also share their weight",
+            .choices = {"auto", "distance", "equal"}});
 }
 
 void PulseFileSettings::check() const {
@@ -86,13 +92,25 @@ Collection::Collection(const PulseFileSettings& settings) : pulse_rate_hz_(setti
     add(std::move(reader));
   }
   if (size() == 0) throw InputError("{}: every pulse is marked as missing", settings.path[0]);
-  if (settings.weights == "auto") weigh_pulses();
-  complete_info(settings.height + ground_height_m(settings.height_map, *readers_[0]));
+  const double height_m = settings.height + ground_height_m(settings.height_map, *readers_[0]);
+  for (const auto& reader : readers_) {
+    if (settings.phase_sign == "auto" && reader->has_unknown_sign) note(choose_mixer_sign(*reader, height_m));
+  }
+  if (settings.weights != "equal") weigh_pulses();
+  const std::optional<GridChoice> choice = choose_grid(*this, height_m);
+  if (choice && choice->looks_from_aside && choice->turn_rad <= max_tapered_turn_rad &&
+      !illumination_of(readers_[0]->info).beam.exists())
+    join_passes(choice->scene_middle, settings.weights == "auto");
+  complete_info(choice);
 }
 
 Collection::Collection(std::unique_ptr<PulseReader> reader) {
   add(std::move(reader));
-  complete_info(0);
+  complete_info(choose_grid(*this, 0));
+}
+
+void Collection::note(const std::string& text) {
+  if (!text.empty() && std::ranges::count(notes_, text) == 0) notes_.push_back(text);
 }
 
 void Collection::add(std::unique_ptr<PulseReader> reader) {
@@ -103,9 +121,7 @@ void Collection::add(std::unique_ptr<PulseReader> reader) {
     if (const auto fault = fault_of(reader->pulse(i), reader->info); !fault.empty())
       throw InputError("{}: pulse {}: {}", reader->name, i, fault);
   }
-  for (const std::string& note : reader->notes) {
-    if (!note.empty() && std::ranges::count(notes_, note) == 0) notes_.push_back(note);
-  }
+  for (const std::string& text : reader->notes) note(text);
   skipped_ += reader->skipped;
   if (reader->size() == 0) return;
   starts_.push_back(size() + reader->size());
@@ -114,11 +130,39 @@ void Collection::add(std::unique_ptr<PulseReader> reader) {
 
 void Collection::weigh_pulses() {
   weights_ = weights_by_distance(size(), [&](std::int64_t number) { return pulse(number).antennas; });
-  for (double excess = 0; const double weight : weights_) {
-    leads_.push_back(excess + (weight - 1) / 2);
-    excess += weight - 1;
+  if (weights_.empty()) return;
+  std::vector<std::size_t> order(weights_.size());
+  std::iota(order.begin(), order.end(), 0);
+  set_leads(order);
+  note("the antennas stand or slow down, so pulses count by the distance moved");
+}
+
+void Collection::join_passes(const geometry::Vec3& scene_middle, bool shares_weights) {
+  std::vector<double> azimuths_rad(size());
+  for (std::int64_t number = 0; number < size(); ++number)
+    azimuths_rad[number] = azimuth_rad(pulse(number).antennas, scene_middle, number > 0 ? azimuths_rad[number - 1] : 0);
+  const std::vector<int> passes = count_passes(azimuths_rad);
+  if (passes.empty()) return;
+  weights_.resize(passes.size(), 1);
+  if (shares_weights) {
+    std::ranges::transform(weights_, passes, weights_.begin(), std::divides());
+    const double mean = std::reduce(weights_.begin(), weights_.end()) / static_cast<double>(size());
+    for (double& weight : weights_) weight /= mean;
+    note("the track comes back, so passes that see the scene from one azimuth share a weight");
   }
-  if (!weights_.empty()) notes_.emplace_back("the antennas stand or slow down, so pulses count by the distance moved");
+  std::vector<std::size_t> order(passes.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](std::size_t number) { return azimuths_rad[number]; });
+  set_leads(order);
+}
+
+/// `order` has the pulses' numbers from one end of the aperture to the other.
+void Collection::set_leads(std::span<const std::size_t> order) {
+  leads_.resize(order.size());
+  for (double before = 0; const std::size_t number : order) {
+    leads_[number] = before + (weights_[number] - 1) / 2 - static_cast<double>(number);
+    before += weights_[number];
+  }
 }
 
 imaging::Pulse Collection::pulse(std::int64_t number) const {
@@ -133,8 +177,7 @@ void Collection::set_path_errors(std::vector<double> errors_m) {
   for (const auto& reader : readers_) reader->info.set_autofocused(true);
 }
 
-void Collection::complete_info(double height_m) {
-  const std::optional<GridChoice> choice = choose_grid(*this, height_m);
+void Collection::complete_info(const std::optional<GridChoice>& choice) {
   const std::optional<v1::Acquisition> acquisition = acquisition_of(*this);
   for (const auto& reader : readers_) {
     v1::Pulses& info = reader->info;

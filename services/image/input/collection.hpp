@@ -5,6 +5,8 @@
 
 namespace wakeline::image {
 
+struct GridChoice;
+
 struct PulseFileSettings {
   std::vector<std::string> path;
   std::string channel;
@@ -49,8 +51,13 @@ class Collection {
  private:
   std::size_t index_of(std::int64_t number) const;
   void add(std::unique_ptr<PulseReader> reader);
+  void note(const std::string& text);
   void weigh_pulses();
-  void complete_info(double height_m);
+
+  /// Where the track comes back, this has the taper follow the azimuth from which the pulses see the scene.
+  void join_passes(const geometry::Vec3& scene_middle, bool shares_weights);
+  void set_leads(std::span<const std::size_t> order);
+  void complete_info(const std::optional<GridChoice>& choice);
 
   std::vector<std::unique_ptr<PulseReader>> readers_;
   std::vector<std::int64_t> starts_{0};

@@ -2,6 +2,7 @@
 
 #include "common/base/strings.hpp"
 #include "common/base/time.hpp"
+#include "common/compute/threads.hpp"
 #include "kernels/geometry/constants.hpp"
 #include "kernels/geometry/earth.hpp"
 #include "services/image/input/cphd_acquisition.hpp"
@@ -23,11 +24,19 @@ struct Vector {
   double troposphere_s;
   double first, step;
   double low_hz, high_hz;
-  double middle_s;  ///< The middle of the delays that it holds.
+  double middle_s;           ///< The middle of the delays that it holds.
+  double doppler_scale = 1;  ///< The antennas' motion makes all delays from the stabilisation point's so much longer.
   std::int64_t row;
   std::int64_t time_ns;
   float scale;
 };
+
+/// An echo's delay from the stabilisation point's is scaled by `aFDOP`, and by the motion of the receiver, whose
+/// position is the one for that point's echo. A file that leaves `aFDOP` at 0 models neither.
+double doppler_scale_of(double afdop, double receding_mps) {
+  const double scale = (1 + afdop) * (1 + receding_mps / geometry::light_speed_mps);
+  return afdop != 0 && std::isfinite(scale) ? scale : 1;
+}
 
 /// Reads compensated phase history data, as NGA.STND.0068-1 defines it. It gives pulses in frequency from either
 /// domain, with the middle of their swath as the reference delay.
@@ -70,27 +79,28 @@ class Cphd : public PulseReader {
     const Vector& vector = vectors_[index];
     const double step_hz = is_in_time_ ? 1 / (vector.step * transform_size_) : vector.step;
     const double first_hz = is_in_time_ ? (vector.low_hz + vector.high_hz) / 2 : vector.first;
-    return {vector.antennas, first_hz + first_sample_ * step_hz, step_hz, vector.reference_s + vector.middle_s};
+    // A longer delay turns the phase as a higher frequency does.
+    return {vector.antennas, (first_hz + first_sample_ * step_hz) * vector.doppler_scale,
+            step_hz * vector.doppler_scale, vector.reference_s + vector.middle_s};
   }
 
   void read(std::span<const std::int64_t> indices, float* samples) override {
-    std::span row(reinterpret_cast<Complex*>(samples), signal.samples);
-    for (const std::int64_t index : indices) {
-      const Vector& vector = vectors_[index];
+    in_parallel(indices.size(), [&](std::size_t i) {
+      const std::span row(reinterpret_cast<Complex*>(samples) + i * signal.samples, signal.samples);
+      const Vector& vector = vectors_[indices[i]];
       is_in_time_ ? read_and_transform(vector, row) : read_stored(vector, first_sample_, row);
       // A transform counts the delays from the first sample's.
-      const imaging::Pulse own = pulse(index);
-      const double start_s = is_in_time_ ? vector.first : 0;
+      const imaging::Pulse own = pulse(indices[i]);
+      const double start_s = is_in_time_ ? vector.first / vector.doppler_scale : 0;
       turn(row, start_s * first_sample_ * own.step - vector.middle_s * own.first,
            (start_s - vector.middle_s) * own.step);
-      row = {row.data() + row.size(), row.size()};
-    }
+    });
   }
 
  private:
-  void read_stored(const Vector& vector, int first, std::span<Complex> into) {
-    const std::vector<char> row = file_.bytes(signal_offset_ + (vector.row * stored_samples_ + first) * sample_bytes_,
-                                              std::ssize(into) * sample_bytes_);
+  void read_stored(const Vector& vector, int first, std::span<Complex> into) const {
+    const std::span row(reinterpret_cast<char*>(thread_scratch(into.size())), into.size() * sample_bytes_);
+    file_.read(signal_offset_ + (vector.row * stored_samples_ + first) * sample_bytes_, row);
     const auto convert = [&]<class T>(T) {
       for (const char* next = row.data(); Complex & value : into) {
         value = Complex{static_cast<float>(big_endian<T>(next)), static_cast<float>(big_endian<T>(next + sizeof(T)))} *
@@ -104,13 +114,12 @@ class Cphd : public PulseReader {
   }
 
   /// Gives the lines within the band, scaled so that a point whose echo peaks at 1 has lines of 1.
-  void read_and_transform(const Vector& vector, std::span<Complex> into) {
-    if (!transform_) transform_.emplace(Backend::cpu, transform_size_, 1, Fft::Along::rows);
+  void read_and_transform(const Vector& vector, std::span<Complex> into) const {
     std::vector<Complex> values(transform_size_);
     read_stored(vector, 0, std::span(values).first(stored_samples_));
     for (Complex& value : values) value = std::isfinite(value.re + value.im) ? value : Complex{};
     Stream host(Backend::cpu);
-    (*transform_)(values.data(), host);
+    Fft(Backend::cpu, transform_size_, 1, Fft::Along::rows)(values.data(), host);
     const float scale = static_cast<float>(signal.samples) / static_cast<float>(transform_size_);
     for (int line = first_sample_; Complex & value : into)
       value = values[(transform_size_ - signal.phase_sign * line++) % transform_size_] * scale;
@@ -182,9 +191,12 @@ class Cphd : public PulseReader {
     *info.mutable_origin() = origin != nullptr ? *origin : point_of(reference);
     if (std::isnan(info.origin().height_m())) info.mutable_origin()->set_height_m(reference.height_m);
     local_ = geometry::Coordinates::local(geodetic_of(info.origin()));
-    for (const pugi::xml_node& corner : coordinates.child("ImageAreaCornerPoints").children("IACP"))
-      scene.cover(local_.from_ecef(to_ecef(geometry::Geodetic{
-          file_.number(corner, "Lat", -90, 90), file_.number(corner, "Lon", -360, 360), reference.height_m})));
+    scene = read_image_area(file_, local_);
+    if (scene.empty()) {
+      for (const pugi::xml_node& corner : coordinates.child("ImageAreaCornerPoints").children("IACP"))
+        scene.cover(local_.from_ecef(to_ecef(geometry::Geodetic{
+            file_.number(corner, "Lat", -90, 90), file_.number(corner, "Lon", -360, 360), reference.height_m})));
+    }
 
     const pugi::xml_node surface = coordinates.child("ReferenceSurface");
     if (!surface.child("HAE").empty()) info.mutable_surface()->set_follows_ellipsoid(true);
@@ -206,11 +218,12 @@ class Cphd : public PulseReader {
     file_.require_bytes(signal_offset_ + count * stored_samples_ * sample_bytes_);
     std::map<std::string_view, std::int64_t> offsets;
     const auto find = [&](std::string_view key) {
-      offsets[key] = 8 * file_.integer(root, fmt::format("PVP/{}/Offset", key), 0,
-                                       static_cast<double>(size) / 8 - (key.ends_with("Pos") ? 3 : 1));
+      offsets[key] =
+          8 * file_.integer(root, fmt::format("PVP/{}/Offset", key), 0,
+                            static_cast<double>(size) / 8 - (key.ends_with("Pos") || key.ends_with("Vel") ? 3 : 1));
     };
     for (const char* key : {"TxTime", "TxPos", "RcvPos", "SRPPos", "SC0", "SCSS", "FX1", "FX2"}) find(key);
-    for (const char* key : {"AmpSF", "SIGNAL", "TOA1", "TOA2", "TDTropoSRP"}) {
+    for (const char* key : {"AmpSF", "SIGNAL", "TOA1", "TOA2", "TDTropoSRP", "aFDOP", "RcvVel"}) {
       if (!root.child("PVP").child(key).empty()) find(key);
     }
     const std::int64_t start_ns =
@@ -242,6 +255,12 @@ class Cphd : public PulseReader {
                                vector.low_hz + vector.high_hz + vector.middle_s)) {
         ++skipped;
         continue;
+      }
+      // Antennas in one place stand while the pulse travels, as in a simulation that stops and hops.
+      if (offsets.contains("RcvVel") && vector.antennas.tx != vector.antennas.rx) {
+        const auto ecef = [&](std::string_view key) { return Vec3{value(key), value(key, 1), value(key, 2)}; };
+        vector.doppler_scale =
+            doppler_scale_of(value_or("aFDOP", 0), dot(ecef("RcvVel"), unit(ecef("RcvPos") - ecef("SRPPos"))));
       }
       // A dwell counts the time at which the pulse reaches the stabilisation point.
       vector.antennas.time_s =
@@ -306,7 +325,6 @@ class Cphd : public PulseReader {
   int stored_samples_ = 0;
   int first_sample_ = 0;  ///< In time, this is the first line of the transform that is kept.
   int transform_size_ = 0;
-  std::optional<Fft> transform_;
 };
 
 }  // namespace

@@ -14,29 +14,50 @@ constexpr int max_exponent = 32;
 /// Takes a local position to the image area's coordinates IAX and IAY, as x and y.
 using AreaCoordinates = std::function<Vec3(const Vec3&)>;
 
-AreaCoordinates area_coordinates(const CphdFile& file, const geometry::Coordinates& local) {
-  const pugi::xml_node scene = file.root().child("SceneCoordinates");
-  const auto number = [&](const std::string& path) { return file.number(scene, path, -1e8, 1e8); };
-  const auto vector = [&](const std::string& path) {
-    return Vec3{number(path + "/X"), number(path + "/Y"), number(path + "/Z")};
-  };
-  const Vec3 reference = vector("IARP/ECF");
-  const auto ecef = [local, height_m = local.from_ecef(reference).z](const Vec3& at) {
-    return local.ecef({at.x, at.y, height_m});
-  };
-  if (scene.first_element_by_path("ReferenceSurface/HAE").empty()) {
-    return [=, x = vector("ReferenceSurface/Planar/uIAX"), y = vector("ReferenceSurface/Planar/uIAY")](const Vec3& at) {
-      return Vec3{dot(ecef(at) - reference, x), dot(ecef(at) - reference, y), 0};
+/// The origin and the axes of the image area's coordinates.
+struct AreaAxes {
+  explicit AreaAxes(const CphdFile& file) {
+    const pugi::xml_node scene = file.root().child("SceneCoordinates");
+    const auto number = [&](const std::string& path) { return file.number(scene, path, -1e8, 1e8); };
+    const auto vector = [&](const std::string& path) {
+      return Vec3{number(path + "/X"), number(path + "/Y"), number(path + "/Z")};
     };
+    const auto step = [&](const std::string& path) { return Vec3{number(path + "/Lat"), number(path + "/Lon"), 0}; };
+    reference = vector("IARP/ECF");
+    origin = to_geodetic(geometry::n_vector_of(reference));
+    is_planar = scene.first_element_by_path("ReferenceSurface/HAE").empty();
+    x = is_planar ? vector("ReferenceSurface/Planar/uIAX") : step("ReferenceSurface/HAE/uIAXLL");
+    y = is_planar ? vector("ReferenceSurface/Planar/uIAY") : step("ReferenceSurface/HAE/uIAYLL");
   }
-  const auto step = [&](const std::string& path) { return Vec3{number(path + "/Lat"), number(path + "/Lon"), 0}; };
-  const geometry::Geodetic origin = to_geodetic(geometry::n_vector_of(reference));
-  return [=, x = step("ReferenceSurface/HAE/uIAXLL"), y = step("ReferenceSurface/HAE/uIAYLL")](const Vec3& at) {
-    const geometry::Geodetic place = to_geodetic(geometry::n_vector_of(ecef(at)));
+
+  Vec3 ecef(double iax_m, double iay_m) const {
+    const Vec3 offset = x * iax_m + y * iay_m;
+    if (is_planar) return reference + offset;
+    return to_ecef(geometry::Geodetic{origin.latitude_deg + offset.x / geometry::degree,
+                                      origin.longitude_deg + offset.y / geometry::degree, origin.height_m});
+  }
+
+  Vec3 area(const Vec3& ecef) const {
+    if (is_planar) return {dot(ecef - reference, x), dot(ecef - reference, y), 0};
+    const geometry::Geodetic place = to_geodetic(geometry::n_vector_of(ecef));
     const Vec3 radians = Vec3{place.latitude_deg - origin.latitude_deg,
                               std::remainder(place.longitude_deg - origin.longitude_deg, 360), 0} *
                          geometry::degree;
     return Vec3{cross(radians, y).z, cross(x, radians).z, 0} * (1 / cross(x, y).z);
+  }
+
+  Vec3 reference;
+  geometry::Geodetic origin{};
+  bool is_planar = false;
+  /// On a plane these are directions. On the ellipsoid they are radians of latitude and of longitude for each metre.
+  Vec3 x;
+  Vec3 y;
+};
+
+AreaCoordinates area_coordinates(const CphdFile& file, const geometry::Coordinates& local) {
+  const AreaAxes axes(file);
+  return [axes, local, height_m = local.from_ecef(axes.reference).z](const Vec3& at) {
+    return axes.area(local.ecef({at.x, at.y, height_m}));
   };
 }
 
@@ -77,6 +98,18 @@ TimePolynomial restated(const CphdFile& file, const pugi::xml_node& polynomial, 
 }
 
 }  // namespace
+
+geometry::Box read_image_area(const CphdFile& file, const geometry::Coordinates& local) {
+  const pugi::xml_node area = file.root().first_element_by_path("SceneCoordinates/ImageArea");
+  geometry::Box box;
+  if (area.empty()) return box;
+  const AreaAxes axes(file);
+  for (const char* x : {"X1Y1/X", "X2Y2/X"}) {
+    for (const char* y : {"X1Y1/Y", "X2Y2/Y"})
+      box.cover(local.from_ecef(axes.ecef(file.number(area, x, -1e8, 1e8), file.number(area, y, -1e8, 1e8))));
+  }
+  return box;
+}
 
 std::optional<imaging::Dwell> read_dwell(const CphdFile& file, std::string_view channel,
                                          const geometry::Coordinates& local, geometry::Box scene) {

@@ -9,6 +9,9 @@
 
 namespace wakeline::image {
 
+/// Returns the box about a file's `ImageArea`, which is empty if it has none. Throws InputError.
+geometry::Box read_image_area(const CphdFile& file, const geometry::Coordinates& local);
+
 /// Reads a channel's centre-of-dwell and dwell-time polynomials, and restates them in local coordinates over the scene.
 /// There is no dwell if the file gives none. Throws InputError.
 std::optional<imaging::Dwell> read_dwell(const CphdFile& file, std::string_view channel,

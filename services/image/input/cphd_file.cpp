@@ -1,6 +1,9 @@
 #include "services/image/input/cphd_file.hpp"
 
+#include <fcntl.h>
+
 #include <filesystem>
+#include <fstream>
 #include <utility>
 
 #include "common/base/error.hpp"
@@ -42,7 +45,7 @@ pugi::xml_node identified_child(const pugi::xml_node& parent, const char* name, 
   return {};
 }
 
-CphdFile::CphdFile(const std::string& path) : name_(path), file_(path, std::ios::binary) {
+CphdFile::CphdFile(const std::string& path) : name_(path), file_(::open(path.c_str(), O_RDONLY | O_CLOEXEC)) {
   read_header();
   const std::vector<char> xml = bytes(block("XML_BLOCK_BYTE_OFFSET"), std::min(block("XML_BLOCK_SIZE"), max_xml_bytes));
   if (const auto parsed = document_.load_buffer(xml.data(), xml.size()); !parsed)
@@ -56,11 +59,17 @@ void CphdFile::require_bytes(std::int64_t end) const {
     throw InputError("{}: is cut off: it has {} bytes, and its header and XML need {}", name_, file_bytes_, end);
 }
 
-std::vector<char> CphdFile::bytes(std::int64_t offset, std::int64_t count) {
+std::vector<char> CphdFile::bytes(std::int64_t offset, std::int64_t count) const {
   require_bytes(offset + count);
-  std::vector<char> read(count);
-  if (!file_.seekg(offset).read(read.data(), count)) throw InputError("{}: cannot be read: {}", name_, system_cause());
-  return read;
+  std::vector<char> all(count);
+  read(offset, all);
+  return all;
+}
+
+void CphdFile::read(std::int64_t offset, std::span<char> into) const {
+  const ssize_t count = ::pread(file_.get(), into.data(), into.size(), offset);
+  if (count < 0) throw InputError("{}: cannot be read: {}", name_, system_cause());
+  if (count < std::ssize(into)) throw InputError("{}: was cut off while it was read", name_);
 }
 
 void CphdFile::read_header() {

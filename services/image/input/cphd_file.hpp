@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <fstream>
 #include <map>
 #include <pugixml.hpp>
+#include <span>
 #include <vector>
+
+#include "common/base/descriptor.hpp"
 
 namespace wakeline::image {
 
@@ -40,13 +42,16 @@ class CphdFile {
   /// Returns a size or an offset from the header.
   std::int64_t block(const std::string& key) const;
   void require_bytes(std::int64_t end) const;
-  std::vector<char> bytes(std::int64_t offset, std::int64_t count);
+  std::vector<char> bytes(std::int64_t offset, std::int64_t count) const;
+
+  /// Several threads may read at once.
+  void read(std::int64_t offset, std::span<char> into) const;
 
  private:
   void read_header();
 
   std::string name_;
-  std::ifstream file_;
+  Descriptor file_;
   std::uintmax_t file_bytes_ = 0;
   std::map<std::string, double> header_;
   pugi::xml_document document_;

@@ -88,11 +88,4 @@ void Dechirped::convert(const Sweep& sweep, int phase_sign, std::span<const Comp
     lines[line] = (phase_sign > 0 ? conj(spectrum[line]) : spectrum[line]) * (line % 2 == 0 ? 1.F : -1.F);
 }
 
-double Dechirped::near_excess(const Sweep& sweep, std::span<const Complex> beat) const {
-  const std::span echoes = profile(sweep, true, beat);
-  double excess = 0;
-  for (int bin = 1; bin < lines_ / 2; ++bin) excess += norm(echoes[bin]) - norm(echoes[lines_ - bin]);
-  return excess;
-}
-
 }  // namespace wakeline::image

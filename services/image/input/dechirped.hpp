@@ -30,10 +30,6 @@ class Dechirped {
   /// A `phase_sign` of +1 is for a mixer that gives the transmitted signal times the conjugate of the received one.
   void convert(const Sweep& sweep, int phase_sign, std::span<const Complex> beat, std::span<Complex> lines) const;
 
-  /// Returns by how much the nearer half of the delays outweighs the farther, in power, for a `phase_sign` of +1. The
-  /// other sign has the halves the other way round.
-  double near_excess(const Sweep& sweep, std::span<const Complex> beat) const;
-
  private:
   /// Returns the echo at each delay, for the phase sign −1. It lies in the later half of the thread's scratch.
   std::span<Complex> profile(const Sweep& sweep, bool conjugate, std::span<const Complex> beat) const;

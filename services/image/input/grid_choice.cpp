@@ -15,6 +15,12 @@ constexpr std::int64_t max_dwell_pulses = 1 << 14;
 /// The grid has at least this many pixels for each cell of resolution.
 constexpr double min_oversampling = 1.5;
 
+/// A track that keeps within this fraction of its length from a line is no loop, even if it ends where it began.
+constexpr double max_thin_width = 0.25;
+
+/// Without a beam, the grid reaches up to 45° ahead of a track's ends, where the resolution has halved.
+constexpr double max_squint_sine = 0.707;
+
 /// Finds what a sample of the pulses sees of a plane.
 class Coverage {
  public:
@@ -26,6 +32,12 @@ class Coverage {
       const imaging::RangeAxis axis(reader.signal, 1);
       sampled_.push_back({axis.compressed(collection.pulse(number)), axis.segments, illumination_of(reader.info)});
     }
+    find_course();
+    // Beyond this angle, the phase changes by over half a turn from pulse to pulse, and a point has ghosts.
+    const double step_m = course_.travel_m / static_cast<double>(collection.size());
+    const double sine =
+        std::min(max_squint_sine, first_.signal.wave_speed_mps / (4 * step_m * top_hz(collection.pulse(0))));
+    squint_tangent_ = sine / std::sqrt(1 - sine * sine);
   }
 
   geometry::Box scene() const {
@@ -37,17 +49,13 @@ class Coverage {
     const double nearest_m = std::ranges::min(sampled_ | std::views::transform([](const SampledPulse& sampled) {
                                                 return length(sampled.pulse.antennas.tx);
                                               }));
-    if (is_closed() || nearest_m > window_m() || first_.looks_at_origin) return square;
+    if (course_.is_closed || nearest_m > window_m() || first_.looks_at_origin) return square;
     const geometry::Box seen = footprint();
     return seen.empty() ? square : square.cover(seen.low).cover(seen.high);
   }
 
   /// Returns the most cycles a metre by which the echoes of a point differ, over the band and the aperture.
   double spatial_bandwidth(const Vec3& position, const imaging::Pulse& pulse) const {
-    const bool in_time = first_.signal.domain != imaging::Domain::frequency;
-    const auto [low, high] = first_.signal.band();
-    const double band_hz = in_time ? (high - low) / pulse.step : first_.signal.samples * pulse.step;
-    const double top_hz = in_time ? pulse.reference + high / pulse.step : pulse.first + band_hz;
     geometry::Box slopes;
     double steepest = 0.2;
     for (const imaging::Antennas& antennas : aperture_of(position)) {
@@ -59,18 +67,22 @@ class Coverage {
     const v1::Pulses& info = first_.info;
     const double width_rad = info.beam_along_width_rad() > 0 ? info.beam_along_width_rad() : info.beam_width_rad();
     if (width_rad > 0) turning = std::min(turning, 2 * width_rad);
-    return std::max(band_hz * steepest, top_hz * turning) / first_.signal.wave_speed_mps;
+    return std::max(band_hz(pulse) * steepest, top_hz(pulse) * turning) / first_.signal.wave_speed_mps;
   }
 
   double turn_rad(const Vec3& position) const {
-    double azimuth_rad = 0;
+    double last_rad = 0;
     geometry::Box azimuths;
     for (const SampledPulse& sampled : sampled_) {
-      const Vec3 sight = unit(position - sampled.pulse.antennas.tx) + unit(position - sampled.pulse.antennas.rx);
-      azimuth_rad += std::remainder(std::atan2(sight.y, sight.x) - azimuth_rad, 2 * geometry::pi);
-      azimuths.cover({azimuth_rad, 0, 0});
+      last_rad = azimuth_rad(sampled.pulse.antennas, position, last_rad);
+      azimuths.cover({last_rad, 0, 0});
     }
     return azimuths.empty() ? 0 : azimuths.size().x;
+  }
+
+  bool looks_from_aside(const Vec3& position) const {
+    const Vec3 sight = position - course_.start;
+    return course_.is_thin || max_thin_width * std::hypot(sight.x, sight.y) > course_.length_m;
   }
 
  private:
@@ -79,6 +91,58 @@ class Coverage {
     int segments;
     imaging::Illumination illumination;
   };
+
+  /// The line that the antennas follow, once or to and fro.
+  struct Course {
+    Vec3 start;
+    Vec3 end;
+    Vec3 middle;  ///< It is the position farthest from that line.
+    double travel_m = 0;
+    /// The track ends nearer to its start than its middle is, as after two thirds of a circle.
+    bool is_closed = false;
+    bool is_thin = false;
+    double length_m = 0;  ///< The largest distance over the ground between two positions.
+  };
+
+  double band_hz(const imaging::Pulse& pulse) const {
+    if (first_.signal.domain == imaging::Domain::frequency) return first_.signal.samples * pulse.step;
+    const auto [low, high] = first_.signal.band();
+    return (high - low) / pulse.step;
+  }
+
+  double top_hz(const imaging::Pulse& pulse) const {
+    if (first_.signal.domain == imaging::Domain::frequency) return pulse.first + band_hz(pulse);
+    return std::abs(pulse.reference + first_.signal.band()[1] / pulse.step);
+  }
+
+  void find_course() {
+    std::vector<Vec3> track;
+    for (const SampledPulse& sampled : sampled_) {
+      if (!track.empty()) course_.travel_m += length(sampled.pulse.antennas.tx - track.back());
+      track.push_back(sampled.pulse.antennas.tx);
+    }
+    const auto level = [](const Vec3& offset) { return Vec3{offset.x, offset.y, 0}; };
+    const auto farthest_from = [&](const Vec3& from) {
+      return std::ranges::max(track, {}, [&](const Vec3& own) { return length(level(own - from)); });
+    };
+    Vec3 end = farthest_from(track[0]);
+    Vec3 start = farthest_from(end);
+    const Vec3 line = level(end - start);
+    const auto aside = [&](const Vec3& own) { return std::abs(cross(line, own - start).z); };
+    const Vec3 widest = std::ranges::max(track, {}, aside);
+    if (aside(widest) < max_thin_width * dot(line, line)) {
+      // The first pass says which side is the right.
+      const auto moved = std::ranges::find_if(
+          track, [&](const Vec3& own) { return std::abs(dot(own - track[0], line)) > dot(line, line) / 8; });
+      if (dot(*moved - track[0], line) < 0) std::swap(start, end);
+      course_ = {start, end, widest, course_.travel_m, false, true};
+    } else {
+      const Vec3 middle = track[track.size() / 2];
+      course_ = {track[0], track.back(), middle, course_.travel_m,
+                 length(track.back() - track[0]) < length(middle - track[0])};
+    }
+    course_.length_m = length(line);
+  }
 
   /// A dwell may be shorter than the step between the sampled pulses, so its own are sampled more closely.
   std::vector<imaging::Antennas> aperture_of(const Vec3& position) const {
@@ -95,12 +159,6 @@ class Coverage {
 
   bool has_beam() const { return sampled_[0].illumination.beam.exists(); }
   double window_m() const { return sampled_[0].segments / sampled_[0].pulse.segments_per_m; }
-  const Vec3& antenna(std::size_t index) const { return sampled_[index].pulse.antennas.tx; }
-
-  /// Whether the track ends nearer to its start than its middle is, as after two thirds of a circle.
-  bool is_closed() const {
-    return length(antenna(sampled_.size() - 1) - antenna(0)) < length(antenna(sampled_.size() / 2) - antenna(0));
-  }
 
   double fraction_seeing(double x, double y, double radius_m) const {
     const auto sees = [&](const SampledPulse& sampled) {
@@ -126,22 +184,25 @@ class Coverage {
     return {};
   }
 
-  /// With no beam a track sees all round. This keeps what is abeam of it, on the inside of an arc, and else on its
+  /// With no beam a track sees all round. This keeps what is beside it, on the inside of an arc, and else on its
   /// right unless the origin is near on its left.
   bool is_abeam(const Vec3& position, double margin_m) const {
-    const Vec3 start = sampled_.front().pulse.antennas.tx;
-    const Vec3 track = sampled_.back().pulse.antennas.tx - start;
-    if (has_beam() || is_closed() || std::hypot(track.x, track.y) == 0) return true;
+    const Vec3 start = course_.start;
+    const Vec3 track = course_.end - start;
+    if (has_beam() || course_.is_closed || std::hypot(track.x, track.y) == 0) return true;
     const Vec3 starboard = unit(cross(track, {0, 0, 1}));
     const double origin_m = dot(starboard, start);
     const double reach_m = sampled_[0].pulse.first_m + window_m();
-    const double bulge_m = dot(antenna(sampled_.size() / 2) - start, starboard);
+    const double bulge_m = dot(course_.middle - start, starboard);
     const bool is_arc = std::abs(bulge_m) > 0.05 * length(track);
     const bool looks_left = is_arc ? bulge_m > 0 : origin_m > 1e-6 * reach_m && length(start) < 4 * reach_m;
     const Vec3 right = starboard * (looks_left ? -1 : 1);
     const double ahead_m = dot(position - start, unit(track));
-    return dot(position - start, right) > -margin_m - (is_arc ? std::abs(bulge_m) / 2 : 0) && ahead_m > -margin_m &&
-           ahead_m < length(track) + margin_m;
+    const double out_m = dot(position - start, right);
+    // A track that is short for its range, such as a rail, sees a sector.
+    const double beyond_m = margin_m + std::max(0.0, out_m * squint_tangent_ - length(track) / 2);
+    return out_m > -margin_m - (is_arc ? std::abs(bulge_m) / 2 : 0) && ahead_m > -beyond_m &&
+           ahead_m < length(track) + beyond_m;
   }
 
   /// Closes in on the cells that are seen by at least half as many pulses as the best cell is, or a quarter with a
@@ -174,9 +235,16 @@ class Coverage {
   const PulseReader& first_;
   double height_m_;
   std::vector<SampledPulse> sampled_;
+  Course course_;
+  double squint_tangent_ = 0;
 };
 
 }  // namespace
+
+double azimuth_rad(const imaging::Antennas& antennas, const Vec3& position, double near_rad) {
+  const Vec3 sight = unit(position - antennas.tx) + unit(position - antennas.rx);
+  return near_rad + std::remainder(std::atan2(sight.y, sight.x) - near_rad, 2 * geometry::pi);
+}
 
 std::optional<GridChoice> choose_grid(const Collection& collection, double height_m) {
   const Coverage coverage(collection, height_m);
@@ -188,7 +256,7 @@ std::optional<GridChoice> choose_grid(const Collection& collection, double heigh
   v1::Grid grid;
   *grid.mutable_x() = rounded_span(scene.low.x, scene.high.x, step_m);
   *grid.mutable_y() = rounded_span(scene.low.y, scene.high.y, step_m);
-  return GridChoice{grid, scene.size(), coverage.turn_rad(middle)};
+  return GridChoice{grid, scene.size(), middle, coverage.looks_from_aside(middle), coverage.turn_rad(middle)};
 }
 
 }  // namespace wakeline::image

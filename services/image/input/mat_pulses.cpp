@@ -62,7 +62,7 @@ class MatPulses : public PulseReader {
       pulses_.push_back(all[row]);
       rows_.push_back(row);
     }
-    if (dechirped_ && samples_.is_complex()) choose_sign();
+    has_unknown_sign = dechirped_ && samples_.is_complex();
   }
 
   std::int64_t size() const override { return std::ssize(pulses_); }
@@ -163,22 +163,6 @@ class MatPulses : public PulseReader {
     std::vector<imaging::Pulse> pulses = pulses_at_antennas(file);
     for (std::size_t i = 0; i < count; ++i) pulses[i] = dechirped.pulse(sweeps_[i], pulses[i].antennas);
     return pulses;
-  }
-
-  /// Mixers differ in which signal they conjugate, and the wrong sign mirrors the delays. Near echoes are the stronger.
-  void choose_sign() {
-    constexpr std::int64_t max_sampled = 32;
-    std::vector<Complex> beat(samples_.columns());
-    double excess = 0;
-    for (std::int64_t index = 0; index < size(); index += size() / max_sampled + 1) {
-      read_rows({&index, 1}, 2, reinterpret_cast<float*>(beat.data()));
-      excess += dechirped_->near_excess(sweeps_[rows_[index]], beat);  // NOLINT(bugprone-unchecked-optional-access)
-    }
-    signal.phase_sign = excess > 0 ? 1 : -1;
-    sign_note = fmt::format(
-        "its phase sign is taken as {:+}, which puts most of the echoes' power at near ranges (--phase-sign={:+} "
-        "overrules that)",
-        signal.phase_sign, -signal.phase_sign);
   }
 
   /// Returns pulses that have only their antennas set.

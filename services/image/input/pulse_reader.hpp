@@ -28,8 +28,9 @@ class PulseReader {
   v1::Pulses info;      ///< This holds what `signal` does not give.
   geometry::Box scene;  ///< The box is empty unless the file names one.
   std::int64_t skipped = 0;
-  bool looks_at_origin = false;  ///< The pulses' delays count from the origin, so the scene is there.
-  /// For the summary, this says why the signal's phase sign is not what the file declares, or how it was chosen.
+  bool looks_at_origin = false;   ///< The pulses' delays count from the origin, so the scene is there.
+  bool has_unknown_sign = false;  ///< The file does not state its phase sign, and it has no usual one.
+  /// For the summary, this says why the signal's phase sign is not what the file declares.
   std::string sign_note;
   std::vector<std::string> notes;  ///< Anything else for the summary.
 };

@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "common/device/archive.hpp"
+#include "kernels/geometry/constants.hpp"
 #include "kernels/imaging/formation/imager.hpp"
 #include "services/payloads/geodetic.hpp"
 #include "wakeline/v1/image.pb.h"
@@ -10,6 +11,9 @@
 namespace wakeline::image {
 
 inline constexpr int max_pulse_samples = 1 << 20;
+
+/// Few things reflect over a wider angle, so a taper would dim each by the direction that it faces.
+inline constexpr double max_tapered_turn_rad = geometry::pi / 2;
 
 /// A block holds pulses with one signal, as the imager takes them.
 struct PulseBlock {

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from pulses import LIGHT
+from pulses import LIGHT, delays
 
 EQUATOR_M, ECCENTRICITY2 = 6_378_137.0, 6.69437999014e-3
 
@@ -31,6 +31,8 @@ class Flight:
     pulses: int = 120
     dwell_s: float = 0
     sign: int = -1
+    more_scene: str = ""
+    moves_in_flight: bool = False
     collector: str = "Test &amp; &lt;sons&gt;"
 
     def __post_init__(self):
@@ -46,15 +48,23 @@ class Flight:
         self.time = np.linspace(0, self.seconds, self.pulses)
         self.along_m = self.speed_mps * (self.time - self.seconds / 2) - self.ahead_m
         self.path = np.outer(self.along_m, self.forward) - self.right_m * self.right + [0, 0, self.height_m]
+        self.velocity = self.speed_mps * self.forward * self.moves_in_flight
         self.hz = 9.6e9 + np.linspace(-75e6, 75e6, 128)
 
     def ecef(self, local):
         return self.origin + np.asarray(local) @ self.axes
 
+    def delays(self, point):
+        return delays(point, self.path, self.path, LIGHT, self.velocity)
+
+    def doppler(self):
+        """The fraction by which the origin's echo is higher in frequency."""
+        return -2 * self.path @ self.velocity / np.linalg.norm(self.path, axis=1) / LIGHT
+
     def echoes(self, points):
         total = 0
         for point in np.array(points):
-            extra_m = np.linalg.norm(self.path - point, axis=1) - np.linalg.norm(self.path, axis=1)
+            extra_m = (self.delays(point) - self.delays(np.zeros(3))) * LIGHT / 2 * (1 + self.doppler())
             is_lit = abs(self.along_m - point @ self.forward) <= self.speed_mps * (self.dwell_s or np.inf) / 2
             total += is_lit[:, None] * np.exp(self.sign * 4j * np.pi * np.outer(extra_m, self.hz) / LIGHT)
         return total
@@ -90,7 +100,7 @@ class Flight:
                     SGN=self.sign,
                     Timeline=element("CollectionStart", "2026-01-01T00:00:00Z"),
                 ),
-                element("SceneCoordinates", IARP=xyz("ECF", self.origin), ReferenceSurface=plane),
+                element("SceneCoordinates", self.more_scene, IARP=xyz("ECF", self.origin), ReferenceSurface=plane),
                 element("Data", element("SignalArrayFormat", "CF8"), element("NumBytesPVP", 8 * words), *arrays),
                 element("Channel", element("RefChId", next(iter(channels))), *parameters),
                 element("PVP", layout),
@@ -107,9 +117,12 @@ class Flight:
         start_s, antenna = 100, self.ecef(self.path)
         fields = {"TxTime": start_s + self.time, "TxPos": antenna, "RcvPos": antenna, "SRPPos": self.origin}
         fields |= {"SC0": self.hz[0], "SCSS": self.hz[1] - self.hz[0], "FX1": self.hz[0], "FX2": self.hz[-1]}
+        if self.moves_in_flight:
+            fields["RcvPos"] = self.ecef(self.path + np.outer(self.delays(np.zeros(3)), self.velocity))
+            fields |= {"RcvVel": self.velocity @ self.axes, "aFDOP": self.doppler()}
         columns, layout = [], ""
         for name, values in fields.items():
-            size = 3 if name.endswith("Pos") else 1
+            size = 3 if name.endswith(("Pos", "Vel")) else 1
             layout += element(name, Offset=len(columns), Size=size)
             columns += list(np.broadcast_to(np.reshape(values, (-1, size)), (self.pulses, size)).T)
         blocks = {

@@ -61,6 +61,37 @@ def test_pulses_from_a_standing_antenna_do_not_bury_the_image(wakeline, window, 
     assert difference_db(equal / len(tx), steady / 128) > 0
 
 
+@pytest.mark.parametrize("again", [slice(None), slice(None, None, -1), slice(None, 60, -1)])
+def test_the_taper_spans_the_aperture_of_repeat_passes(wakeline, again):
+    """The rail's scene is far from the origin, so the default grid's middle does not come from there."""
+    rail = track((-5, 900, 100), (5, 900, 100), 160)
+    grid = (-6, 6, 0.1), (600, 600, 1), "--window=taylor"
+    once, _ = form(wakeline, echoes([(0, 600, 0)], rail, centre=(0, 600, 0), count=64), *grid)
+    tx = np.r_[rail, rail[again]]
+    image, _ = form(wakeline, echoes([(0, 600, 0)], tx, centre=(0, 600, 0), count=64), *grid)
+    assert difference_db(image / len(tx), once / 160) < -40
+
+
+def test_a_frame_on_the_way_back_is_tapered_as_one_on_the_way_out(wakeline):
+    out = track((-8000, -150, 6000), (-8000, 150, 6000), 128)
+    flags = ["--x=-6:6:0.25", "--y=-6:6:0.25", "--aperture-window=hann", "--aperture=64", "--hop=64"]
+    wakeline("image", save(echoes([(1, 2, 0)], np.r_[out, out[:63:-1]])), *flags)
+    frames = [np.load(f"out/frame-00000{i}.npy") for i in range(3)]
+    assert [abs(frame).max() for frame in frames] == pytest.approx([64] * 3, rel=0.02)
+    assert difference_db(frames[2], frames[1]) < -30
+
+
+def test_the_default_grid_of_a_short_rail_is_a_sector(wakeline):
+    points = [(-40, -110, 0), (30, -90, 0)]
+    given = echoes(
+        points, track((-0.5, 0, 2), (0.5, 0, 2), 128), carrier=17e9, band=1e8, centre=(0, -100, 0), count=128
+    )
+    x, y = re.search(r"--x=(\S+) --y=(\S+)", wakeline("image", save(given)).stdout).groups()
+    x, y = (span(*map(float, text.split(":"))) for text in (x, y))
+    image = abs(np.load("out/image.npy"))
+    assert min(image[abs(y - north).argmin(), abs(x - east).argmin()] for east, north, _ in points) > 0.7 * 128
+
+
 def test_pulses_at_each_stop_of_a_rail_are_averaged(wakeline):
     tx = np.repeat(track((-8000, -150, 6000), (-8000, 150, 6000), 30), 40, axis=0)
     given = echoes([(1, 2, 0)], tx, count=64)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from collections_on_earth import Flight, element
 from product import ROOT
 from pulses import LIGHT, airborne, echoes, form, save, track
 
@@ -128,6 +129,22 @@ def test_cphd_is_imaged_on_its_reference_surface(wakeline, is_planar):
         point[2] = ORIGIN[2] - transform("EPSG:4978", "EPSG:4979", ecef(point))[2]
     image, peak = form(wakeline, write_cphd(point, surface=surface), (2990, 3010, 0.25), (-9010, -8990, 0.25))
     assert peak == (3000, -9000) and abs(image).max() == pytest.approx(300, abs=3)
+
+
+def test_the_image_area_overrules_stale_corner_points(wakeline):
+    area = element("ImageArea", X1Y1=element("X", 10) + element("Y", -20), X2Y2=element("X", 40) + element("Y", 0))
+    stale = element("ImageAreaCornerPoints", element("IACP", Lat=0, Lon=0), element("IACP", Lat=0.01, Lon=0.01))
+    said = wakeline("image", Flight(heading_deg=90, more_scene=area + stale).write({"HH": [(-8, -30, 0)]})).stdout
+    edges = re.search(r"--x=(\S+):(\S+):\S+ --y=(\S+):(\S+):", said).groups()
+    assert list(map(float, edges)) == pytest.approx([-20, 0, -40, -10], abs=1)
+    assert abs(np.load("out/image.npy")).max() > 0.7 * 120
+
+
+def test_a_satellites_doppler_scaling_of_delays_is_applied(wakeline):
+    """The radar looks far ahead, where the scaling turns the point's phase by 0.4 radians."""
+    flight = Flight(right_m=340e3, ahead_m=600e3, height_m=540e3, speed_mps=7500, moves_in_flight=True)
+    image, _ = form(wakeline, flight.write({"HH": [(50, 50, 0)]}), (50, 50, 1), (50, 50, 1))
+    assert image[0, 0] == pytest.approx(120, abs=1.5)
 
 
 def test_default_grid_is_as_fine_in_degrees_and_says_when_it_is_cropped(wakeline):

@@ -8,7 +8,7 @@ POINTS = np.array([[30, 1, 0], [34, -2, 0]])
 GRID = (28, 36, 0.25), (-4, 4, 0.05)
 
 
-def sweeps(rising, mixer="received", real=False, moving=True):
+def sweeps(rising, mixer="received", real=False, moving=True, points=POINTS):
     """A drone at 10 m/s with a band of 300 MHz at 5.8 GHz. Its sweeps follow each other with no pause."""
     count, samples, sweep_s, velocity = 400, 250, 4e-3, np.array([0, 10.0, 0])
     signs = np.resize(rising, count)[:, None]
@@ -17,7 +17,7 @@ def sweeps(rising, mixer="received", real=False, moving=True):
     starts = [0, -8, 20] + np.outer(np.arange(count) * sweep_s, velocity)
     antenna = starts[:, None] + time[:, None] * velocity * moving
     beat = 0
-    for point in POINTS:
+    for point in points:
         delayed = time - 2 * np.linalg.norm(antenna - point, axis=-1) / LIGHT
         beat += np.exp(2j * np.pi * (start_hz * (delayed - time) + rate * (delayed**2 - time**2) / 2))
     beat = beat.real if real else beat if mixer == "received" else beat.conj()
@@ -40,7 +40,7 @@ def test_the_skew_of_a_fast_sweep_is_removed(wakeline):
     beat = np.exp(-2j * np.pi * (24e9 * delay + 1e13 * delay * (time - delay / 2)))
     given = {"samples": beat[None], "tx_position_m": [0, 0, 0], "rx_position_m": [0, 0, 0], "wave_speed_mps": LIGHT}
     given |= {"sample_rate_hz": 50e6, "start_hz": 24e9, "sweep_rate_hz_per_s": 1e13}
-    image, peak = form(wakeline, given, (230, 250, 0.125), (0, 0, 1))
+    image, peak = form(wakeline, given, (230, 250, 0.125), (0, 0, 1), "--phase-sign=-1")
     assert peak == (240, 0)
     assert image[0, 80] == pytest.approx(1, abs=0.02)
 
@@ -53,13 +53,35 @@ def test_the_default_grid_holds_the_points_and_the_sign_is_named(wakeline):
     assert "phase sign is taken as +1" in said
 
 
+@pytest.mark.parametrize("mixer", ["received", "transmitted"])
+def test_points_in_the_far_half_of_the_ranges_show_the_sign_too(wakeline, mixer):
+    """The ranges reach to 117 m."""
+    image, peak = form(wakeline, sweeps(1, mixer, points=[[90, 1, 0], [101, -2, 0]]), (88, 92, 0.25), (-2, 2, 0.05))
+    assert peak == (90, 1) and abs(image).max() == pytest.approx(400, abs=6)
+
+
+def test_a_sign_that_no_focus_shows_follows_from_the_leakage_or_is_asked_for(wakeline):
+    time = np.arange(500) / 1e6
+    far, leakage = (np.exp(4j * np.pi * range_m / LIGHT * (5.8e9 + 6e11 * time)) for range_m in (200, 1.2))
+    given = {"tx_position_m": [0, 0, 0], "rx_position_m": [0, 0, 0], "wave_speed_mps": LIGHT}
+    given |= {"sample_rate_hz": 1e6, "start_hz": 5.8e9, "sweep_rate_hz_per_s": 6e11}
+    assert "give --phase-sign=+1 if" in wakeline.refusal("image", save(given | {"samples": far[None]}))
+    for beat in (far + leakage, np.conj(far + leakage)):
+        assert form(wakeline, given | {"samples": beat[None]}, (30, 230, 0.125), (0, 0, 1))[1] == (200, 0)
+
+
+def test_noise_shows_no_sign(wakeline):
+    noise = np.random.default_rng(1).normal(size=(400, 500)).view(complex)
+    assert "do not show the sign" in wakeline.refusal("image", save(sweeps(1) | {"samples": noise}))
+
+
 @pytest.mark.parametrize("real", [False, True])
 def test_a_mixers_offset_does_not_show_at_the_farthest_ranges_and_the_taper_spans_the_sweep(wakeline, real):
     time, delay = np.arange(500) / 1e6, 2 * 40 / LIGHT
     beat = 30 + np.exp(2j * np.pi * delay * (5.8e9 + 6e11 * (time - delay / 2)))
     given = {"samples": (beat.real if real else beat)[None], "tx_position_m": [0, 0, 0], "rx_position_m": [0, 0, 0]}
     given |= {"sample_rate_hz": 1e6, "start_hz": 5.8e9, "sweep_rate_hz_per_s": 6e11, "wave_speed_mps": LIGHT}
-    (profile,), peak = form(wakeline, given, (30, 260, 0.125), (0, 0, 1), "--window=hann")
+    (profile,), peak = form(wakeline, given, (30, 260, 0.125), (0, 0, 1), "--window=hann", "--phase-sign=+1")
     assert peak == (40, 0)
     assert abs(profile).max() == pytest.approx(1, abs=0.02)
     assert abs(np.r_[profile[:72], profile[89:]]).max() < 10 ** (-31 / 20)

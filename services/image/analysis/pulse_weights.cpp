@@ -1,4 +1,4 @@
-#include "services/image/input/pulse_weights.hpp"
+#include "services/image/analysis/pulse_weights.hpp"
 
 #include <algorithm>
 #include <map>

@@ -4,6 +4,8 @@
 
 #include "kernels/imaging/autofocus/bright_points.hpp"
 #include "kernels/imaging/autofocus/contributions.hpp"
+#include "kernels/imaging/autofocus/jitter.hpp"
+#include "kernels/imaging/autofocus/paired_echoes.hpp"
 #include "kernels/imaging/autofocus/phase_gradient.hpp"
 
 namespace wakeline::imaging {
@@ -22,75 +24,64 @@ struct AutofocusCuts {
   std::size_t witnesses = 8;
   /// The images only have to show where the bright points are.
   double accuracy_db = 35;
+  /// At a strip's ends few points are lit, and the estimate may stray. A pulse does not count for the image's shift if
+  /// it strays this many times as far as the median one. The fit is repeated without those, so many times.
+  double max_stray = 5;
+  int shift_fits = 4;
   /// The width of a range strip, in cells of resolution.
   double strip_cells = 1.5;
 };
 
 constexpr AutofocusCuts cuts;
 
-/// Makes `values` orthogonal to `direction`.
-void remove_part(std::vector<double>& values, const std::vector<double>& direction) {
-  const double factor = std::transform_reduce(values.begin(), values.end(), direction.begin(), 0.0) /
-                        std::transform_reduce(direction.begin(), direction.end(), direction.begin(), 1e-300);
-  for (std::size_t i = 0; i < values.size(); ++i) values[i] -= factor * direction[i];
+/// Makes `values` orthogonal to `direction`, with these weights.
+void remove_part(std::vector<double>& values, const std::vector<double>& direction,
+                 const std::vector<double>& weights) {
+  double product = 0;
+  double square = 1e-300;
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    product += weights[i] * direction[i] * values[i];
+    square += weights[i] * direction[i] * direction[i];
+  }
+  for (std::size_t i = 0; i < values.size(); ++i) values[i] -= product / square * direction[i];
+}
+
+void leave_out_strays(const std::vector<double>& values, std::vector<double>& weights) {
+  std::vector<double> sizes;
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    if (weights[i] > 0) sizes.push_back(std::abs(values[i]));
+  }
+  const auto median = sizes.begin() + std::ssize(sizes) / 2;
+  std::ranges::nth_element(sizes, median);
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    if (std::abs(values[i]) > cuts.max_stray * *median) weights[i] = 0;
+  }
 }
 
 class Autofocus {
  public:
   Autofocus(Backend backend, const AutofocusInput& input)
-      : backend_(backend), input_(input), imager_(backend, settings_, input.surface_of, input.still_working) {
-    input.for_each_view([&](const PulsesView& view) {
-      const RangeAxis axis(view.signal, 1);
-      const auto [low, high] = view.signal.band();
-      for (std::size_t row = 0; row < view.pulses.size(); ++row) {
-        const Pulse& pulse = view.pulses[row];
-        const CompressedPulse compressed = axis.compressed(pulse);
-        const double middle = view.signal.domain == Domain::frequency ? 0 : (low + high) / 2 / pulse.step;
-        const double carrier = view.signal.domain == Domain::real_time ? 0 : compressed.turns_per_m;
-        tracks_.push_back({(pulse.antennas.tx + pulse.antennas.rx) * 0.5,
-                           static_cast<double>(view.numbers[row]) + pulse.lead,
-                           2 * geometry::pi * (carrier + middle / view.signal.wave_speed_mps)});
-      }
-    });
-    input.for_each_view([&, index = std::size_t{0}](const PulsesView& view) mutable {
-      const RangeAxis axis(view.signal, 1);
-      const auto [low, high] = view.signal.band();
-      for (const Pulse& pulse : view.pulses) {
-        if (index++ % (tracks_.size() / cuts.max_sampled_pulses + 1) != 0) continue;
-        sampled_.push_back({pulse.antennas, view.illumination,
-                            cuts.strip_cells / ((high - low) * axis.compressed(pulse).segments_per_m)});
-      }
-    });
+      : backend_(backend),
+        input_(input),
+        imager_(backend, settings_, std::bind_front(&Autofocus::surface_of, this), input.still_working) {
+    input.for_each_view(std::bind_front(&Autofocus::note_pulses, this));
   }
 
   PathErrors run() {
-    PathErrors found{std::vector<double>(tracks_.size())};
-    if (tracks_.empty()) return found;
-    const std::size_t max_points = std::clamp<std::size_t>(cuts.max_contributions / tracks_.size(), 1, cuts.max_points);
-    ImageSurvey survey;
-    for (const Patch& patch : input_.patches) add_to_survey({&patch, 1}, found.errors_m, survey);
-    std::vector<BrightPoint> points = choose_points(survey.points, sampled_, max_points);
-    std::vector<Patch> patches;
-    for (const BrightPoint& point : points) {
-      if (std::ranges::count(patches, point.surroundings) == 0) patches.push_back(point.surroundings);
+    State state{{std::vector<double>(tracks_.size())}};
+    if (tracks_.empty()) return state.found;
+    ImageSurvey whole;
+    for (const Patch& patch : input_.patches) add_to_survey({&patch, 1}, state.found.errors_m, whole);
+    state.points = brightest_points(whole);
+    if (state.points.empty()) return state.found;
+    for (const BrightPoint& point : state.points) {
+      if (std::ranges::count(surroundings_, point.surroundings) == 0) surroundings_.push_back(point.surroundings);
     }
-    add_to_survey(patches, found.errors_m, survey = {});
+    state.squared_power = survey(state.found.errors_m).squared_power;
 
-    for (int round = 0; round < cuts.max_rounds && !points.empty(); ++round) {
-      const std::vector<double> tried_m = improved(found.errors_m, points);
-      if (tried_m == found.errors_m) break;
-      ImageSurvey sharper;
-      add_to_survey(patches, tried_m, sharper);
-      const double gain = sharper.squared_power / survey.squared_power;
-      if (!(gain > (round == 0 ? cuts.min_gain : 1))) break;
-      found = {tried_m, points.size(), found.sharpness_gain * gain};
-      survey = std::move(sharper);
-      points = choose_points(survey.points, sampled_, max_points);
-    }
-    points.resize(std::min(points.size(), cuts.witnesses));
-    if (found.points > 0 && !has_steady_point(contributions(found.errors_m, points)))
-      return {std::vector<double>(tracks_.size())};
-    return found;
+    // Jitter goes first, since the sum of a phase gradient slips by whole turns over it.
+    if (std::optional<State> steadied = improve(state, estimate_jitter, cuts.min_gain)) state = std::move(*steadied);
+    return focus_points(state).value_or(state).found;
   }
 
  private:
@@ -99,6 +90,83 @@ class Autofocus {
     double travel;         ///< The distance along the track, in mean steps between pulses.
     double radians_per_m;  ///< The phase that backprojection takes out of the middle of the band, for a metre of path.
   };
+
+  /// An estimate, and the bright points and the sharpness of the image that it gives.
+  struct State {
+    PathErrors found;
+    std::vector<BrightPoint> points;
+    double squared_power = 0;
+  };
+
+  using Rows = std::vector<std::vector<Complex>>;
+
+  void note_pulses(const PulsesView& view) {
+    const RangeAxis axis(view.signal, 1);
+    const auto [low, high] = view.signal.band();
+    for (std::size_t row = 0; row < view.pulses.size(); ++row) {
+      const Pulse& pulse = view.pulses[row];
+      const CompressedPulse compressed = axis.compressed(pulse);
+      if (tracks_.size() % sampling_stride_ == 0)
+        sampled_.push_back(
+            {pulse.antennas, view.illumination, cuts.strip_cells / ((high - low) * compressed.segments_per_m)});
+      if (sampled_.size() > cuts.max_sampled_pulses) {
+        for (std::size_t i = 1; 2 * i < sampled_.size(); ++i) sampled_[i] = sampled_[2 * i];
+        sampled_.resize((sampled_.size() + 1) / 2);
+        sampling_stride_ *= 2;
+      }
+      const double middle = view.signal.domain == Domain::frequency ? 0 : (low + high) / 2 / pulse.step;
+      const double carrier = view.signal.domain == Domain::real_time ? 0 : compressed.turns_per_m;
+      tracks_.push_back({(pulse.antennas.tx + pulse.antennas.rx) * 0.5,
+                         static_cast<double>(view.numbers[row]) + pulse.lead,
+                         2 * geometry::pi * (carrier + middle / view.signal.wave_speed_mps)});
+    }
+  }
+
+  std::vector<BrightPoint> brightest_points(const ImageSurvey& image) const {
+    return choose_points(image.points, sampled_,
+                         std::clamp<std::size_t>(cuts.max_contributions / tracks_.size(), 1, cuts.max_points));
+  }
+
+  /// Runs the rounds of phase gradient autofocus, and returns nothing unless they end with a point in focus.
+  std::optional<State> focus_points(const State& first) {
+    std::optional<State> state = improve(first, estimate_phase_error, cuts.min_gain);
+    if (!state) return state;
+    for (int round = 1; round < cuts.max_rounds; ++round) {
+      std::optional<State> next = improve(*state, estimate_phase_error, 1);
+      if (!next) break;
+      *state = std::move(*next);
+    }
+    std::vector<BrightPoint> witnesses = state->points;
+    witnesses.resize(std::min(witnesses.size(), cuts.witnesses));
+    return has_steady_point(contributions(state->found.errors_m, witnesses)) ? state : std::nullopt;
+  }
+
+  /// Adds an estimate of the phase error, and returns nothing unless the image gets sharper by `min_gain`.
+  std::optional<State> improve(const State& state, std::vector<double> (*estimate)(const Rows&), double min_gain) {
+    if (state.points.empty()) return std::nullopt;
+    const Rows rows = contributions(state.found.errors_m, state.points);
+    std::vector<double> errors = estimate(rows);
+    if (errors == std::vector<double>(errors.size()) || is_made_by_reflectors(rows, errors)) return std::nullopt;
+    for (std::size_t i = 0; i < errors.size(); ++i) errors[i] /= -tracks_[i].radians_per_m;
+    remove_shift(errors, state.points[0].position, rows);
+    std::ranges::transform(errors, state.found.errors_m, errors.begin(), std::plus());
+    const ImageSurvey sharper = survey(errors);
+    const double gain = sharper.squared_power / state.squared_power;
+    if (!(gain > min_gain)) return std::nullopt;
+    return State{{errors, state.points.size(), state.found.sharpness_gain * gain},
+                 brightest_points(sharper),
+                 sharper.squared_power};
+  }
+
+  Surface surface_of(const Patch& patch) const {
+    return surfaces_[std::ranges::find(patches_, patch) - patches_.begin()];
+  }
+
+  ImageSurvey survey(const std::vector<double>& errors_m) {
+    ImageSurvey image;
+    add_to_survey(surroundings_, errors_m, image);
+    return image;
+  }
 
   void for_each_corrected(const std::vector<double>& errors_m,
                           const std::function<void(const PulsesView&)>& take) const {
@@ -112,36 +180,37 @@ class Autofocus {
     });
   }
 
-  void add_to_survey(std::span<const Patch> patches, const std::vector<double>& errors_m, ImageSurvey& survey) {
+  void add_to_survey(std::span<const Patch> patches, const std::vector<double>& errors_m, ImageSurvey& image) {
+    if (!std::ranges::equal(patches, patches_)) {
+      patches_.assign(patches.begin(), patches.end());
+      surfaces_.resize(patches.size());
+      std::ranges::transform(patches, surfaces_.begin(), input_.surface_of);
+    }
     imager_.begin(patches);
     for_each_corrected(errors_m, [&](const PulsesView& view) { imager_.add(view, {}); });
     for (std::size_t i = 0; i < patches.size(); ++i) {
       std::vector<Complex> pixels(patches[i].pixels());
       imager_.copy_pixels(i, 0, patches[i].rows, pixels.data());
-      survey.add(patches[i], input_.surface_of(patches[i]), pixels);
+      image.add(patches[i], surfaces_[i], pixels);
     }
   }
 
-  std::vector<std::vector<Complex>> contributions(const std::vector<double>& errors_m,
-                                                  const std::vector<BrightPoint>& points) const {
+  Rows contributions(const std::vector<double>& errors_m, const std::vector<BrightPoint>& points) const {
     std::vector<Vec3> positions(points.size());
     std::ranges::transform(points, positions.begin(), &BrightPoint::position);
     ContributionReader reader(backend_, settings_, positions);
-    std::vector<std::vector<Complex>> rows;
+    Rows rows;
     for_each_corrected(errors_m, [&](const PulsesView& view) { reader.read(view, rows); });
     return rows;
   }
 
-  std::vector<double> improved(std::vector<double> errors_m, const std::vector<BrightPoint>& points) const {
-    std::vector<double> change_m = estimate_phase_error(contributions(errors_m, points));
-    for (std::size_t i = 0; i < change_m.size(); ++i) change_m[i] /= -tracks_[i].radians_per_m;
-    remove_shift(change_m, points[0].position);
-    std::ranges::transform(errors_m, change_m, errors_m.begin(), std::plus());
-    return errors_m;
-  }
-
   /// Takes out the part of an error that would only move the image, so that it stays where the given path puts it.
-  void remove_shift(std::vector<double>& error_m, const Vec3& point) const {
+  /// Each pulse counts by the number of points that it illuminates, since nothing is known of the others.
+  void remove_shift(std::vector<double>& error_m, const Vec3& point, const Rows& rows) const {
+    std::vector<double> weights(error_m.size());
+    for (const std::vector<Complex>& row : rows) {
+      for (std::size_t i = 0; i < row.size(); ++i) weights[i] += norm(row[i]) > 0 ? 1 : 0;
+    }
     const bool is_strip = sampled_[0].illumination.beam.exists();
     const Vec3 forward = tracks_[tracks_.size() / 2].phase_centre - point;
     const Vec3 sideways = cross(forward, {0, 0, 1});
@@ -153,9 +222,12 @@ class Autofocus {
       along.push_back(is_strip ? 1 : sight.x * forward.x + sight.y * forward.y);
       aside.push_back(is_strip ? track.travel : dot(sight, sideways));
     }
-    remove_part(aside, along);
-    for (const std::vector<double>& shift : {std::vector<double>(error_m.size(), 1), along, aside})
-      remove_part(error_m, shift);
+    for (int fit = 0; fit < (is_strip ? cuts.shift_fits : 1); ++fit) {
+      if (fit > 0) leave_out_strays(error_m, weights);
+      remove_part(aside, along, weights);
+      for (const std::vector<double>& shift : {std::vector<double>(error_m.size(), 1), along, aside})
+        remove_part(error_m, shift, weights);
+    }
   }
 
   Backend backend_;
@@ -165,6 +237,11 @@ class Autofocus {
   Imager imager_;
   std::vector<TrackPoint> tracks_;
   std::vector<SampledPulse> sampled_;
+  std::size_t sampling_stride_ = 1;
+  std::vector<Patch> surroundings_;  ///< The patches about the first image's bright points.
+  /// The imager has these patches, which lie on these surfaces.
+  std::vector<Patch> patches_;
+  std::vector<Surface> surfaces_;
 };
 
 }  // namespace

@@ -7,10 +7,10 @@
 #include <numbers>
 #include <numeric>
 #include <optional>
-#include <ranges>
 
 #include "common/compute/buffer.hpp"
 #include "common/compute/fft.hpp"
+#include "kernels/imaging/autofocus/lit_part.hpp"
 
 namespace wakeline::imaging {
 namespace {
@@ -40,6 +40,13 @@ struct PhaseGradientCuts {
   double steady_window_cells = 12;
   /// The gradient and each point's own Doppler offset are fitted by turns, this many times.
   int offset_rounds = 8;
+  /// Steps with less than this fraction of the mean strength fade out. No point is lit there, and noise would pile up.
+  double min_strength = 0.1;
+  /// A strip's curvature is fitted in this many sections for each aperture, in so many sweeps.
+  std::size_t sections_per_aperture = 2;
+  int curvature_sweeps = 3;
+  /// A section's trial bend changes the phase by this much, one aperture further on.
+  double trial_bend_rad = 1.5;
   /// The longer lag spans a few pings of a sonar with several elements.
   std::array<std::size_t, 2> unwrapping_lags{4, 32};
   /// A jump of nearly a turn shows that the error has left the mean behind, and has not slipped.
@@ -55,11 +62,7 @@ Complex phasor_of(double radians) {
 /// One point's row, from its first lit pulse to its last.
 class Point {
  public:
-  explicit Point(const std::vector<Complex>& row) {
-    const auto is_lit = [](const Complex& value) { return norm(value) > 0; };
-    const auto first = std::ranges::find_if(row, is_lit);
-    values_ = {first, std::max(first, std::ranges::find_if(std::views::reverse(row), is_lit).base())};
-    first_ = first - row.begin();
+  explicit Point(const std::vector<Complex>& row) : values_(lit_part(row)), first_(values_.data() - row.data()) {
     // With twice the length, the sum of the spectrum's squared powers does not depend on where the point lies.
     spectrum_ = {Memory::host, std::bit_ceil(2 * values_.size())};
   }
@@ -191,9 +194,14 @@ std::optional<std::vector<double>> residual_error(const std::vector<Point>& poin
   double strength = 0;
   double phase_motion = 0;
   double amplitude_motion = 0;
+  double faint = 0;
+  for (const DoubleComplex& step : steps) faint += std::sqrt(norm(step));
+  faint *=
+      gradient_cuts.min_strength /
+      static_cast<double>(std::ranges::count_if(steps, [](const DoubleComplex& step) { return norm(step) > 0; }) + 1);
   for (std::size_t i = 0; i + 1 < pulses; ++i) {
     const double step_rad = std::atan2(steps[i].im, steps[i].re);
-    error_rad[i + 1] = error_rad[i] + step_rad;
+    error_rad[i + 1] = error_rad[i] + step_rad * std::min(1.0, norm(steps[i]) / (faint * faint + 1e-300));
     if (rises[i] == 0) continue;
     const double own = std::sqrt(norm(steps[i]));
     strength += own;
@@ -223,6 +231,34 @@ std::vector<double> without_slips(const std::vector<double>& error_rad, std::siz
     return sum;
   };
   return roughness(steady) < roughness(error_rad) ? steady : error_rad;
+}
+
+/// In a strip, the clutter before a point is lit earlier than that behind it, which bends the phase gradient's
+/// estimate. This bends it back, section by section, to where the points are sharpest.
+void fit_curvature(std::vector<Point>& points, std::size_t aperture, std::vector<double>& error_rad) {
+  const std::size_t length = aperture / gradient_cuts.sections_per_aperture;
+  for (int sweep = 0; sweep < gradient_cuts.curvature_sweeps; ++sweep) {
+    for (std::size_t first = 0; first < error_rad.size(); first += length) {
+      // The slope changes evenly over the section. That only moves the points that are lit outside it.
+      const auto bent = [&](double amount) {
+        std::vector<double> radians = error_rad;
+        for (std::size_t i = first; i < radians.size(); ++i) {
+          const auto within = static_cast<double>(std::min(i - first, length));
+          radians[i] += amount * gradient_cuts.trial_bend_rad * within * (static_cast<double>(i - first) - within / 2) /
+                        static_cast<double>(length * aperture);
+        }
+        return radians;
+      };
+      const auto sharpness = [&](double amount) {
+        const std::vector<double> all = focus(points, bent(amount));
+        return std::reduce(all.begin(), all.end());
+      };
+      const double less = sharpness(-1);
+      const double more = sharpness(1);
+      const double peaking = 2 * sharpness(0) - less - more;
+      if (peaking > 0) error_rad = bent(std::clamp((more - less) / (2 * peaking), -2.0, 2.0));
+    }
+  }
 }
 
 std::vector<Point> points_of(const std::vector<std::vector<Complex>>& rows) {
@@ -268,6 +304,9 @@ std::vector<double> estimate_phase_error(const std::vector<std::vector<Complex>>
     }
     window *= gradient_cuts.narrowing;
   }
+  const auto aperture = static_cast<std::size_t>(longest);
+  if (error_rad.back() != 0 && aperture + aperture / gradient_cuts.sections_per_aperture < error_rad.size())
+    fit_curvature(points, aperture, error_rad);
   for (const std::size_t lag : gradient_cuts.unwrapping_lags) error_rad = without_slips(error_rad, lag);
   return error_rad;
 }

@@ -74,6 +74,48 @@ def test_autofocus_follows_a_sonar_that_sways_from_ping_to_ping(wakeline, backen
     assert np.corrcoef(abs(clean).ravel(), abs(focused).ravel())[0, 1] > 0.99
 
 
+def test_autofocus_leaves_a_point_between_two_neighbours_in_quadrature(wakeline):
+    """To the first order, they are the paired echoes of a vibration, which is removed."""
+    tx = track((-8000, -150, 6000), (-8000, 150, 6000), 200)
+    given = echoes([(0, 0, 0)], tx, count=64)
+    samples = given["samples"] + 0.4j * echoes([(0, -1.5, 0), (0, 1.5, 0)], tx, count=64)["samples"]
+    assert "made none" in wakeline("image", save(given | {"samples": samples}), *NEAR, "--autofocus").stdout
+    samples = given["samples"] * np.exp(0.8j * np.cos(np.linspace(-3, 3, 200) * np.pi))[:, None]
+    wakeline("image", save(given | {"samples": samples}), *NEAR, "--autofocus")
+    assert abs(np.load("out/image.npy")).max() > 0.98 * 200
+
+
+def test_autofocus_restores_a_dense_strip(wakeline, backend):
+    random = np.random.default_rng(3)
+    tx, along = track((-24, -100, 50), (24, -100, 50), 400), np.linspace(-1, 1, 400)
+    error_m = 0.01 * np.cos(5 * np.pi * along) + 0.005 * np.cos(12 * np.pi * along)
+    given = echoes([(0, 0, 0)], tx, carrier=5e9, count=96) | {"first_sample_s": 2 * 100 / LIGHT}
+    given |= {"beam_axis": [0, 100, -50], "beam_width_rad": [0.12, 1]}
+    samples = np.zeros((2, 400, 96), complex)
+    for point in random.uniform((-30, -10, 0), (30, 10, 0), (400, 3)):
+        range_m = np.linalg.norm(tx - point, axis=1)
+        lit = abs(tx[:, 0] - point[0]) < np.sin(0.06) * range_m
+        delay = 2 * np.array([range_m, range_m + error_m])[:, lit, None] / LIGHT
+        envelope = np.sinc(np.arange(96) / 2 + 300e6 * (given["first_sample_s"] - delay))
+        samples[:, lit] += complex(*random.normal(size=2)) * envelope * np.exp(-2j * np.pi * 5e9 * delay)
+    grid = (-16, 16, 0.16), (-10, 10, 0.2), *backend
+    clean, _ = form(wakeline, given | {"samples": samples[0]}, *grid)
+    focused, _ = form(wakeline, given | {"samples": samples[1]}, *grid, "--autofocus")
+    assert np.corrcoef(abs(clean).ravel(), abs(focused).ravel())[0, 1] > 0.975
+
+
+def test_autofocus_steadies_a_real_sonar_that_jitters(wakeline, backend, shared_data):
+    file = shared_data / "imaging/airsas.mat"
+    grid = (-0.1, 0.1, 0.003125), (-0.15, 0.15, 0.003), *backend
+    clean, _ = form(wakeline, file, *grid)
+    assert np.array_equal(form(wakeline, file, *grid, "--autofocus")[0], clean)
+    given = {key: value for key, value in loadmat(file).items() if not key.startswith("_")}
+    error_m = np.random.default_rng(1).normal(0, 0.0015, (360, 1))
+    given["first_sample_s"] = given["first_sample_s"] + 2 * error_m / given["wave_speed_mps"]
+    focused, _ = form(wakeline, given, *grid, "--autofocus")
+    assert np.corrcoef(abs(clean).ravel(), abs(focused).ravel())[0, 1] > 0.95
+
+
 def test_autofocus_restores_gotcha_from_5_cm(wakeline, backend, shared_data):
     files = sorted((shared_data / "imaging/gotcha").glob("*.mat"))
     parts = [loadmat(file, simplify_cells=True)["data"] for file in files]

@@ -1,5 +1,6 @@
 #include "services/image/autofocus/path_errors.hpp"
 #include "services/image/devices.hpp"
+#include "services/image/pulse_intake.hpp"
 #include "services/image/spool.hpp"
 
 namespace wakeline::image {
@@ -14,22 +15,18 @@ class AutofocusDevice : public Device {
   }
 
   void process(const Bunch& input) override {
-    after_gap_ = after_gap_ || input.header.gap();
-    if (input.is_bare_gap()) return;
-    const PulseBlock block = PulseBlock::of(input);
+    const PulseBlock block = intake_.unpack(input);
     if (block.pulses.empty()) return;
-    if (stamps_.empty()) info_ = block.info;
-    if (block.info.origin().SerializeAsString() != info_.origin().SerializeAsString())
-      throw BadMessage("its origin is not that of the pulses so far");
     spool_.add(block);
-    stamps_.push_back({input.header.start_ns(), input.header.duration_ns(), std::exchange(after_gap_, false) ? 1 : 0});
+    stamps_.push_back({input.header.start_ns(), input.header.duration_ns(), intake_.follows_gap() ? 1 : 0});
+    intake_.accept(block);
   }
 
   void finish(const std::vector<Bunch>& /*ends*/) override {
     if (stamps_.empty()) return;
     context_.show_progress("focusing");
     const imaging::PathErrors found =
-        find_path_errors(settings_, info_, context_.backend(), std::bind_front(&Spool::for_each, &spool_),
+        find_path_errors(settings_, intake_.info(), context_.backend(), std::bind_front(&Spool::for_each, &spool_),
                          [&] { context_.still_working(); });
     FramePool frames;
     std::vector<std::int64_t> numbers;
@@ -51,7 +48,7 @@ class AutofocusDevice : public Device {
     context_.summarise(describe(found));
   }
 
-  void keep(Archive& archive) override { archive(spool_, info_, stamps_, after_gap_); }
+  void keep(Archive& archive) override { archive(spool_, intake_, stamps_); }
 
  private:
   /// What the header of a spooled block had.
@@ -64,9 +61,8 @@ class AutofocusDevice : public Device {
   AutofocusSettings settings_;
   Context& context_;
   Spool spool_;
-  v1::Pulses info_;
+  PulseIntake intake_;
   std::vector<Stamp> stamps_;
-  bool after_gap_ = false;
 };
 
 }  // namespace

@@ -3,43 +3,31 @@
 #include <bit>
 
 #include "common/device/context.hpp"
-#include "services/image/ground/ground.hpp"
+#include "services/image/backend_start.hpp"
 #include "services/image/input/pulses.hpp"
+#include "services/image/passes.hpp"
 
 namespace wakeline::image {
 
-/// Forms one device's part of the patches, in as many passes as its memory needs, and emits them.
+/// Forms one device's part of the patches, pass by pass, and emits them.
 class PatchImager {
  public:
-  PatchImager(const ImageSettings& settings, const v1::Pulses& info, std::size_t memory_bytes, Context& context)
+  /// The ground must outlive it.
+  PatchImager(const ImageSettings& settings, const Ground& ground, Passes passes, Context& context)
       : context_(context),
-        ground_(settings, info),
+        ground_(ground),
         imager_(context.backend(), settings.imager(), ground_.surfaces(), [&context] { context.still_working(); }),
-        frames_(staging_memory(context.backend())) {
+        // Pinning a slot takes longer than one slow copy into it, and holds up the pass that is formed meanwhile.
+        frames_(passes.overlap ? Memory::host : staging_memory(context.backend())),
+        passes_(std::move(passes.patches)),
+        overlaps_(passes.overlap) {
     const v1::Grid& grid = ground_.layout().grid();
-    const std::size_t max_pixels = memory_bytes / ground_.pixel_bytes();
-    const std::vector<Patch> all = cut_patches(grid, settings.parts == 1 ? 1 : patches_per_part * settings.parts,
-                                               max_pixels, settings.imager().patch_multiple());
-    std::size_t pixels = 0;
-    for (const Patch& patch : all) {
-      // The parts take the diagonals by turns, so that each has about as much of what a bunch's pulses see.
-      if ((patch.column / all[0].columns + patch.row / all[0].rows) % settings.parts != settings.part) continue;
-      pixels += patch.pixels();
-      if (pixels > max_pixels && !passes_.back().empty()) {
-        passes_.emplace_back();
-        pixels = patch.pixels();
-      }
-      passes_.back().push_back(patch);
-    }
     stride_ = std::min(
         max_preview_stride,
         static_cast<int>(std::bit_ceil((std::max(grid.x().count(), grid.y().count()) - 1) / preview_side + 1)));
   }
 
-  const Ground& ground() const { return ground_; }
-  void add(const PulseBlock& block, const imaging::Aperture& aperture) {
-    imager_.add(block.view(context_.backend()), aperture);
-  }
+  void add(const imaging::PulsesView& view, const imaging::Aperture& aperture) { imager_.add(view, aperture); }
   double factorised_fraction() const { return imager_.factorised_fraction(); }
   std::size_t passes() const { return passes_.size(); }
 
@@ -59,27 +47,37 @@ class PatchImager {
     }
   }
 
-  void emit_finished(const Bunch& stamp, const v1::ImagePatch& about) {
-    emit_previews(stamp, about);
-    for (std::size_t i = 0; i < passes_[pass_].size() && context_.wanted("patches"); ++i) {
-      const Patch& patch = passes_[pass_][i];
-      const int max_rows = static_cast<int>(max_bunch_pixels / patch.columns);
-      for (int row = 0; row < patch.rows; row += max_rows) {
-        const int rows = std::min(max_rows, patch.rows - row);
-        Bunch bunch = described(stamp, about, patch.column, patch.row + row, 1);
-        const Frame pixels = frames_.take(sizeof(Complex) * rows * patch.columns);
-        imager_.copy_pixels(i, row, rows, reinterpret_cast<Complex*>(pixels.bytes.data()));
-        ground_.holes().mark({patch.column, patch.row + row, patch.columns, rows}, pixels.bytes);
-        bunch.add_array("pixels", complex_float,
-                        {static_cast<std::size_t>(rows), static_cast<std::size_t>(patch.columns)}, pixels);
-        context_.emit("patches", std::move(bunch));
+  /// Emits the pass that has all its pulses, and then forms and emits the later ones. `add_pulses` adds all the pulses
+  /// again, and may be called on another thread.
+  void finish(const Bunch& stamp, const v1::ImagePatch& about, const std::function<void()>& add_pulses) {
+    const auto form_next = [&, chosen = ChosenBackend(context_.backend())] {
+      chosen.use_on_this_thread();
+      begin(pass_ + 1);
+      add_pulses();
+    };
+    for (std::size_t pass = pass_; pass < passes(); ++pass) {
+      if (passes() > 1) context_.show_progress(fmt::format("pass {} of {}", pass + 1, passes()));
+      const bool is_last = pass + 1 == passes();
+      emit_previews(stamp, about);
+      if (is_last || !overlaps_) {
+        emit_pixels(stamp, about, passes_[pass], std::bind_front(&imaging::Imager::copy_pixels, &imager_));
+        if (!is_last) form_next();
+        continue;
       }
+      const std::vector<Buffer<Complex>> pixels = imager_.take_pixels();
+      Stream stream(context_.backend());
+      std::future<void> next = std::async(std::launch::async, form_next);
+      emit_pixels(stamp, about, passes_[pass], [&](std::size_t patch, int first_row, int rows, Complex* to) {
+        const std::size_t columns = passes_[pass][patch].columns;
+        stream.copy(to, pixels[patch].data() + first_row * columns, rows * columns * sizeof(Complex));
+        stream.wait();
+      });
+      next.get();
     }
   }
 
  private:
-  /// Several patches for each part even out the parts' work.
-  static constexpr int patches_per_part = 8;
+  using CopyPixels = std::function<void(std::size_t patch, int first_row, int rows, Complex* to)>;
 
   /// A preview is thinned to about a screen's size, in pixels a side.
   static constexpr int preview_side = 1024;
@@ -87,6 +85,24 @@ class PatchImager {
 
   /// Finished pixels travel in bunches of up to 16 MiB.
   static constexpr std::size_t max_bunch_pixels = 1 << 21;
+
+  void emit_pixels(const Bunch& stamp, const v1::ImagePatch& about, std::span<const Patch> patches,
+                   const CopyPixels& copy) {
+    for (std::size_t i = 0; i < patches.size() && context_.wanted("patches"); ++i) {
+      const Patch& patch = patches[i];
+      const int max_rows = static_cast<int>(max_bunch_pixels / patch.columns);
+      for (int row = 0; row < patch.rows; row += max_rows) {
+        const int rows = std::min(max_rows, patch.rows - row);
+        Bunch bunch = described(stamp, about, patch.column, patch.row + row, 1);
+        const Frame pixels = frames_.take(sizeof(Complex) * rows * patch.columns);
+        copy(i, row, rows, reinterpret_cast<Complex*>(pixels.bytes.data()));
+        ground_.holes().mark({patch.column, patch.row + row, patch.columns, rows}, pixels.bytes);
+        bunch.add_array("pixels", complex_float,
+                        {static_cast<std::size_t>(rows), static_cast<std::size_t>(patch.columns)}, pixels);
+        context_.emit("patches", std::move(bunch));
+      }
+    }
+  }
 
   Bunch described(Bunch bunch, v1::ImagePatch about, int column, int row, int stride) const {
     about.MergeFrom(ground_.layout());
@@ -98,10 +114,11 @@ class PatchImager {
   }
 
   Context& context_;
-  Ground ground_;
+  const Ground& ground_;
   imaging::Imager imager_;
   FramePool frames_;
-  std::vector<std::vector<Patch>> passes_{1};
+  std::vector<std::vector<Patch>> passes_;
+  bool overlaps_;
   std::size_t pass_ = 0;
   int stride_ = 1;
 };

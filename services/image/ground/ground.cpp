@@ -1,6 +1,7 @@
 #include "services/image/ground/ground.hpp"
 
 #include "common/base/strings.hpp"
+#include "common/compute/threads.hpp"
 #include "kernels/geometry/box.hpp"
 #include "kernels/imaging/backprojection.hpp"
 #include "services/image/ground/projection.hpp"
@@ -239,33 +240,45 @@ std::array<double, 2> Ground::add_heights(const Patch& tile, const Patch& patch,
   return {heights.low_m, heights.high_m};
 }
 
+Tile Ground::tile_of(const Patch& own, const Patch& patch, std::vector<float>& heights_m) const {
+  const std::array span_m = heights_ ? add_heights(own, patch, heights_m) : std::array{height_m_, height_m_};
+  // A pixel's rise is exact in a float only if the tile's height is a float too.
+  const double height_m = span_m[0] < span_m[1] ? static_cast<float>((span_m[0] + span_m[1]) / 2) : span_m[0];
+  const auto at = [&](double column, double row, double rise_m) {
+    return point(own.column + double{Tile::reach} + column, own.row + double{Tile::reach} + row, height_m + rise_m);
+  };
+  constexpr double half = tile_side / 2.0;
+  const Vec3 centre = at(0, 0, 0);
+  const std::array sides{at(half, 0, 0), at(-half, 0, 0), at(0, half, 0), at(0, -half, 0)};
+  Tile tile{centre,
+            (sides[0] - sides[1]) * (0.5 / half),
+            (sides[2] - sides[3]) * (0.5 / half),
+            unit(at(0, 0, 100) - centre),
+            height_m,
+            std::max(span_m[1] - height_m, height_m - span_m[0])};
+  if (!is_projected() && !reference_surface_.follows_ellipsoid()) return tile;
+  const auto sag = [&](const Vec3& one, const Vec3& opposite) {
+    return (one + opposite - centre * 2) * (0.5 / half / half);
+  };
+  const Vec3 in_x = sag(sides[0], sides[1]);
+  const Vec3 in_y = sag(sides[2], sides[3]);
+  tile.curve = {in_x, sag(at(half, half, 0), at(-half, -half, 0)) - in_x - in_y, in_y};
+  tile.spread_per_m = is_projected() ? 1 / geometry::equator_radius_m : 0;
+  return tile;
+}
+
 imaging::Surface Ground::surface(const Patch& patch) const {
-  imaging::Surface surface{.heights_m = std::vector<float>(heights_ ? patch.pixels() : 0)};
-  for (int y = 0; y < patch.rows; y += tile_side) {
+  const std::size_t across = imaging::tiles_in(patch.columns);
+  imaging::Surface surface{.tiles = std::vector<Tile>(across * imaging::tiles_in(patch.rows)),
+                           .heights_m = std::vector<float>(heights_ ? patch.pixels() : 0)};
+  in_parallel(imaging::tiles_in(patch.rows), [&](std::size_t tile_row) {
+    const int y = static_cast<int>(tile_row) * tile_side;
     for (int x = 0; x < patch.columns; x += tile_side) {
       const Patch own{patch.column + x, patch.row + y, std::min(tile_side, patch.columns - x),
                       std::min(tile_side, patch.rows - y)};
-      const std::array span_m =
-          heights_ ? add_heights(own, patch, surface.heights_m) : std::array{height_m_, height_m_};
-      // A pixel's rise is exact in a float only if the tile's height is a float too.
-      const double height_m = span_m[0] < span_m[1] ? static_cast<float>((span_m[0] + span_m[1]) / 2) : span_m[0];
-      const auto at = [&](double column, double row, double rise_m) {
-        return point(own.column + double{Tile::reach} + column, own.row + double{Tile::reach} + row, height_m + rise_m);
-      };
-      constexpr double half = tile_side / 2.0;
-      const Vec3 centre = at(0, 0, 0);
-      surface.tiles.push_back({centre, (at(half, 0, 0) - at(-half, 0, 0)) * (0.5 / half),
-                               (at(0, half, 0) - at(0, -half, 0)) * (0.5 / half), unit(at(0, 0, 100) - centre),
-                               height_m, std::max(span_m[1] - height_m, height_m - span_m[0])});
-      if (!is_projected() && !reference_surface_.follows_ellipsoid()) continue;
-      const auto sag = [&](double column, double row) {
-        return (at(column * half, row * half, 0) + at(-column * half, -row * half, 0) - centre * 2) *
-               (0.5 / half / half);
-      };
-      surface.tiles.back().curve = {sag(1, 0), sag(1, 1) - sag(1, 0) - sag(0, 1), sag(0, 1)};
-      surface.tiles.back().spread_per_m = is_projected() ? 1 / geometry::equator_radius_m : 0;
+      surface.tiles[tile_row * across + x / tile_side] = tile_of(own, patch, surface.heights_m);
     }
-  }
+  });
   surface.footprint = imaging::Footprint::of(surface.tiles, imaging::tiles_in(patch.columns));
   return surface;
 }

@@ -16,6 +16,8 @@ class Ground {
   const v1::ImagePatch& layout() const { return layout_; }
   std::string summary() const;
 
+  std::size_t pixels() const { return std::size_t{1} * layout_.grid().x().count() * layout_.grid().y().count(); }
+
   /// A pixel takes 8 bytes, 4 more for a height, and about one for its tile.
   std::size_t pixel_bytes() const { return heights_ ? 13 : 9; }
   imaging::Surface surface(const Patch& patch) const;
@@ -58,6 +60,9 @@ class Ground {
 
   /// Returns a height from the first tile that has any.
   float first_height_m() const;
+
+  /// Also fills in the tile's part of the patch's heights, if there is a height map.
+  imaging::Tile tile_of(const Patch& own, const Patch& patch, std::vector<float>& heights_m) const;
 
   /// Fills in a tile's part of a patch's heights, and returns the lowest and the highest.
   std::array<double, 2> add_heights(const Patch& tile, const Patch& patch, std::vector<float>& heights_m) const;

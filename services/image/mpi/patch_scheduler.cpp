@@ -6,12 +6,11 @@
 namespace wakeline::image {
 namespace {
 
-/// With more patches than ranks, a rank that finishes early can take another.
-constexpr int patches_per_rank = 2;
+/// With so many patches for each rank, the ranks' loads differ by a few per cent.
+constexpr int patches_per_rank = 16;
 
-/// A rank's first assignment is up to this fraction of its fair load. The rest goes out patch by patch, which evens out
-/// the ranks, and lets the first results be written while the last are computed.
-constexpr double first_fraction = 0.76;
+/// Neighbours are joined up to this width, since a GPU needs large patches, and the files long rows.
+constexpr int max_joined_columns = 4096;
 
 /// An assignment of this size takes 300 MB, so it fits the smallest GPU and one MPI message.
 constexpr std::size_t max_assigned_pixels = 1 << 25;
@@ -27,31 +26,66 @@ PatchScheduler::PatchScheduler(Collection collection, const ImageSettings& setti
       sends_whole_blocks_(settings.imager().may_factorise()),
       assigned_(ranks),
       patch_counts_(ranks) {
+  std::vector<PendingPatch> patches;
   for (const Patch& patch :
        cut_patches(ground_.layout().grid(), patches_per_rank * ranks, max_pixels_, settings.imager().patch_multiple()))
-    pending_.push_back({patch, std::vector<bool>(collection_.size())});
-  std::vector<imaging::Footprint> footprints(pending_.size());
-  in_parallel(pending_.size(), [&](std::size_t i) { footprints[i] = ground_.surface(pending_[i].patch).footprint; });
+    patches.push_back({patch, std::vector<bool>(collection_.size())});
+  std::vector<imaging::Footprint> footprints(patches.size());
+  in_parallel(patches.size(), [&](std::size_t i) { footprints[i] = ground_.surface(patches[i].patch).footprint; });
   imaging::Illumination illumination;
   for (std::int64_t number = 0; number < collection_.size(); ++number) {
     const PulseReader& reader = collection_.reader_of(number);
     const imaging::RangeAxis axis(reader.signal, settings.upsample);
     const imaging::CompressedPulse pulse = axis.compressed(collection_.pulse(number));
     if (number == 0 || &reader != &collection_.reader_of(number - 1)) illumination = illumination_of(reader.info);
-    for (std::size_t i = 0; i < pending_.size(); ++i) {
+    for (std::size_t i = 0; i < patches.size(); ++i) {
       if (!footprints[i].is_seen_by(pulse, axis.segments, illumination)) continue;
-      pending_[i].pulses[number] = true;
-      pending_[i].load += static_cast<double>(pending_[i].patch.pixels());
+      patches[i].pulses[number] = true;
+      patches[i].load += static_cast<double>(patches[i].patch.pixels());
     }
   }
-  for (const PendingPatch& pending : pending_) {
+  for (const PendingPatch& pending : patches) {
     if (pending.load == 0) unseen_.push_back(pending.patch);
-    fair_load_ += pending.load / ranks;
     fraction_needed_ +=
-        pending.load / static_cast<double>(pending.patch.pixels() * collection_.size() * pending_.size());
+        pending.load / static_cast<double>(pending.patch.pixels() * collection_.size() * patches.size());
   }
-  std::erase_if(pending_, [](const PendingPatch& pending) { return pending.load == 0; });
-  std::ranges::stable_sort(pending_, std::greater(), &PendingPatch::load);
+  std::erase_if(patches, [](const PendingPatch& pending) { return pending.load == 0; });
+  cut_assignments(patches, ranks);
+}
+
+void PatchScheduler::Assignment::add(const PendingPatch& pending) {
+  const Patch& patch = pending.patch;
+  const bool is_neighbour = !patches.empty() && patches.back().row == patch.row &&
+                            patches.back().column + patches.back().columns == patch.column;
+  if (is_neighbour && patches.back().columns + patch.columns <= max_joined_columns)
+    patches.back().columns += patch.columns;
+  else
+    patches.push_back(patch);
+  pulses.resize(pending.pulses.size());
+  for (std::size_t number = 0; number < pulses.size(); ++number)
+    pulses[number] = pulses[number] || pending.pulses[number];
+  ++count;
+}
+
+/// Cuts the patches into runs of equal load: one for each rank, or as many more as memory needs.
+void PatchScheduler::cut_assignments(const std::vector<PendingPatch>& patches, int ranks) {
+  double total_load = 0;
+  std::size_t total_pixels = 0;
+  for (const PendingPatch& pending : patches) total_load += pending.load, total_pixels += pending.patch.pixels();
+  const std::size_t runs = (total_pixels / (ranks * max_pixels_ + 1) + 1) * ranks;
+  double load = 0;
+  double last_run = -1;
+  std::size_t pixels = 0;
+  for (const PendingPatch& pending : patches) {
+    const double run = std::floor((load + pending.load / 2) / total_load * static_cast<double>(runs));
+    load += pending.load;
+    pixels += pending.patch.pixels();
+    if (std::exchange(last_run, run) != run || pixels > max_pixels_) {
+      pending_.emplace_back();
+      pixels = pending.patch.pixels();
+    }
+    pending_.back().add(pending);
+  }
 }
 
 PulseBlock PatchScheduler::block_at(std::int64_t first) {
@@ -63,27 +97,9 @@ PulseBlock PatchScheduler::block_at(std::int64_t first) {
   return block;
 }
 
-PatchScheduler::Assignment PatchScheduler::assign(int rank) {
-  Assignment assignment{.pulses = std::vector<bool>(collection_.size())};
-  const double max_load = patch_counts_[rank] == 0 ? first_fraction * fair_load_ : 0;
-  double load = 0;
-  std::size_t pixels = 0;
-  for (; !pending_.empty(); pending_.pop_front()) {
-    const PendingPatch& pending = pending_.front();
-    load += pending.load;
-    pixels += pending.patch.pixels();
-    if (!assignment.patches.empty() && (load > max_load || pixels > max_pixels_)) break;
-    assignment.patches.push_back(pending.patch);
-    for (std::size_t number = 0; number < pending.pulses.size(); ++number)
-      assignment.pulses[number] = assignment.pulses[number] || pending.pulses[number];
-    ++patch_counts_[rank];
-  }
-  return assignment;
-}
-
 PatchTask PatchScheduler::next(int rank) {
   const std::scoped_lock lock(scheduling_);
-  for (Assignment& own = assigned_[rank];; own = assign(rank)) {
+  for (Assignment& own = assigned_[rank];; pending_.pop_front()) {
     while (own.next < std::ssize(own.pulses)) {
       const std::int64_t first = std::exchange(own.next, collection_.block_end(own.next));
       if (std::count(own.pulses.begin() + first, own.pulses.begin() + own.next, true) > 0)
@@ -91,6 +107,8 @@ PatchTask PatchScheduler::next(int rank) {
                                  [&](std::size_t i) { return sends_whole_blocks_ || own.pulses[first + i]; }, frames_)};
     }
     if (pending_.empty()) return {};
+    own = std::move(pending_.front());
+    patch_counts_[rank] += own.count;
   }
 }
 

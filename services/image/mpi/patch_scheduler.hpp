@@ -24,7 +24,7 @@ struct PatchResult {
   void keep(Archive& archive) { archive(patch, pixels); }
 };
 
-/// Gives each rank that asks the heaviest patches that are left, and then the pulses that see them, block by block. Any
+/// Gives each rank that asks its share of the patches, and then the pulses that see them, block by block. Any
 /// thread may call it.
 class PatchScheduler {
  public:
@@ -56,17 +56,20 @@ class PatchScheduler {
     std::vector<Patch> patches;
     std::vector<bool> pulses;
     std::int64_t next = 0;
+    int count = 0;  ///< The number of patches, before neighbours were joined.
+
+    void add(const PendingPatch& pending);
   };
 
-  Assignment assign(int rank);
+  void cut_assignments(const std::vector<PendingPatch>& patches, int ranks);
   PulseBlock block_at(std::int64_t first);
 
   std::mutex scheduling_;
   Collection collection_;
   Ground ground_;
   std::size_t max_pixels_;
-  bool sends_whole_blocks_;           ///< Which pulses a rank merges with each other must not depend on its patches.
-  std::deque<PendingPatch> pending_;  ///< The heaviest patch is first.
+  bool sends_whole_blocks_;  ///< Which pulses a rank merges with each other must not depend on its patches.
+  std::deque<Assignment> pending_;
   std::vector<Patch> unseen_;
   std::vector<Assignment> assigned_;
   std::vector<int> patch_counts_;
@@ -75,7 +78,6 @@ class PatchScheduler {
   std::map<std::int64_t, PulseBlock> cache_;
   std::size_t cache_bytes_ = 0;
   double fraction_needed_ = 0;  ///< A patch is seen by this fraction of the pulses, on average.
-  double fair_load_ = 0;        ///< Each rank would take this load if all took the same.
 };
 
 }  // namespace wakeline::image

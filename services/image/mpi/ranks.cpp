@@ -11,12 +11,14 @@ namespace wakeline::image {
 namespace {
 
 /// Polls in bursts, because MPI moves a transfer on only while it is polled, and sleeps between them to free the core.
+/// The sleep grows with the wait, up to `max_pauses` times its first length.
 template <class Predicate>
-void await(const Predicate& is_done) {
+void await(const Predicate& is_done, int max_pauses = 1) {
   constexpr int burst_polls = 32;
   constexpr std::chrono::microseconds burst_pause{200};
-  for (int round = 0; !is_done(); ++round) {
-    if (round % burst_polls == burst_polls - 1) std::this_thread::sleep_for(burst_pause);
+  for (std::int64_t round = 1; !is_done(); ++round) {
+    if (round % burst_polls == 0)
+      std::this_thread::sleep_for(burst_pause * std::min<std::int64_t>(round / burst_polls, max_pauses));
   }
 }
 
@@ -52,11 +54,15 @@ void Ranks::send(int to, int tag, const std::string& bytes) {
 
 std::string Ranks::receive(int& from, int tag) {
   MPI_Status status{};
-  await([&] {
-    int found = 0;
-    MPI_Iprobe(from == any_source ? MPI_ANY_SOURCE : from, tag, MPI_COMM_WORLD, &found, &status);
-    return found != 0;
-  });
+  // Tasks are fetched ahead, so none waits for this, and rank 0 computes on the core that it would take.
+  constexpr int max_idle_pauses = 10;
+  await(
+      [&] {
+        int found = 0;
+        MPI_Iprobe(from == any_source ? MPI_ANY_SOURCE : from, tag, MPI_COMM_WORLD, &found, &status);
+        return found != 0;
+      },
+      max_idle_pauses);
   from = status.MPI_SOURCE;
   int count = 0;
   MPI_Get_count(&status, MPI_BYTE, &count);

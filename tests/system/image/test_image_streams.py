@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from product import PROGRAM, ROOT, TIMEOUT_S, children, free_endpoint, wait_for
-from pulses import airborne, form
+from pulses import airborne, echoes, form, save, track
 
 SONAR = [
     "image",
@@ -39,6 +39,15 @@ def test_workers_and_passes_change_nothing(wakeline, backend):
     wakeline(*SONAR, "--workers=3", "--out=workers", *backend)
     assert re.search(r"formed in \d passes", wakeline(*SONAR, "--memory-mib=1", "--out=passes", *backend).stdout)
     assert results("workers") == results("out") == results("passes")
+
+
+def test_a_large_image_is_written_while_it_forms(wakeline, backend):
+    """The workers' halves are small enough for one pass each."""
+    tx = track((-8000, -150, 6000), (-8000, 150, 6000), 6)
+    job = ["image", save(echoes([(1, 2, 0)], tx)), "--x=-10:10:0.038", "--y=-50:50:0.012", *backend]
+    assert "formed in 2 passes" in wakeline(*job).stdout
+    assert "passes" not in wakeline(*job, "--workers=2", "--out=plain").stdout
+    assert results("plain") == results("out")
 
 
 def test_four_ranks_match_one_and_get_only_the_pulses_that_they_need(wakeline, backend):

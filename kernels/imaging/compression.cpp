@@ -50,10 +50,11 @@ std::vector<Complex> matched_filter(const Signal& signal, Taper taper) {
   double peak = 0;
   for (int bin = 0; bin < size; ++bin) {
     const double frequency = cycles_per_sample(bin, size);
-    float weight = taper(static_cast<float>((2 * frequency - low - high) / (high - low)));
     // Real samples become their analytic signal.
-    if (signal.domain == Domain::real_time && frequency <= 0) weight *= bin == 0 ? 0.5F : 0;
-    peak += double{norm(filter[bin])} * weight;
+    const float kept = signal.domain != Domain::real_time || frequency > 0 ? 1 : (bin == 0 ? 0.5F : 0);
+    const float weight = kept * taper(static_cast<float>((2 * frequency - low - high) / (high - low)));
+    // Compressed echoes fill only their band, over which a taper's mean is 1.
+    peak += signal.waveform.empty() ? kept : double{norm(filter[bin])} * weight;
     filter[bin] = conj(filter[bin]) * weight;
   }
   for (Complex& value : filter) value = value * static_cast<float>(peak > 0 ? 1 / peak : 0);
@@ -80,7 +81,7 @@ double curvature_of(const RangeAxis& axis, const std::vector<Complex>& filter) {
 
 std::array<double, 2> Signal::band() const {
   const double lowest = domain == Domain::real_time ? 0 : -0.5;
-  if (waveform.empty()) return {lowest, 0.5};
+  if (waveform.empty()) return occupied_band.value_or(std::array{lowest, 0.5});
   const std::vector<Complex> spectrum = waveform_spectrum(*this);
   const int size = static_cast<int>(spectrum.size());
   const float top = norm(std::ranges::max(spectrum, {}, [](const Complex& value) { return norm(value); }));

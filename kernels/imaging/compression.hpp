@@ -21,6 +21,8 @@ struct Signal {
   double wave_speed_mps = 0;
   /// The matched filter's replica, as samples in time. It may be empty.
   std::vector<std::complex<float>> waveform;
+  /// Without a waveform, the part of the sampled band that the echoes fill, in cycles a sample. By default it is all.
+  std::optional<std::array<double, 2>> occupied_band;
 
   bool operator==(const Signal&) const = default;
 

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "common/base/error.hpp"
+#include "services/formats/raster/png.hpp"
 
 namespace wakeline {
 namespace {
@@ -119,16 +120,14 @@ void Canvas::text(PixelPoint position, const std::string& label, Colour colour, 
 }
 
 void Canvas::save(const std::filesystem::path& path) const {
-  std::string bytes;
-  const auto append = [](void* to, const unsigned char* data, unsigned size) {
-    static_cast<std::string*>(to)->append(reinterpret_cast<const char*>(data), size);
-    return CAIRO_STATUS_SUCCESS;
-  };
-  cairo_status_t status = cairo_status(cairo_->context.get());
-  if (status == CAIRO_STATUS_SUCCESS) status = cairo_surface_write_to_png_stream(cairo_->surface.get(), append, &bytes);
-  if (status != CAIRO_STATUS_SUCCESS)
+  if (const cairo_status_t status = cairo_status(cairo_->context.get()); status != CAIRO_STATUS_SUCCESS)
     throw Failure("{}: cannot be drawn: {}", path.string(), cairo_status_to_string(status));
-  // Cairo's own writer would not say why a file cannot be written.
+  cairo_surface_t* const surface = cairo_->surface.get();
+  cairo_surface_flush(surface);
+  const int width = cairo_image_surface_get_width(surface);
+  const std::string bytes = encode_png({reinterpret_cast<const std::uint32_t*>(cairo_image_surface_get_data(surface)),
+                                        std::size_t{1} * width * cairo_image_surface_get_height(surface)},
+                                       width);
   std::ofstream file(path, std::ios::binary);
   if (!(file << bytes << std::flush)) throw Failure("{}: cannot be written: {}", path.string(), system_cause());
 }

@@ -146,7 +146,13 @@ class Autofocus {
     if (state.points.empty()) return std::nullopt;
     const Rows rows = contributions(state.found.errors_m, state.points);
     std::vector<double> errors = estimate(rows);
-    if (errors == std::vector<double>(errors.size()) || is_made_by_reflectors(rows, errors)) return std::nullopt;
+    if (errors == std::vector<double>(errors.size())) return std::nullopt;
+    // An estimate may slip where an earlier one has left a jump, so their sum is unwrapped.
+    const auto earlier_rad = [&](std::size_t i) { return -state.found.errors_m[i] * tracks_[i].radians_per_m; };
+    for (std::size_t i = 0; i < errors.size(); ++i) errors[i] += earlier_rad(i);
+    errors = without_slips(errors);
+    for (std::size_t i = 0; i < errors.size(); ++i) errors[i] -= earlier_rad(i);
+    if (is_made_by_reflectors(rows, errors)) return std::nullopt;
     for (std::size_t i = 0; i < errors.size(); ++i) errors[i] /= -tracks_[i].radians_per_m;
     remove_shift(errors, state.points[0].position, rows);
     std::ranges::transform(errors, state.found.errors_m, errors.begin(), std::plus());

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <numbers>
 
 namespace wakeline::imaging {
 namespace {
@@ -13,16 +14,24 @@ struct JitterCuts {
   /// A row's own Doppler shift is taken from so many steps on either side, if they agree to this fraction.
   std::size_t doppler_pulses = 16;
   double min_doppler_coherence = 0.45;
-  int steps = 16;
+  /// At first the estimate shrinks to this fraction in each step, so that it does not wind round by a turn. The
+  /// fraction then rises to 1 by this much a step.
+  double first_shrinkage = 0.6;
+  double shrinkage_rise = 0.04;
+  int steps = 18;
   /// Neighbours move towards each other, and would swap places with a whole step.
   double damping = 0.7;
   /// What changes more slowly than over this many pulses is left, since the scene itself turns the phase that slowly.
-  int slow_pulses = 7;
+  int slow_pulses = 4;
   /// The incoherence must fall to this fraction. A scene moves the amplitude as much as the phase, so no phases halve
   /// what it causes.
   double max_incoherence_ratio = 0.45;
   /// Echoes that are less alike than this in the end are not sampled closely enough.
   double min_coherence = 0.7;
+  /// Within runs of so many pulses, the amplitude of all rows together may vary by this fraction of their power. Rows
+  /// that fade together are one cluster of reflectors, which phases can pile into a peak. Speckle's vary by 0.21.
+  std::size_t fading_pulses = 16;
+  double max_fading = 0.1;
 };
 constexpr JitterCuts jitter_cuts;
 
@@ -89,6 +98,23 @@ Likeness compare_with_neighbours(const Rows& rows, const Rows& dopplers, const s
   return likeness;
 }
 
+double fading_of(const Rows& rows) {
+  double steady = 0;
+  double all = 1e-300;
+  for (std::size_t first = 0; first < rows[0].size(); first += jitter_cuts.fading_pulses) {
+    const std::size_t end = std::min(rows[0].size(), first + jitter_cuts.fading_pulses);
+    double amplitudes = 0;
+    for (std::size_t i = first; i < end; ++i) {
+      double power = 0;
+      for (const std::vector<Complex>& row : rows) power += norm(row[i]);
+      amplitudes += std::sqrt(power);
+      all += power;
+    }
+    steady += amplitudes * amplitudes / static_cast<double>(end - first);
+  }
+  return 1 - steady / all;
+}
+
 std::vector<double> fast_part(const std::vector<double>& error_rad) {
   constexpr int reach = jitter_cuts.slow_pulses;
   std::vector<double> fast(error_rad.size());
@@ -109,13 +135,17 @@ std::vector<double> fast_part(const std::vector<double>& error_rad) {
 std::vector<double> estimate_jitter(const std::vector<std::vector<Complex>>& rows) {
   const std::vector<double> none(rows.empty() ? 0 : rows[0].size());
   std::vector<double> error_rad = none;
+  if (rows.empty() || fading_of(rows) > jitter_cuts.max_fading) return error_rad;
   Rows dopplers(rows.size());
   std::ranges::transform(rows, dopplers.begin(), doppler_of);
   Likeness likeness = compare_with_neighbours(rows, dopplers, error_rad);
   const double first_coherence = likeness.coherence;
   for (int step = 0; step < jitter_cuts.steps; ++step) {
-    for (std::size_t i = 0; i < error_rad.size(); ++i)
-      error_rad[i] += jitter_cuts.damping * std::atan2(likeness.products[i].im, likeness.products[i].re);
+    const double shrinkage = std::min(1.0, jitter_cuts.first_shrinkage + jitter_cuts.shrinkage_rise * step);
+    for (std::size_t i = 0; i < error_rad.size(); ++i) {
+      const double step_rad = jitter_cuts.damping * std::atan2(likeness.products[i].im, likeness.products[i].re);
+      error_rad[i] = shrinkage * std::remainder(error_rad[i] + step_rad, 2 * std::numbers::pi);
+    }
     likeness = compare_with_neighbours(rows, dopplers, error_rad);
   }
   const bool is_clear = likeness.coherence > jitter_cuts.min_coherence &&

@@ -215,9 +215,8 @@ std::optional<std::vector<double>> residual_error(const std::vector<Point>& poin
   return error_rad;
 }
 
-/// Summing the gradient slips by a turn where the error jumps by over half of one, and a slip would move the image.
-/// This also unwraps each pulse against the mean of the `lag` before it, and returns whichever is smoother.
-std::vector<double> without_slips(const std::vector<double>& error_rad, std::size_t lag) {
+/// Also unwraps each pulse against the mean of the `lag` before it, and returns whichever is smoother.
+std::vector<double> smoother_unwrapping(const std::vector<double>& error_rad, std::size_t lag) {
   std::vector<double> steady = error_rad;
   for (std::size_t i = lag; i < steady.size(); ++i) {
     const double mean = std::reduce(&steady[i - lag], &steady[i]) / static_cast<double>(lag);
@@ -307,7 +306,11 @@ std::vector<double> estimate_phase_error(const std::vector<std::vector<Complex>>
   const auto aperture = static_cast<std::size_t>(longest);
   if (error_rad.back() != 0 && aperture + aperture / gradient_cuts.sections_per_aperture < error_rad.size())
     fit_curvature(points, aperture, error_rad);
-  for (const std::size_t lag : gradient_cuts.unwrapping_lags) error_rad = without_slips(error_rad, lag);
+  return error_rad;
+}
+
+std::vector<double> without_slips(std::vector<double> error_rad) {
+  for (const std::size_t lag : gradient_cuts.unwrapping_lags) error_rad = smoother_unwrapping(error_rad, lag);
   return error_rad;
 }
 

@@ -13,6 +13,10 @@ namespace wakeline::imaging {
 /// the rows show no error that stands out from their clutter.
 std::vector<double> estimate_phase_error(const std::vector<std::vector<Complex>>& rows);
 
+/// Summing a gradient slips by a turn where the error jumps by over half of one, and a slip would move the image. This
+/// returns the same phases with the fewest slips that it can find.
+std::vector<double> without_slips(std::vector<double> error_rad);
+
 /// Whether any of the rows is that of a lone point in focus. Phases alone can pile a cluster of reflectors into one
 /// peak, but they cannot make its amplitude steady.
 bool has_steady_point(const std::vector<std::vector<Complex>>& rows);

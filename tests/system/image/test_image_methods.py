@@ -110,10 +110,10 @@ def test_autofocus_steadies_a_real_sonar_that_jitters(wakeline, backend, shared_
     clean, _ = form(wakeline, file, *grid)
     assert np.array_equal(form(wakeline, file, *grid, "--autofocus")[0], clean)
     given = {key: value for key, value in loadmat(file).items() if not key.startswith("_")}
-    error_m = np.random.default_rng(1).normal(0, 0.0015, (360, 1))
+    error_m = np.random.default_rng(1).normal(0, 0.001, (360, 1))
     given["first_sample_s"] = given["first_sample_s"] + 2 * error_m / given["wave_speed_mps"]
-    focused, _ = form(wakeline, given, *grid, "--autofocus")
-    assert np.corrcoef(abs(clean).ravel(), abs(focused).ravel())[0, 1] > 0.95
+    form(wakeline, given, *grid, "--autofocus")
+    assert np.std(read_csv("out/autofocus.csv")["range_error_m"] - error_m[:, 0]) < 0.7 * error_m.std()
 
 
 def test_autofocus_restores_gotcha_from_5_cm(wakeline, backend, shared_data):

@@ -1,6 +1,7 @@
 #include "common/compute/threads.hpp"
 #include "kernels/geometry/constants.hpp"
 #include "services/formats/raster/mat_file.hpp"
+#include "services/image/analysis/occupied_band.hpp"
 #include "services/image/input/dechirped.hpp"
 #include "services/image/input/pulse_reader.hpp"
 
@@ -63,6 +64,7 @@ class MatPulses : public PulseReader {
       rows_.push_back(row);
     }
     has_unknown_sign = dechirped_ && samples_.is_complex();
+    if (signal.domain != Domain::frequency && signal.waveform.empty() && !pulses_.empty()) find_band();
   }
 
   std::int64_t size() const override { return std::ssize(pulses_); }
@@ -163,6 +165,22 @@ class MatPulses : public PulseReader {
     std::vector<imaging::Pulse> pulses = pulses_at_antennas(file);
     for (std::size_t i = 0; i < count; ++i) pulses[i] = dechirped.pulse(sweeps_[i], pulses[i].antennas);
     return pulses;
+  }
+
+  /// Compressed pulses are often oversampled, and a taper must span only what they fill.
+  void find_band() {
+    constexpr std::size_t max_rows = 64;
+    constexpr std::size_t max_bytes = 32 << 20;
+    const std::size_t count = std::min({pulses_.size(), max_rows, max_bytes / row_bytes(signal)});
+    std::vector<std::int64_t> indices(count);
+    for (std::size_t i = 0; i < count; ++i)
+      indices[i] = static_cast<std::int64_t>((2 * i + 1) * pulses_.size() / (2 * count));
+    std::vector<float> samples(count * row_bytes(signal) / sizeof(float));
+    read_rows(indices, signal.domain == Domain::real_time ? 1 : 2, samples.data());
+    signal.occupied_band = find_occupied_band(signal, samples);
+    if (const auto& band = signal.occupied_band)
+      notes.push_back(
+          fmt::format("its echoes fill a band of {:.3g} Hz", ((*band)[1] - (*band)[0]) * info.sample_rate_hz()));
   }
 
   /// Returns pulses that have only their antennas set.

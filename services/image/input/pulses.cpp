@@ -37,6 +37,12 @@ void read_signal(const Bunch& bunch, PulseBlock& block) {
                   info.wave_speed_mps()};
   block.samples = bunch.arrays[samples];
 
+  if (const ArrayView band(bunch, "band"); !band.empty()) {
+    const std::vector edges = band.values<double>(2);
+    if (!(-0.5 <= edges[0] && edges[0] < edges[1] && edges[1] <= 0.5))
+      throw BadMessage("its band must rise, within half a cycle a sample of 0");
+    block.signal.occupied_band = {edges[0], edges[1]};
+  }
   const int waveform = find_array(bunch, "waveform");
   if (waveform < 0) return;
   const std::span<const std::byte> bytes = bunch.arrays[waveform].bytes;
@@ -149,6 +155,8 @@ Bunch PulseBlock::bunch(FramePool& frames) const {
     const Frame waveform = frames.take(signal.waveform.size() * sizeof(Complex));
     std::ranges::copy(std::as_bytes(std::span(signal.waveform)), waveform.bytes.begin());
     bunch.add_array("waveform", complex_float, {signal.waveform.size()}, waveform);
+  } else if (signal.occupied_band) {
+    add_column<double>(bunch, "band", frames, std::vector(signal.occupied_band->begin(), signal.occupied_band->end()));
   }
   return bunch;
 }

@@ -35,8 +35,8 @@ struct PulseBlock {
   imaging::PulsesView view(Backend backend) const;
 
   void keep(Archive& archive) {
-    archive(info, signal.domain, signal.samples, signal.phase_sign, signal.wave_speed_mps, signal.waveform, pulses,
-            numbers, samples);
+    archive(info, signal.domain, signal.samples, signal.phase_sign, signal.wave_speed_mps, signal.waveform,
+            signal.occupied_band, pulses, numbers, samples);
   }
 };
 

@@ -92,6 +92,24 @@ def test_the_default_grid_of_a_short_rail_is_a_sector(wakeline):
     assert min(image[abs(y - north).argmin(), abs(x - east).argmin()] for east, north, _ in points) > 0.7 * 128
 
 
+@pytest.mark.parametrize("real", [False, True])
+def test_the_taper_spans_the_band_that_oversampled_pulses_fill(wakeline, real):
+    """The band is a quarter of the sample rate, and off centre."""
+    time = np.arange(1024) - 500
+    echo = np.sinc(time / 4) * np.exp(2j * np.pi * 0.2 * time)
+    given = {"samples": (echo.real if real else echo)[None], "tx_position_m": [0, 0, 0], "rx_position_m": [0, 0, 0]}
+    given |= {"first_sample_s": 0, "sample_rate_hz": 1, "carrier_hz": 0, "wave_speed_mps": 2}
+    (profile,), peak = form(wakeline, given, (440, 560, 0.25), (0, 0, 1), "--window=taylor")
+    assert peak == (500, 0) and abs(profile).max() == pytest.approx(1, abs=0.03)
+    assert abs(profile[abs(span(440, 560, 0.25) - 500) > 7]).max() < 10 ** (-33 / 20)
+
+
+def test_noise_alone_has_no_band(wakeline):
+    given = echoes([(0, 0, 0)], track((-8000, -150, 6000), (-8000, 150, 6000), 16))
+    given["samples"] = np.random.default_rng(1).normal(size=(16, 512)).view(complex)
+    assert "fill a band" not in wakeline("image", save(given), "--x=0:1:1", "--y=0:1:1").stdout
+
+
 def test_pulses_at_each_stop_of_a_rail_are_averaged(wakeline):
     tx = np.repeat(track((-8000, -150, 6000), (-8000, 150, 6000), 30), 40, axis=0)
     given = echoes([(1, 2, 0)], tx, count=64)

@@ -29,8 +29,8 @@ constexpr std::chrono::milliseconds backend_start_time{600};
 /// bunches of a large image if they fit in memory, and else spools them. For a video, it holds those of one aperture.
 class ImageDevice : public Device {
  public:
-  ImageDevice(const ImageSettings& settings, Context& context)
-      : settings_(settings), context_(context), backend_(context), spool_(context.scratch_file()) {
+  ImageDevice(ImageSettings settings, Context& context)
+      : settings_(std::move(settings)), context_(context), backend_(context), spool_(context.scratch_file()) {
     if (!is_batch()) take_backend();
   }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
 namespace wakeline::image {
 namespace {
@@ -77,7 +78,7 @@ std::optional<std::array<double, 2>> find_occupied_band(const imaging::Signal& s
   if (!(top > band_cuts.min_contrast * edge)) return std::nullopt;
   const auto is_filled = [&](double power) { return power > edge; };
   const auto first = std::ranges::find_if(powers, is_filled);
-  const auto end = std::find_if(powers.rbegin(), powers.rend(), is_filled).base();
+  const auto end = std::ranges::find_if(std::views::reverse(powers), is_filled).base();
   // A cell starts half a line below its first frequency.
   const double offset = signal.samples % 2 == 0 ? 0.5 / signal.samples : 0;
   const auto frequency = [&](auto cell) { return 0.5 - static_cast<double>(powers.end() - cell) / count - offset; };

@@ -28,6 +28,10 @@ constexpr double max_second_difference = 6;
 /// Noise hides a manoeuvre in dense reports, so they are also looked at so many times sparser, again and again.
 constexpr std::size_t thinning = 4;
 
+/// A craft that stood for even one report makes half of its speed or less from there to its next position. One whose
+/// report was stale makes all of it, but for the jitter of the times.
+constexpr double min_unstopped_fraction = 0.6;
+
 Vec3 acceleration(const Knot& before, const Knot& at, const Knot& after) {
   return (mean_velocity(at, after) - mean_velocity(before, at)) * (2 / (after.time_s - before.time_s));
 }
@@ -80,6 +84,31 @@ std::vector<bool> longest_chain(int count, const std::function<bool(int, int)>& 
   std::vector<bool> kept(count);
   for (int i = best; i >= 0 && count > 0; i = before[i]) kept[i] = true;
   return kept;
+}
+
+std::vector<bool> stale_reports(std::span<const Knot> knots, double noise_m, double max_stopping_mps) {
+  std::vector<std::size_t> fresh;
+  for (std::size_t i = 0; i < knots.size(); ++i) {
+    if (fresh.empty() || knots[i].position != knots[fresh.back()].position) fresh.push_back(i);
+  }
+  const auto speed_after = [&](std::ptrdiff_t run) {
+    if (run < 0 || run + 1 >= std::ssize(fresh)) return geometry::unlimited;
+    const Knot& from = knots[fresh[run]];
+    const Knot& to = knots[fresh[run + 1]];
+    return to.time_s > from.time_s ? length(mean_velocity(from, to)) : geometry::unlimited;
+  };
+  std::vector<bool> stale(knots.size());
+  for (std::ptrdiff_t run = 0; run < std::ssize(fresh); ++run) {
+    const Knot& first = knots[fresh[run]];
+    const bool is_last = run + 1 == std::ssize(fresh);
+    const std::size_t end = is_last ? knots.size() : fresh[run + 1];
+    const double beside_mps = std::min(speed_after(run - 1), speed_after(run + 1));
+    const bool moves_on = is_last ? beside_mps > max_stopping_mps && beside_mps < geometry::unlimited
+                                  : length(knots[end].position - first.position) > noise_m &&
+                                        speed_after(run) > min_unstopped_fraction * beside_mps;
+    for (std::size_t i = fresh[run]; i < end && moves_on; ++i) stale[i] = knots[i].time_s > first.time_s;
+  }
+  return stale;
 }
 
 /// Noise makes second differences that follow each other point opposite ways.

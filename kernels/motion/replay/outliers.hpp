@@ -15,6 +15,10 @@ inline geometry::Vec3 mean_velocity(const Knot& from, const Knot& to) {
 /// Marks the longest chain of reports in which each `follows(from, to)` from the one before.
 std::vector<bool> longest_chain(int count, const std::function<bool(int, int)>& follows);
 
+/// Marks the reports that only repeat the last known position of a craft that moves on, as in the snapshots of a
+/// receiver. A craft that is last seen faster than `max_stopping_mps` has not stopped there either. Times may be equal.
+std::vector<bool> stale_reports(std::span<const Knot> knots, double noise_m, double max_stopping_mps);
+
 /// The scatter of the positions about a smooth track. It is 0 for a track that is smooth, however it turns.
 double position_noise_m(std::span<const Knot> knots);
 

@@ -21,6 +21,9 @@ constexpr double jitter_s = 2;
 constexpr double noise_m = 20;
 constexpr double noise_s = 1;
 
+/// An airliner flies this far in the half second by which a snapshot's time may be off.
+constexpr double fast_noise_m = 125;
+
 /// A craft may always accelerate by `low`, and by up to `high` if its reports show that it keeps up half of that.
 /// A fast ferry turns at 1 m/s², a car at 3, and an airliner in a steep bank of 40° at 8.
 constexpr UniformRange ship_accel_mps2{1, 3};
@@ -64,6 +67,8 @@ class TrackCleaner {
   CleanTrack clean(const std::vector<Report>& reports) {
     for (const Report& report : reports) samples_.push_back(sample_of(report));
     has_heights_ = std::ranges::any_of(reports, [](const Report& report) { return std::abs(report.location.z) > 0; });
+    // A ship repeats a position only for seconds, and that counts as jitter.
+    if (craft_ != Craft::vessel) drop_stale();
     const double usual_mps = top_speed();
     const bool is_fast = usual_mps > 2 * ship_mps;
     drop_outliers(usual_mps);
@@ -104,13 +109,33 @@ class TrackCleaner {
     return std::clamp(max_over_median_speed * *middle, ship_mps, aircraft_mps);
   }
 
+  /// Jitter in the times scatters the positions in flight far more than those on the ground.
+  double scatter_in_flight_m() const {
+    std::vector<Knot> flying;
+    for (std::size_t i = 2; i < samples_.size(); ++i) {
+      if (length(mean_velocity(samples_[i - 2], samples_[i])) > ship_mps) flying.push_back(samples_[i - 1]);
+    }
+    return min_of(position_noise_m(flying), fast_noise_m);
+  }
+
   /// Rescue aircraft send AIS too, so what is fast or flies is an aircraft.
   double top_accel(bool is_fast) const {
     UniformRange range = craft_ == Craft::vessel ? ship_accel_mps2 : other_accel_mps2;
     if (is_fast || craft_ == Craft::airborne) range = aircraft_accel_mps2;
     if (craft_ == Craft::unknown) range.high = unlimited;
-    return std::clamp(max_over_sustained_accel * sustained_motion(knots_of(samples_), scatter_m_).accel_mps2, range.low,
+    const double scatter_m = is_fast ? max_of(scatter_m_, scatter_in_flight_m()) : scatter_m_;
+    return std::clamp(max_over_sustained_accel * sustained_motion(knots_of(samples_), scatter_m).accel_mps2, range.low,
                       range.high);
+  }
+
+  void drop_stale() {
+    const std::vector<bool> stale = stale_reports(knots_of(samples_), noise_m, ship_mps);
+    std::vector<Sample> fresh;
+    for (std::size_t i = 0; i < stale.size(); ++i) {
+      if (!stale[i]) fresh.push_back(samples_[i]);
+    }
+    repairs_.stale += std::ssize(samples_) - std::ssize(fresh);
+    samples_ = std::move(fresh);
   }
 
   void drop_outliers(double usual_mps) {

@@ -292,6 +292,7 @@ class TrafficReader {
     std::vector<std::string> left_out;
     if (outliers_ > 0) left_out.push_back(fmt::format("{} wild fix{}", outliers_, outliers_ == 1 ? "" : "es"));
     if (repairs_.repeats > 0) left_out.push_back(counted(repairs_.repeats, "repeat"));
+    if (repairs_.stale > 0) left_out.push_back(counted(repairs_.stale, "stale position"));
     if (repairs_.crowded > 0) left_out.push_back(fmt::format("{} too close in time", repairs_.crowded));
     if (repairs_.lone > 0) left_out.push_back(counted(repairs_.lone, "lone report"));
     if (unlocated_ > 0) left_out.push_back(fmt::format("{} with no position or id", unlocated_));

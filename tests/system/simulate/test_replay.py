@@ -88,6 +88,25 @@ def test_a_stale_position_does_not_swing_an_airliner(wakeline):
     assert "1 far off the track" in summary and rows["speed_mps"] == pytest.approx(240.4, abs=0.1)
 
 
+def test_snapshots_that_repeat_a_position_neither_stop_nor_race_an_airliner(wakeline):
+    """Each second has the last position that was received. Some fail, and so do 40 in a row and the last 5."""
+    times = np.arange(300)
+    is_heard = (np.random.default_rng(2).random(300) > 0.25) & (abs(times - 149.5) > 20) & (times < 295)
+    heard_s = np.maximum.accumulate(times * is_heard)
+    write("time,icao24,lat,lon,geoaltitude", times, "3c4591", 240 * heard_s / 110_574, 0, 10_000)
+    rows, summary = replay(wakeline)
+    assert f"left out {np.count_nonzero(heard_s != times)} stale positions\n" in summary
+    assert rows["speed_mps"] == pytest.approx(240.4, abs=0.1)
+
+
+@pytest.mark.parametrize("reports", [2, 6])
+def test_a_car_that_waits_is_not_taken_for_a_stale_position(wakeline, reports):
+    east = np.r_[0:500:100, [500] * reports, 600:1100:100, 1000]
+    write("t,x,y", 20 * np.arange(len(east)), east, 0)
+    rows, summary = replay(wakeline, "--step", 20)
+    assert "left out" not in summary and rows["x_m"] == pytest.approx(east, abs=0.1)
+
+
 @pytest.mark.parametrize("header", ["t,x,y", "time_s,x_m,y_m,z_m"])
 def test_a_single_track_in_x_and_y_needs_no_id(wakeline, backend, header):
     def helix(times):

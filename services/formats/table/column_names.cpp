@@ -38,7 +38,13 @@ std::optional<std::string> ColumnNames::match(std::string_view cell) const {
 }
 
 const std::string& ColumnNames::nearest(std::string_view cell) const {
-  return names_[columns_[nearest_word(normal_name(cell), spellings_)]];
+  const std::string letters = normal_name(cell);
+  // A name with a word in common, as ground_speed has with speed_mps, is nearer than one with letters in common.
+  for (const std::string& name : names_) {
+    const std::string stem = name.substr(0, name.find('_'));
+    if (stem.size() >= min_telling_letters && letters.find(stem) != std::string::npos) return name;
+  }
+  return names_[columns_[nearest_word(letters, spellings_)]];
 }
 
 std::optional<std::string> ColumnNames::likely(std::string_view cell, std::span<const std::string> header) const {

@@ -113,7 +113,7 @@ void CsvReader::log_unread_columns() {
     if (names_[i].empty())
       warn_once(fmt::format("{}: column {} is not used, because it has no name", origin_, i + 1));
     else if (known_.match(names_[i]))
-      unread.push_back(fmt::format("'{}' ({})", excerpt(header[i]), names_[i]));
+      unread.push_back(fmt::format("'{}'{}", excerpt(header[i]), header[i] == names_[i] ? "" : " (" + names_[i] + ")"));
   }
   if (!unread.empty())
     warn_once(fmt::format("{}: {} known, but not used beside the others: {}", origin_,

@@ -1,3 +1,4 @@
+#include "common/link/array_view.hpp"
 #include "services/payloads/outline.hpp"
 #include "services/payloads/truth.hpp"
 #include "services/pictures/panel.hpp"
@@ -7,9 +8,26 @@
 namespace wakeline {
 namespace {
 
+/// A sensor sends its sites with each bunch of truth, and names the device whose map they belong on.
+constexpr std::string_view truth_device_array = "truth_device";
+
+bool has_sites(const Bunch& bunch) {
+  return bunch.holds<v1::Scenery>() && !ArrayView(bunch, truth_device_array).empty();
+}
+
 /// Only a crowd's first report has the walls.
 bool has_backdrop(const Bunch& bunch) {
-  return bunch.holds<v1::Scenery>() || (bunch.holds<v1::CrowdReport>() && bunch.header.sequence() == 0);
+  return (bunch.holds<v1::Scenery>() && !has_sites(bunch)) ||
+         (bunch.holds<v1::CrowdReport>() && bunch.header.sequence() == 0);
+}
+
+std::string sender_of(const Bunch& bunch) { return bunch.topic.substr(0, bunch.topic.find('.')); }
+
+std::string truth_device_of(const Bunch& bunch) {
+  if (!has_sites(bunch)) return sender_of(bunch);
+  const ArrayView array(bunch, truth_device_array);
+  const std::vector letters = array.values<std::uint8_t>(array.size());
+  return {letters.begin(), letters.end()};
 }
 
 /// Positions are floats, counted from the first that was seen, so that map coordinates keep their centimetres.
@@ -19,8 +37,10 @@ class MapPanel : public Panel {
     if (bunch.holds<v1::Truth>()) add_truth(TruthView(bunch));
     if (bunch.holds<v1::CrowdReport>()) shown_["report"] = json_of(bunch.body<v1::CrowdReport>());
     if (has_backdrop(bunch)) backdrop_ = Bunch{bunch.topic, bunch.header, bunch.arrays};
+    if (has_sites(bunch)) sites_[sender_of(bunch)] = bunch.body<v1::Scenery>();
     if (!shown_.contains("targets")) return false;
-    // The backdrop waits for the targets, so that the origin is near them.
+    // The backdrop and the sensors wait for the targets, so that the origin is near them.
+    for (const auto& [name, scenery] : std::exchange(sites_, {})) add_sensor(name, scenery);
     if (const std::optional<Bunch> backdrop = std::exchange(backdrop_, std::nullopt)) add_backdrop(*backdrop);
     return true;
   }
@@ -46,12 +66,14 @@ class MapPanel : public Panel {
       // This segment leaves the map on one side, and comes back on the other.
       if (on_globe_ && std::abs(ends[ends.size() - 2] - ends[ends.size() - 4]) > 180) ends.resize(ends.size() - 4);
     }
-    const bool is_scenery = bunch.holds<v1::Scenery>();
-    nlohmann::json& backdrop = shown_["backdrop"] = {{is_scenery ? "roads" : "walls", base64(ends)}};
-    if (!is_scenery) return;
-    const auto scenery = bunch.body<v1::Scenery>();
+    shown_["backdrop"] = {{bunch.holds<v1::Scenery>() ? "roads" : "walls", base64(ends)}};
+  }
+
+  void add_sensor(const std::string& name, const v1::Scenery& scenery) {
+    nlohmann::json& sites = shown_["sensors"][name] = nlohmann::json::array();
     for (const v1::SensorSite& site : scenery.sensors()) {
-      nlohmann::json& sensor = backdrop["sensors"].emplace_back(json_of(site));
+      nlohmann::json& sensor = sites.emplace_back(json_of(site));
+      sensor["name"] = name;
       sensor.erase("point");
       if (site.point_size() != 2) continue;
       std::vector<float> point;
@@ -94,6 +116,7 @@ class MapPanel : public Panel {
   nlohmann::json shown_ = {{"origin", {0, 0}}};
   std::optional<std::array<double, 2>> origin_;
   std::optional<Bunch> backdrop_;
+  std::map<std::string, v1::Scenery> sites_;
   bool on_globe_ = false;
 };
 
@@ -104,7 +127,8 @@ PanelType map_panel() {
           .bodies = {"Truth", "CrowdReport", "Scenery"},
           .topics = {"truth", "report", "scenery"},
           .make = [](double) { return std::make_unique<MapPanel>(); },
-          .supersedes = [](const Bunch& bunch) { return bunch.holds<v1::Truth>(); },
+          .key = truth_device_of,
+          .supersedes = [](const Bunch& bunch) { return bunch.holds<v1::Truth>() || has_sites(bunch); },
           .persists = has_backdrop};
 }
 

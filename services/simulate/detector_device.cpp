@@ -4,13 +4,15 @@
 #include "kernels/motion/sensors/scan_report.hpp"
 #include "services/simulate/devices.hpp"
 #include "services/simulate/sensors/scan_history.hpp"
+#include "services/simulate/sensors/sensor_sites.hpp"
 
 namespace wakeline::simulate {
 namespace {
 
 class DetectorWorker : public Worker {
  public:
-  DetectorWorker(DetectorSettings settings, Context& context) : settings_(std::move(settings)), context_(context) {}
+  DetectorWorker(const Table& table, Context& context)
+      : settings_(read_settings<DetectorSettings>(table)), context_(context), sites_(table, context) {}
 
   void start(const Bunch& input, Slot& slot) override {
     const TruthView truth(input);
@@ -97,6 +99,7 @@ class DetectorWorker : public Worker {
     Bunch bunch = input.successor();
     bunch.set_body(message);
     context_.emit("scans", std::move(bunch));
+    sites_.emit(settings_, input);
   }
 
  private:
@@ -116,6 +119,7 @@ class DetectorWorker : public Worker {
 
   DetectorSettings settings_;
   Context& context_;
+  SensorSites sites_;
   motion::Detector detector_;
   motion::ScanReport report_;
   motion::Sensor sensor_;
@@ -128,12 +132,13 @@ class DetectorWorker : public Worker {
 }  // namespace
 
 DeviceType detector_type() {
-  return define<DetectorSettings, Workers<DetectorWorker>>(
+  return define_sensor<DetectorSettings, Workers<DetectorWorker>>(
       {.name = "detector",
        .help = "Scans the truth from a site or from a target, with noise, missed detections and false alarms.",
        .most_inputs = 1,
        .accepts = {"Truth"},
-       .topics = {{"scans", "Scans", "Each scan's detections, with their covariance and their true targets"}},
+       .topics = {{"scans", "Scans", "Each scan's detections, with their covariance and their true targets"},
+                  SensorSites::topic()},
        .computes = true,
        .recovery = always(Recovery::stateless),
        .front = {{"history", factory<DetectorSettings, ScanHistory>(), ScanHistory::is_needed}}});

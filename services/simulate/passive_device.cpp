@@ -6,7 +6,7 @@
 #include "common/device/slot.hpp"
 #include "services/formats/sigmf/recording.hpp"
 #include "services/simulate/devices.hpp"
-#include "services/simulate/sensors/passive_settings.hpp"
+#include "services/simulate/sensors/sensor_sites.hpp"
 #include "wakeline/v1/radar.pb.h"
 
 namespace wakeline::simulate {
@@ -52,8 +52,11 @@ struct TruthWindow {
 
 class PassiveIq : public Device {
  public:
-  PassiveIq(PassiveSettings settings, Context& context)
-      : settings_(std::move(settings)), context_(context), slot_(context.backend()) {}
+  PassiveIq(const Table& table, Context& context)
+      : settings_(read_settings<PassiveSettings>(table)),
+        context_(context),
+        sites_(table, context),
+        slot_(context.backend()) {}
 
   void process(const Bunch& input) override {
     input_gap_ = input_gap_ || input.header.gap();
@@ -77,6 +80,7 @@ class PassiveIq : public Device {
     }
     const int needed = std::min(step_at(position_), window_.end_step() - 1);
     window_.extend(truth, settings_.run, std::max(needed, window_.first_step));
+    sites_.emit(settings_, input);
   }
 
   /// A little truth makes a great deal of signal, so a request to drain ends it here, as it would at a source.
@@ -168,6 +172,7 @@ class PassiveIq : public Device {
 
   PassiveSettings settings_;
   Context& context_;
+  SensorSites sites_;
   Slot slot_;
   std::unique_ptr<radar::Scene> scene_;
   v1::Truth first_;
@@ -184,14 +189,15 @@ class PassiveIq : public Device {
 }  // namespace
 
 DeviceType passive_iq_type() {
-  return define<PassiveSettings, PassiveIq>(
+  return define_sensor<PassiveSettings, PassiveIq>(
       {.name = "passive-iq",
        .help =
            "Synthesises what a passive radar's antennas hear of a broadcast: the direct path, clutter, the targets' "
            "echoes and noise, with the faults of a cheap receiver.",
        .most_inputs = 1,
        .accepts = {"Truth"},
-       .topics = {{"samples", "Samples", "The reference and then each surveillance channel, as cf32"}},
+       .topics = {{"samples", "Samples", "The reference and then each surveillance channel, as cf32"},
+                  SensorSites::topic()},
        .computes = true,
        .recovery = always(Recovery::resumable)});
 }

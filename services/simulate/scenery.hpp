@@ -5,7 +5,7 @@
 
 namespace wakeline::simulate {
 
-/// A scenario's roads and sensors, for the viewer's map. They are gathered only if a device takes the topic `scenery`.
+/// A scenario's roads, for the viewer's map. They are gathered only if a device takes the topic `scenery`.
 class Scenery {
  public:
   /// Throws InputError.

@@ -157,7 +157,7 @@ DeviceType simulate_type() {
        .help = "Moves the targets of a scenario, or replays real traffic, and gives their states in time order.",
        .topics = {{"truth", "Truth", "Position, velocity and acceleration, as arrays"},
                   {"states", "TargetStates", "The same as plain messages, for small scenarios"},
-                  {"scenery", "Scenery", "The scenario's roads and sensors, once, for a map"}},
+                  {"scenery", "Scenery", "The scenario's roads, once, for a map"}},
        .computes = true,
        .recovery = always(Recovery::resumable)});
 }

@@ -127,7 +127,7 @@ DeviceType viewer_type(std::span<const PanelType> panels) {
   DeviceType type{
       .name = "viewer",
       .help = "Serves a live page of the topology and its results. With no `input` it takes all that it can show.",
-      .most_inputs = 64,
+      .most_inputs = 128,
       .recovery = always(Recovery::resumable),
       .declare = [](SettingList& list) { ViewerSettings().declare(list); },
       .check = [](const Table& table) { read_settings<ViewerSettings>(table); },

@@ -29,6 +29,11 @@ geometry::Vec3 Site::in(const TruthFrame& frame) const {
   return point;
 }
 
+geometry::Vec3 map_point(const geometry::Vec3& ecef) {
+  const geometry::Geodetic location = geometry::to_geodetic(geometry::n_vector_of(ecef));
+  return {location.longitude_deg, location.latitude_deg};
+}
+
 geometry::Axes local_axes(const TruthFrame& frame, const geometry::Vec3& point) {
   if (frame.space != motion::Space::globe) return {};
   return frame.coordinates.axes_of(to_geodetic(n_vector_of(frame.coordinates.ecef(point))));

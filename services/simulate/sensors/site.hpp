@@ -30,6 +30,9 @@ struct Site {
   geometry::Vec3 in(const TruthFrame& frame) const;
 };
 
+/// Returns the longitude and the latitude in degrees, as x and y.
+geometry::Vec3 map_point(const geometry::Vec3& ecef);
+
 /// Returns east, north and up at a point, in the truth's frame.
 geometry::Axes local_axes(const TruthFrame& frame, const geometry::Vec3& point);
 

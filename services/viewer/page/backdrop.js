@@ -50,18 +50,15 @@ export class Outline {
 }
 
 export class Sensor {
-  course = 0;
-
   constructor(site, { origin, on_globe }) {
     Object.assign(this, site, { origin, on_globe, rides: !site.point });
   }
 
-  /** A sensor on a target moves with that target's first run, and keeps its heading when it stops. */
+  /** A sensor on a target moves with that target's first run. */
   follow(targets) {
     if (!this.rides) return;
     const carrier = targets.find(({ id, run }) => id === this.carrier && run === 0);
     this.point = carrier && [carrier.x, carrier.y];
-    if (carrier?.speed > 0) this.course = Math.atan2(carrier.east, carrier.north) * RADIAN;
   }
 
   /** The point at a distance over the ground and a bearing from the sensor. On the globe it is on a sphere. */
@@ -79,7 +76,7 @@ export class Sensor {
     if (!this.point || this.kind !== "DETECTOR") return [];
     const { min_range_m: near, max_range_m: far, field_of_view_deg: width } = this;
     const steps = Array.from({ length: 91 }, (_, i) => i / 90);
-    const first = this.course + this.look_deg - width / 2;
+    const first = this.look_deg - width / 2;
     const arcs = [near, far].filter(Boolean).map((range) => steps.map((step) => this.toward(range, first + step * width)));
     const side = (bearing) => steps.map((step) => this.toward(near + step * ((far || near + reach) - near), bearing));
     return width < 360 ? [...arcs, side(first), side(first + width)] : arcs;

@@ -19,16 +19,15 @@ export class MapView {
   bounds = NO_BOX;
   view = NO_BOX;
   outline = new Outline();
-  sensors = [];
   topSpeed = 0;
 
   take(news) {
     this.news = news;
     if (news.backdrop) {
-      const { roads, walls, sensors = [] } = news.backdrop;
+      const { roads, walls } = news.backdrop;
       this.outline = new Outline(roads ?? walls, !!walls);
-      this.sensors = sensors.map((site) => new Sensor(site, news));
     }
+    this.sensors = Object.values(news.sensors ?? {}).flat().map((site) => new Sensor(site, news));
     const ids = rows(news.ids, 2, Uint32Array);
     this.targets = rows(news.targets, 4).map(([x, y, east, north], i) => {
       return { x, y, east, north, speed: Math.hypot(east, north), id: ids[i][0], run: ids[i][1] };

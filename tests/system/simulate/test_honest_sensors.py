@@ -144,7 +144,9 @@ def test_a_rotating_beam_sees_each_target_once_as_it_passes(wakeline, backend):
     targets = "".join(circling.format(np.radians(rate) * 100, -rate) for rate in (7, -7)) + standing((50, 0))
     sensor = f"[[sensors]]\n{RADAR}rotation_period_s = 4\nperiod_s = 0.5\nmax_range_m = 500\nfalse_alarms = 6\n"
     scenario = f"step_s = 0.25\nduration_s = 399\n{targets}{sensor}{sensor}look_deg = 100\nfield_of_view_deg = 50\n"
-    found = detect(wakeline, scenario, *backend)
+    # By default a GPU takes long bunches by a prefix scan, which rounds otherwise than short ones.
+    flags = [*backend, "--parallel", "targets"]
+    found = detect(wakeline, scenario, *flags)
     whole = found[(found["sensor"] == 0) & (found["time_s"] > 0)]
     for target, start_deg, rate in [(0, 360, 7), (1, 360, -7), (2, 90, 0)]:
         passes = np.arange(start_deg, (90 - rate) * 399 + 1, 360) / (90 - rate)
@@ -155,7 +157,7 @@ def test_a_rotating_beam_sees_each_target_once_as_it_passes(wakeline, backend):
     assert abs(false["bearing_deg"][false["sensor"] == 1] - 100).max() < 26.5
     scans = table("out/scans.csv")
     assert scans["beam_deg"] == pytest.approx(90 * scans["time_s"] % 360)
-    wakeline("simulate", "s.toml", *backend, "--workers", 2, "--bunch-steps", 3, "--out", "other")
+    wakeline("simulate", "s.toml", *flags, "--workers", 2, "--bunch-steps", 3, "--out", "other")
     assert Path("other/detections.csv").read_text() == Path("out/detections.csv").read_text()
 
 

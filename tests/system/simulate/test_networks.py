@@ -62,7 +62,10 @@ def test_ships_stay_in_the_lanes_of_the_world(wakeline, backend, shared_data):
 def test_cars_keep_to_the_streets_and_one_way_rules_of_monaco(wakeline, backend, shared_data):
     network = shared_data / "routes/monaco.osm.gz"
     rows = truth(wakeline, "city.toml", "--network", network, *backend)
-    cars = rows[(rows["target"] < 100) & (rows["speed_mps"] > 1)][::5]
+    moving = rows[(rows["target"] < 100) & (rows["speed_mps"] > 1)]
+    # Cars creep only round the tightest turns and in queues, which is a sixth of the time.
+    assert len(moving) > 0.8 * np.count_nonzero(rows["target"] < 100) and len(set(moving["target"])) == 100
+    cars = moving[::4]
     osm = ElementTree.fromstring(gzip.decompress(network.read_bytes()))
     nodes = {node.get("id"): ecef(float(node.get("lat")), float(node.get("lon"))) for node in osm.iter("node")}
     streets = []

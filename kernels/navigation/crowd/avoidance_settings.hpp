@@ -67,7 +67,7 @@ struct AvoidanceSettings {
 
   /// A neighbour counts where it will be after this time. That changes nothing in a steady stream, and is fitted to the
   /// measured flow through doors, beyond which a crowd opens up.
-  static constexpr float anticipation_s = 2;
+  static constexpr float anticipation_s = 2.25F;
 
   /// The density misses those who are about to come into range, and this factor makes up for them in a corridor.
   static constexpr float density_scale = 1.04F;
@@ -80,8 +80,28 @@ struct AvoidanceSettings {
   /// An agent that has come to a stop aims wide of the next corner by this tangent, and one that is slowed by a part.
   static constexpr float swing_tangent = 0.5F;
 
-  /// Walls hide no more than this of the density's kernel. In a narrower passage the time gap sets the speed.
-  static constexpr float max_hidden_fraction = 0.5F;
+  /// Walls hide no more than this of the density's kernel, so that a lone walker in a narrow passage keeps its speed.
+  static constexpr float max_hidden_fraction = 0.8F;
+
+  /// No follower comes nearer to a leader than this, which is the spacing of a hexagonal lattice at the jam density.
+  static constexpr float jam_spacing_m = 0.462F;
+
+  /// One who starts nearer than that may close up by this much. That is two steps of a shuffle, so that a packed column
+  /// can move off as a whole.
+  static constexpr float shuffle_gap_m = 0.015F;
+
+  // Single file.
+
+  /// People walk in single file between long walls that are less than this far apart, where two do not fit abreast
+  /// with room to sway.
+  static constexpr float single_file_radii = 5;
+
+  /// A wall is long if it spans at least this fraction of the density's kernel, along the agent's way.
+  static constexpr float min_long_wall_fraction = 0.5F;
+
+  /// People in single file keep 0.36 m and 1.06 s between their centres (Seyfried, Steffen, Klingsch and Boltes, 2005).
+  /// That is the default contact distance, and this many default time gaps.
+  static constexpr float single_file_time_gaps = 1.06F / 0.7F;
 
   // Stairs.
 

@@ -28,6 +28,7 @@ struct Agent {
   float waited_s = 0;           ///< The time since it last gained ground.
   float detour_s = 0;           ///< The time for which its detour still lasts.
   Vec2 detour{};                ///< The detour's direction, as a unit vector relative to the route's.
+  float kept_gap_m = 0;  ///< The most room that it has had behind its leaders. It keeps that, up to a jam's spacing.
 
   WAKELINE_HOST_DEVICE static bool is_standing(State state) { return state == stranded || state == waiting; }
   WAKELINE_HOST_DEVICE bool has_arrived() const { return state >= leaving; }

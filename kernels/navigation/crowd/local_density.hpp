@@ -48,22 +48,40 @@ class LocalDensity {
     const float part = mass_up_to(from.x + length(wall.to - wall.from) * per_radius) - mass_up_to(from.x);
     // Only long walls beside the way count. The short jambs of a door do not slow people as a corridor does.
     const float square_part = part * part;
-    hidden_ += square_part * square_part * alignment * alignment * depth * depth * (2 + square_half_chord) / 6;
+    const float length_fraction = square_part * square_part * alignment * alignment;
+    // On each side only the wall that hides most counts, as the others stand behind it.
+    const auto take = [&](Side& side) WAKELINE_INLINED {
+      side.hidden = std::max(side.hidden, length_fraction * depth * depth * (2 + square_half_chord) / 6);
+      if (length_fraction > AvoidanceSettings::min_long_wall_fraction)
+        side.wall_m = std::min(side.wall_m, std::abs(from.y) / per_radius);
+    };
+    const bool is_left = from.y * alignment > 0;
+    is_left ? take(left_) : take(right_);
   }
+
+  /// The distance between the long walls to either side. It is infinite if a side has none.
+  WAKELINE_HOST_DEVICE float passage_width_m() const { return left_.wall_m + right_.wall_m; }
 
   /// The area that each person has, as seen in a direction: those straight ahead count twice, and those behind not at
   /// all.
   WAKELINE_HOST_DEVICE float area_m2(Vec2 direction) const {
     constexpr float kernel_area = static_cast<float>(geometry::pi / 2) / AvoidanceSettings::density_scale;
-    return kernel_area / per_square_radius_ * (1 - std::min(hidden_, float{AvoidanceSettings::max_hidden_fraction})) /
+    return kernel_area / per_square_radius_ *
+           (1 - std::min(left_.hidden + right_.hidden, float{AvoidanceSettings::max_hidden_fraction})) /
            (people_ + dot(moment_, direction));
   }
 
  private:
+  struct Side {
+    float hidden = 0;
+    float wall_m = INFINITY;
+  };
+
   float per_square_radius_;
   float people_ = 1;  ///< The agent counts itself.
   Vec2 moment_{};
-  float hidden_ = 0;
+  Side left_;
+  Side right_;
 };
 
 }  // namespace wakeline::navigation

@@ -14,6 +14,7 @@ class Steering : Neighbours {
       : Neighbours(crowd, index), speed_mps_(level_speed_mps * stair_fraction), stair_fraction_(stair_fraction) {}
 
   /// Chooses a velocity by the velocity obstacles, and then limits it so that no step closes more than half of a gap.
+  /// The gap to a leader counts from the spacing of a jam.
   WAKELINE_HOST_DEVICE Vec2 choose(Agent& agent) {
     const AvoidanceSettings& avoidance = crowd_.avoidance;
     is_stalled_ = is_stalled(agent);
@@ -34,9 +35,12 @@ class Steering : Neighbours {
       const float apart_m = length(other.position - own_.position);
       const Vec2 away = apart_m > 0 ? (own_.position - other.position) * (1 / apart_m)
                                     : Vec2{0.6F, 0.8F} * (index_ < near[i] ? -1.F : 1.F);
-      const float max_closing_mps = std::max(0.F, apart_m - own_.radius_m - other.radius_m) / (2 * avoidance.step_s);
-      if (max_closing_mps < speed_mps_) touching[touches++] = {away, -max_closing_mps};
       const float lead = lead_of(other);
+      const float contact_m = own_.radius_m + other.radius_m;
+      const float kept_gap_m =
+          lead > 0 ? std::min(agent.kept_gap_m, std::max(0.F, Settings::jam_spacing_m - contact_m)) : 0;
+      const float max_closing_mps = std::max(0.F, apart_m - contact_m - kept_gap_m) / (2 * avoidance.step_s);
+      if (max_closing_mps < speed_mps_) touching[touches++] = {away, -max_closing_mps};
       const bool is_crossing = crosses(other);
       agent.is_crossed = agent.is_crossed || is_crossing;
       density.add(away, apart_m, lead == 0 ? Vec2{} : other.velocity - steady_velocity,
@@ -46,14 +50,10 @@ class Steering : Neighbours {
       if (lead == 0) meet(other, away, apart_m);
       is_following = is_following || lead > 0;
     }
+    agent.kept_gap_m = std::max(agent.kept_gap_m, leader_gap_m_ - Settings::shuffle_gap_m);
     add_obstacles();
     // A stalled agent takes any gap that opens, or streams that cross would lock each other at the density of a jam.
-    if (avoidance.time_gap_s > 0 && !is_stalled_) {
-      exclude_walls(density);
-      fan.limit([&](Vec2 direction) WAKELINE_INLINED {
-        return agent.speed_mps * weidmann_fraction(density.area_m2(direction), stair_fraction_);
-      });
-    }
+    if (avoidance.time_gap_s > 0 && !is_stalled_) limit_speed(agent, density, fan);
     const Vec2 best = fan.best();
     const float reaction = is_following && dot(best + back_off_, own_.velocity) < 0
                                ? std::min(1.F, avoidance.step_s / Settings::reaction_s)
@@ -84,10 +84,20 @@ class Steering : Neighbours {
     return !Agent::is_standing(other.state) && dot(other.heading, own_.heading) < Settings::crossing_cosine;
   }
 
-  WAKELINE_HOST_DEVICE void exclude_walls(LocalDensity& density) const {
+  /// The gap to the leader sets the speed in single file, and the density sets it elsewhere.
+  WAKELINE_HOST_DEVICE void limit_speed(const Agent& agent, LocalDensity& density, HeadingFan& fan) const {
     for (const int index : walls_) {
       const Wall& wall = crowd_.walls.walls[index];
       if (crowd_.is_level(wall.height, own_.height_m)) density.exclude(wall, own_.position, own_.heading);
+    }
+    if (density.passage_width_m() < Settings::single_file_radii * own_.radius_m) {
+      const float pace_mps = std::max(Settings::shuffle_fraction * agent.speed_mps,
+                                      leader_gap_m_ / (Settings::single_file_time_gaps * crowd_.avoidance.time_gap_s));
+      fan.limit([&](Vec2) WAKELINE_INLINED { return pace_mps; });
+    } else {
+      fan.limit([&](Vec2 direction) WAKELINE_INLINED {
+        return agent.speed_mps * weidmann_fraction(density.area_m2(direction), stair_fraction_);
+      });
     }
   }
 
@@ -138,8 +148,10 @@ class Steering : Neighbours {
   WAKELINE_HOST_DEVICE void follow(const Body& other, Vec2 away, float apart_m, HeadingFan& fan) {
     const float contact_m = own_.radius_m + other.radius_m;
     avoid(other, away, apart_m, 1, std::max(float{Settings::follow_horizon_s}, crowd_.avoidance.step_s));
+    if (dot(away, own_.heading) < 0) leader_gap_m_ = std::min(leader_gap_m_, apart_m - contact_m);
     const float back_off_mps =
-        std::max(0.F, Settings::back_off_contacts * contact_m - apart_m) * Settings::back_off_per_s;
+        std::max(0.F, std::max(Settings::back_off_contacts * contact_m, float{Settings::jam_spacing_m}) - apart_m) *
+        Settings::back_off_per_s;
     // It steps back only if it is stalled or in the leader's way, and else no faster than the leader does, so that a
     // dense column does not drift backwards.
     const float retreat_mps = std::max(0.F, -dot(other.velocity, own_.heading));
@@ -222,6 +234,7 @@ class Steering : Neighbours {
   float speed_mps_;
   float stair_fraction_;
   Vec2 back_off_{};
+  float leader_gap_m_ = INFINITY;  ///< The gap to the body of the nearest leader ahead.
   bool is_stalled_ = false;
   bool is_opposed_ = false;
   bool is_blocked_ = false;

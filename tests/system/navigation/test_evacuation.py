@@ -195,3 +195,18 @@ def test_half_the_doors_take_twice_the_time(run):
 def test_a_queue_forms_before_stairs(run):
     (density, time_s), (level_density, level_s) = (rimea.before_stairs(run, stairs) for stairs in (True, False))
     assert density > level_density + 0.5 and time_s > level_s + 5
+
+
+def test_single_file_keeps_the_measured_headway(run):
+    """Seyfried and others measured 0.36 m + 1.06 s times the speed. Here people are 1 m apart."""
+    assert rimea.speed_mps(run, 1 / 0.8, 0.8) == pytest.approx((1 - 0.36) / 1.06, abs=0.05)
+
+
+def test_a_jam_is_no_denser_than_people_stand_however_slim_they_are(wakeline, backend):
+    agents = [(*start, 0.13 + i % 2 * 0.05) for i, start in enumerate(rimea.scatter(150, 2, 0, 10, 10))]
+    exits = "LINESTRING (10 4.5, 10 5.5)"
+    said, _ = evacuate(wakeline, polygon(two_rooms(1)), exits, agents, "--every=10", *backend, more=",radius_m")
+    rows = np.load("out/trajectories.npy")
+    before_the_door = rows[np.hypot(rows["x_m"] - 8.4, rows["y_m"] - 5) < 1.5]
+    densities = np.bincount(np.rint(before_the_door["time_s"]).astype(int)) / (np.pi * 1.5**2)
+    assert "150 of 150" in said and 4 < densities[10:30].mean() < 5.4

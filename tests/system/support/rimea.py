@@ -1,4 +1,4 @@
-"""The test cases of the RiMEA guideline that need no particular building. Run it to print Wakeline's figures.
+"""The test cases of the RiMEA guideline, on one level. Run it to print Wakeline's figures.
 
 Each case takes a function that turns a Scene into rows of time_s, id, x_m and y_m, so any simulator can be given.
 """
@@ -7,7 +7,7 @@ import subprocess
 import sys
 import tempfile
 from contextlib import chdir
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -23,18 +23,20 @@ class Scene:
     speed_mps: float | np.ndarray = 1.34
     start_s: float | np.ndarray = 0
     assigned: list | None = None
-    stairs: tuple | None = None
+    stairs: list | None = None
     stairs_rise: int = 1
     weighs_queues: bool = False
     duration_s: float = 600
+    holes: list = field(default_factory=list)
 
 
 def corners(west, south, east, north):
     return [(west, south), (east, south), (east, north), (west, north)]
 
 
-def wkt(ring):
-    return "POLYGON (({}))".format(", ".join(" ".join(map(str, corner)) for corner in [*ring, ring[0]]))
+def wkt(*rings):
+    texts = (", ".join(" ".join(map(str, corner)) for corner in [*ring, ring[0]]) for ring in rings)
+    return "POLYGON (({}))".format("), (".join(texts))
 
 
 def scatter(count, west, south, east, north):
@@ -52,14 +54,15 @@ def with_wakeline(command):
     """Returns the function that runs a scene in the present folder. `command` takes Wakeline's arguments."""
 
     def run(scene):
-        Path("area.wkt").write_text(wkt(scene.area))
+        Path("area.wkt").write_text(wkt(scene.area, *scene.holes))
         Path("exits.wkt").write_text("\n".join(wkt(corners(*sides)) for sides in scene.exits))
         columns = np.broadcast_arrays(*scene.starts.T, scene.speed_mps, scene.start_s, scene.assigned or "")
         rows = "".join(f"{i},{','.join(map(str, row))}\n" for i, row in enumerate(zip(*columns, strict=True)))
         Path("agents.csv").write_text("id,x_m,y_m,speed_mps,start_s,exit\n" + rows)
         flags = ["--exits=exits.wkt", "--format=npy", f"--duration={scene.duration_s}", "--out=out"]
         if scene.stairs:
-            Path("stairs.wkt").write_text(wkt([(x, y, x * scene.stairs_rise / 2) for x, y in corners(*scene.stairs)]))
+            flights = ([(x, y, x * scene.stairs_rise / 2) for x, y in corners(*sides)] for sides in scene.stairs)
+            Path("stairs.wkt").write_text("\n".join(map(wkt, flights)))
             flags.append("--stairs=stairs.wkt")
         command("crowd", "area.wkt", "agents.csv", *flags, *["--exit-choice=quickest"] * scene.weighs_queues)
         return np.load("out/trajectories.npy")
@@ -87,7 +90,7 @@ def corridor_s(run):
 
 def stairs_mps(run, rise):
     """Tests 2 and 3: the horizontal speed on 10 m of stairs."""
-    scene = Scene(corners(-2, 0, 13, 2), np.array([[-1.0, 1]]), [(12, 0, 13, 2)], stairs=(0, 0, 10, 2))
+    scene = Scene(corners(-2, 0, 13, 2), np.array([[-1.0, 1]]), [(12, 0, 13, 2)], stairs=[(0, 0, 10, 2)])
     scene.stairs_rise = rise
     rows = run(scene)
     return 10 / (passing_s(rows, 10) - passing_s(rows, 0))[0]
@@ -129,6 +132,16 @@ def speed_error_mps(run):
     rows = run(Scene(corners(0, 0, 400, 200), starts, [(399, 0, 400, 200)], speeds, duration_s=5))
     x, y = (rows[column].reshape(51, -1) for column in ("x_m", "y_m"))
     return abs(np.hypot(x[50] - x[10], y[50] - y[10]) / 4 - speeds).max()
+
+
+def down_three_storeys_s(run, speed_mps, spread_mps=0):
+    """Test 8: the time for 60 people on each of three storeys, which lie side by side with 6 m of stairs between."""
+    south = [(16 * storey + x, y) for storey in range(3) for x, y in [(0, 3), (0, 0), (10, 0), (10, 3)]][1:] + [(43, 3)]
+    starts = np.concatenate([scatter(60, 16 * storey, 0, 16 * storey + 10, 7.5) for storey in range(3)])
+    speeds = speed_mps + spread_mps * np.random.default_rng(8).uniform(-1, 1, 180)
+    area = south + [(x, 7.5 - y) for x, y in south[::-1]]
+    flights = [(10, 3, 16, 4.5), (26, 3, 32, 4.5)]
+    return run(Scene(area, starts, [(42.4, 3, 43, 4.5)], speeds, stairs=flights, stairs_rise=-1))["time_s"].max()
 
 
 def hall(south, north):
@@ -179,9 +192,19 @@ def before_stairs(run, has_stairs=True):
     """Test 13: the highest density in the last 2 m of a corridor before stairs, and the time."""
     south = [(0, 0), (8, 0), (8, 3), (26, 3)]
     area = south + [(x, 8 - y) for x, y in south[::-1]]
-    rows = run(Scene(area, scatter(150, 0, 0, 8, 8), [(25, 3, 26, 5)], stairs=(20, 3, 23, 5) if has_stairs else None))
+    rows = run(Scene(area, scatter(150, 0, 0, 8, 8), [(25, 3, 26, 5)], stairs=[(20, 3, 23, 5)] * has_stairs))
     foot = rows[(rows["x_m"] > 18) & (rows["x_m"] < 20)]
     return np.unique(foot["time_s"], return_counts=True)[1].max() / 4, rows["time_s"].max()
+
+
+def by_the_stairs(run):
+    """Test 14: how many of 40 people take a short way with stairs, and not a long level one, and the time."""
+    inner = corners(5, 2, 25, 13)
+    scene = Scene(
+        corners(0, 0, 30, 15), scatter(40, 0, 0, 5, 4), [(28, 0, 30, 2)], stairs=[(8, 0, 22, 2)], holes=[inner]
+    )
+    rows = run(scene)
+    return len(set(rows["id"][(abs(rows["x_m"] - 15) < 1) & (rows["y_m"] < 2)])), rows["time_s"].max()
 
 
 def round_a_corner_s(run, people=500):
@@ -199,11 +222,13 @@ CASES = {
     "5": start_error_s,
     "6": corner,
     "7": speed_error_mps,
+    "8": lambda run: [down_three_storeys_s(run, *speeds) for speeds in [(0.75,), (1,), (1.25,), (1, 0.5)]],
     "9": lambda run: [hall_s(run, doors) for doors in (4, 2)],
     "10": by_their_exit,
     "11": lambda run: [by_the_far_exit(run, weighs_queues) for weighs_queues in (False, True)],
     "12": two_rooms,
     "13": lambda run: [before_stairs(run, has_stairs) for has_stairs in (True, False)],
+    "14": by_the_stairs,
     "15": round_a_corner_s,
     "16": lambda run: [speed_mps(run, per_m / 0.6, 0.6) for per_m in (0.5, 1, 1.5, 2)],
 }

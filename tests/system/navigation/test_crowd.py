@@ -233,5 +233,6 @@ def test_the_demo_has_twenty_thousand(wakeline):
 def test_a_speed_in_words_is_read_and_one_in_another_unit_is_named(wakeline):
     area, agent = polygon(OPEN), [(0, 0, 3, 0, 0.5)]
     assert walk(wakeline, area, agent, more=",Speed (m/s)")[1]["time_s"].max() == pytest.approx(6, abs=0.7)
-    agents = table("agents.csv", "id,x_m,y_m,goal_x_m,goal_y_m,Speed (km/h)", [(1, *agent[0])])
-    assert "'Speed (km/h)' is not used; if it is speed_mps" in wakeline("crowd", area, agents).stderr
+    agents = table("agents.csv", "id,x_m,y_m,goal_x_m,goal_y_m,Speed (km/h),mean body radius", [(1, *agent[0], 0.2)])
+    log = wakeline("crowd", area, agents).stderr
+    assert "'Speed (km/h)' is not used; if it is speed_mps" in log and "'mean body radius' (radius_m)" in log

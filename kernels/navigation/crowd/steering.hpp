@@ -14,7 +14,6 @@ class Steering : Neighbours {
       : Neighbours(crowd, index), speed_mps_(level_speed_mps * stair_fraction), stair_fraction_(stair_fraction) {}
 
   /// Chooses a velocity by the velocity obstacles, and then limits it so that no step closes more than half of a gap.
-  /// The gap to a leader counts from the spacing of a jam.
   WAKELINE_HOST_DEVICE Vec2 choose(Agent& agent) {
     const AvoidanceSettings& avoidance = crowd_.avoidance;
     is_stalled_ = is_stalled(agent);
@@ -36,10 +35,7 @@ class Steering : Neighbours {
       const Vec2 away = apart_m > 0 ? (own_.position - other.position) * (1 / apart_m)
                                     : Vec2{0.6F, 0.8F} * (index_ < near[i] ? -1.F : 1.F);
       const float lead = lead_of(other);
-      const float contact_m = own_.radius_m + other.radius_m;
-      const float kept_gap_m =
-          lead > 0 ? std::min(agent.kept_gap_m, std::max(0.F, Settings::jam_spacing_m - contact_m)) : 0;
-      const float max_closing_mps = std::max(0.F, apart_m - contact_m - kept_gap_m) / (2 * avoidance.step_s);
+      const float max_closing_mps = free_gap_m(agent, other, apart_m, lead > 0) / (2 * avoidance.step_s);
       if (max_closing_mps < speed_mps_) touching[touches++] = {away, -max_closing_mps};
       const bool is_crossing = crosses(other);
       agent.is_crossed = agent.is_crossed || is_crossing;
@@ -82,6 +78,13 @@ class Steering : Neighbours {
 
   WAKELINE_HOST_DEVICE bool crosses(const Body& other) const {
     return !Agent::is_standing(other.state) && dot(other.heading, own_.heading) < Settings::crossing_cosine;
+  }
+
+  /// How much nearer an agent may come to another: up to contact or, behind a leader, up to the spacing of a jam.
+  WAKELINE_HOST_DEVICE float free_gap_m(const Agent& agent, const Body& other, float apart_m, bool is_leader) const {
+    const float contact_m = own_.radius_m + other.radius_m;
+    const float kept_m = is_leader ? std::min(agent.kept_gap_m, std::max(0.F, Settings::jam_spacing_m - contact_m)) : 0;
+    return std::max(0.F, apart_m - contact_m - kept_m);
   }
 
   /// The gap to the leader sets the speed in single file, and the density sets it elsewhere.

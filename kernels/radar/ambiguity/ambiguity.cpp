@@ -72,15 +72,17 @@ Ambiguity::Ambiguity(Backend backend, const AmbiguitySettings& settings, WindowT
 
 void Ambiguity::compute(std::span<const Complex> reference, std::span<const Complex> surveillance,
                         std::span<Complex> map, Stream& stream) {
-  if (std::ssize(surveillance) != step_.batches.samples ||
-      reference.size() != surveillance.size() + shape_.delays - 1 || std::ssize(map) != shape_.cells()) {
+  const std::ptrdiff_t history = std::ssize(reference) - std::ssize(surveillance);
+  if (std::ssize(surveillance) != step_.batches.samples || (history != 0 && history != shape_.delays - 1) ||
+      std::ssize(map) != shape_.cells()) {
     throw std::invalid_argument("the signals or the map differ in size from the ambiguity's settings");
   }
   const int width = plan_.delays_per_pass;
   for (int done = 0; done < shape_.delays; done += width) {
     // The last pass steps back to be as wide as the others.
     const int first = std::min(done, shape_.delays - width);
-    step_.reference = reference.data() + (shape_.delays - 1 - first);
+    step_.reference = reference.data() + (history - first);
+    step_.first_reference = static_cast<int>(first - history);
     step_.signal = surveillance.data();
     stream.run(step_);
     doppler_fft_(lags_.data(), stream);

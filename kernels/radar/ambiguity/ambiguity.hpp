@@ -41,7 +41,7 @@ class Ambiguity {
   /// Shares a table that was made for the same window and number of samples.
   Ambiguity(Backend backend, const AmbiguitySettings& settings, WindowTable window);
 
-  /// `reference` has `delays − 1` earlier samples before those of the interval.
+  /// `reference` has `delays − 1` earlier samples before those of the interval. With none, those are zero.
   void compute(std::span<const Complex> reference, std::span<const Complex> surveillance, std::span<Complex> map,
                Stream& stream);
 

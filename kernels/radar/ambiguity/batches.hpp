@@ -33,19 +33,19 @@ struct Batches {
 struct Batch {
   int start;
   int length;
-  int delays;
+  int earliest;  ///< The reference is read from this offset from `start` on, and is zero before it.
   int fft_size;
 
   WAKELINE_HOST_DEVICE Batch(const Batches& batches, int batch, int lags)
       : start(batches.start(batch)),
         length(batches.start(batch + 1) - start),
-        delays(lags),
+        earliest(1 - lags),
         fft_size(batches.fft_size) {}
 
   /// The batch's samples come first, and the earlier ones that the delays reach wrap round to the end.
   WAKELINE_HOST_DEVICE Complex with_history(const Complex* signal, int i) const {
     const int offset = i < length ? i : i - fft_size;
-    return offset > -delays ? signal[start + offset] : Complex{};
+    return offset >= earliest ? signal[start + offset] : Complex{};
   }
 };
 

@@ -8,9 +8,11 @@ namespace {
 
 void transform_with_history(const Batch& batch, const Complex* signal, const HostFft& fft, Complex* scratch,
                             Complex* spectrum) {
-  const int history = batch.delays - 1;
+  const int silent = std::clamp(batch.earliest, 0, batch.length);
+  const int history = std::max(0, -batch.earliest);
   Complex* const end = scratch + batch.fft_size;
-  std::fill(std::copy_n(signal + batch.start, batch.length, scratch), end - history, Complex{});
+  Complex* const own = std::fill_n(scratch, silent, Complex{});
+  std::fill(std::copy_n(signal + batch.start + silent, batch.length - silent, own), end - history, Complex{});
   std::copy_n(signal + batch.start - history, history, end - history);
   fft(scratch, spectrum);
 }

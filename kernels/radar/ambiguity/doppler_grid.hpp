@@ -42,8 +42,9 @@ struct GridStep {
   float abscissa_step;
   std::array<float, DopplerGrid::window_terms> coefficients;
   int delays;
-  /// This points to the interval's first sample, which has `delays − 1` samples before it.
+  /// This points to the interval's first sample. It is read from the index `first_reference` on, and is zero before.
   const Complex* reference;
+  int first_reference;
   const Complex* signal;
   const float* taper;  ///< The weights of a WindowTable, which may be null.
   Complex* lags;
@@ -56,19 +57,24 @@ struct GridStep {
     float abscissa;
   };
 
+  WAKELINE_HOST_DEVICE Batch after_silence(Batch batch) const {
+    if (batch.earliest < first_reference - batch.start) batch.earliest = first_reference - batch.start;
+    return batch;
+  }
+
   WAKELINE_HOST_DEVICE int laps(int index) const {
     return length == 0 ? 1 : (batches.start(index) + length - 1) / batches.samples + 1;
   }
 
   WAKELINE_HOST_DEVICE Lap lap(int index, int number) const {
     Batch batch(batches, index, delays);
-    if (length == 0) return {batch, 0};
+    if (length == 0) return {after_silence(batch), 0};
     const auto late =
         static_cast<float>(std::int64_t{batch.start} * batches.count - std::int64_t{index} * batches.samples);
     const int first = batch.start - number * batches.samples;
     batch.start = first < 0 ? 0 : first;
     batch.length = (first + length < batches.samples ? first + length : batches.samples) - batch.start;
-    return {batch,
+    return {after_silence(batch),
             (late / static_cast<float>(batches.count) + static_cast<float>(batch.start - first)) * abscissa_step - 1};
   }
 

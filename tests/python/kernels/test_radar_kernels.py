@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 import wakeline_kernels as wk
-from scipy.signal import resample
+from scipy.signal import correlate, resample
 from signals import ECHOES, FREQUENCY, INTERVAL, RADAR, RATE, late, noise, scene, write_sigmf
 
 OPTIONS = {"cpi_samples": INTERVAL, "delays": 100, "max_doppler": 150, "pfa": 1e-9}
@@ -23,6 +23,13 @@ def test_the_map_is_the_sum_of_its_definition(arrays, window, history):
     products = [taper * surveillance * late(reference, delay)[history:].conj() for delay in range(50)]
     wanted = np.fft.fft(products)[:, np.arange(-20, 21)].T
     assert np.linalg.norm(cells - wanted) < 2e-4 * np.linalg.norm(wanted)
+
+
+def test_a_map_of_several_passes_has_silence_before_its_reference(arrays):
+    reference, surveillance = singles([noise(12_000, 1), noise(12_000, 2)])
+    cells = arrays.get(wk.ambiguity(arrays.put(reference), arrays.put(surveillance), 12_000, 11_000, 0)[0])
+    wanted = correlate(surveillance.astype(complex), reference)[11_999:][:11_000]
+    assert np.linalg.norm(cells[0] - wanted) < 1e-5 * np.linalg.norm(wanted)
 
 
 def test_the_map_is_the_commands(program, arrays):

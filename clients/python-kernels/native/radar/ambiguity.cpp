@@ -25,34 +25,8 @@ struct MapSettings {
   radar::AmbiguitySettings map{};
 };
 
-class MapPlan {
- public:
-  MapPlan(Backend backend, const MapSettings& settings)
-      : kernel_(backend, settings.map), history_(settings.map.shape.delays - 1) {}
-
-  void compute(std::span<const Complex> reference, std::span<const Complex> surveillance, std::span<Complex> map,
-               Stream& stream) {
-    if (reference.size() < history_ + surveillance.size()) reference = after_silence(reference, stream);
-    kernel_.compute(reference, surveillance, map, stream);
-  }
-
- private:
-  /// The kernel reads the reference's history just before its first sample, where the caller's array has none.
-  std::span<const Complex> after_silence(std::span<const Complex> reference, Stream& stream) {
-    // A copy is fastest to whole cache lines.
-    constexpr std::size_t line_samples = 32;
-    const std::size_t silence = (history_ + line_samples - 1) / line_samples * line_samples;
-    if (padded_.size() == 0) {
-      padded_ = {stream.backend(), silence + reference.size()};
-      stream.zero(padded_.data(), silence * sizeof(Complex));
-    }
-    stream.copy(padded_.data() + silence, reference.data(), reference.size_bytes());
-    return padded_.span().subspan(silence - history_);
-  }
-
-  radar::Ambiguity kernel_;
-  std::size_t history_;
-  Buffer<Complex> padded_;
+struct MapPlan : radar::Ambiguity {
+  MapPlan(Backend backend, const MapSettings& settings) : radar::Ambiguity(backend, settings.map) {}
 };
 
 class Ambiguity {

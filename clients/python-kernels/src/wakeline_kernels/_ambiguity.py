@@ -6,7 +6,7 @@ from typing import Any, Literal
 from . import _native
 from ._libraries import Array, call_on, call_type
 
-# A plan may hold 256 MiB, and a copy of the reference.
+# A plan may hold 256 MiB.
 KEPT_PLANS = 4
 
 
@@ -61,8 +61,8 @@ def ambiguity(
     of the map.
 
     Args:
-        reference: complex64. With N samples it is zero before the first, and is copied on its device to put those
-            zeros there. With N + `delays` - 1 it starts that much earlier than the interval, and is read in place.
+        reference: complex64. With N samples it is zero before the first. With N + `delays` - 1 it starts that much
+            earlier than the interval.
         surveillance: complex64, N samples.
         rate_hz: The samples' rate.
         delays: The map has the delays from 0 to one less than this, in samples.

@@ -13,9 +13,10 @@ if(WAKELINE_HAS_CUDA)
 else()
   list(FILTER sources EXCLUDE REGEX "\\.cu$")
 endif()
-# These two include nothing but kernels.
-list(APPEND sources ${PROJECT_SOURCE_DIR}/services/image/input/dechirped.cpp
-  ${PROJECT_SOURCE_DIR}/services/image/input/pulse_weights.cpp)
+# These include nothing but kernels.
+foreach(name IN ITEMS input/dechirped analysis/occupied_band analysis/pulse_weights analysis/repeat_passes)
+  list(APPEND sources ${PROJECT_SOURCE_DIR}/services/image/${name}.cpp)
+endforeach()
 nanobind_add_module(wakeline-python NB_SUPPRESS_WARNINGS NOMINSIZE ${sources})
 target_include_directories(wakeline-python PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(wakeline-python PRIVATE wakeline_kernels_radar wakeline_kernels_tracks wakeline_kernels_imaging

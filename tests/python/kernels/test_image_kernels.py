@@ -35,6 +35,11 @@ def nodding():
     return variables | {"beam_axis": axis, "beam_width_rad": [0.1, 0.3], "beam_along": [0, 1, 0]}
 
 
+def returning():
+    track = pulses.track((-8000, -150, 6000), (-8000, 150, 6000), 128)
+    return pulses.echoes(POINTS, np.r_[track, track[:60:-1]])
+
+
 def circling():
     turn = np.linspace(0, 3, 100)
     return pulses.echoes(POINTS, np.stack([900 * np.cos(turn), 900 * np.sin(turn), 0 * turn + 500], axis=1))
@@ -47,6 +52,7 @@ def circling():
         (wk.Pulses, lambda: pulses.airborne(POINTS), GRID, {"window": "taylor", "upsample": 4}),
         (wk.Pulses, lambda: pulses.airborne(POINTS), ((-32, 32, 0.125),) * 2, {"accuracy_db": 40}),
         (wk.Pulses, stopping, GRID, {"window": "hann"}),
+        (wk.Pulses, returning, GRID, {"window": "taylor"}),
         (wk.Pulses, nodding, GRID, {}),
         (wk.Pulses, circling, GRID, {"window": "hamming"}),
         (wk.Sweeps, lambda: sweeps([1, -1], mixer="transmitted") | {"phase_sign": 1}, SWEEP_GRID, {}),

@@ -7,7 +7,6 @@
 #include "clients/python-kernels/native/image/pulse_table.hpp"
 #include "clients/python-kernels/native/options.hpp"
 #include "clients/python-kernels/native/plans.hpp"
-#include "kernels/geometry/constants.hpp"
 
 namespace wakeline::python {
 namespace {
@@ -23,11 +22,10 @@ struct ImageSettings {
     const std::size_t own =
         options.read(aperture_window, "aperture_window", {"none", "taylor", "hann", "hamming", "same"});
     imager.aperture_taper = own < tapers.size() ? tapers[own] : imager.range_taper;
-    // Few things reflect over a wider angle, so a taper would dim each by the direction that it faces.
-    if (aperture_window == "same") imager.max_tapered_turn_rad = geometry::pi / 2;
+    if (aperture_window == "same") imager.max_tapered_turn_rad = max_tapered_turn_rad;
     options.read(imager.upsampling, "upsample", 1, 64);
     options.read(imager.accuracy_db, "accuracy_db", 20, imaging::direct_accuracy_db);
-    options.read(weights, "weights", {"auto", "equal"});
+    options.read(weights, "weights", {"auto", "distance", "equal"});
     options.refuse_others();
   }
 
@@ -45,7 +43,9 @@ class ImagePlan {
 
   /// Returns whether any pulse sees the grid.
   bool form(PulseTable& table, Complex* image, Stream& stream) {
-    if (settings_.weights == "auto") table.weigh();
+    if (settings_.weights != "equal") table.weigh();
+    table.join_passes(settings_.grid.middle(), settings_.weights == "auto");
+    if (!settings_.imager.range_taper.is_flat()) table.find_band(stream);
     table.convert_sweeps(stream);
     imager_.begin(strips_);
     // The imager has two streams of its own.

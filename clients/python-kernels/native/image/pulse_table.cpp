@@ -4,11 +4,13 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "clients/python-kernels/native/padding.hpp"
 #include "common/compute/threads.hpp"
-#include "kernels/geometry/constants.hpp"
-#include "services/image/input/pulse_weights.hpp"
+#include "services/image/analysis/occupied_band.hpp"
+#include "services/image/analysis/pulse_weights.hpp"
+#include "services/image/analysis/repeat_passes.hpp"
 
 namespace wakeline::python {
 
@@ -51,12 +53,65 @@ PulseTable::PulseTable(nb::handle described, const Rows& given)
 void PulseTable::weigh() {
   const std::vector<double> weights =
       image::weights_by_distance(std::ssize(pulses), [&](std::int64_t number) { return pulses[number].antennas; });
-  double excess = 0;
-  for (std::size_t i = 0; i < weights.size(); ++i) {
-    pulses[i].weight = weights[i];
-    pulses[i].lead = excess + (weights[i] - 1) / 2;
-    excess += weights[i] - 1;
+  if (weights.empty()) return;
+  for (std::size_t i = 0; i < weights.size(); ++i) pulses[i].weight = weights[i];
+  set_leads(std::vector<double>(pulses.size()));
+}
+
+void PulseTable::set_leads(const std::vector<double>& keys) {
+  std::vector<std::size_t> order(pulses.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](std::size_t number) { return keys[number]; });
+  for (double before = 0; const std::size_t number : order) {
+    pulses[number].lead = before + (pulses[number].weight - 1) / 2 - static_cast<double>(number);
+    before += pulses[number].weight;
   }
+}
+
+bool PulseTable::looks_from_aside(const geometry::Vec3& point) const {
+  // A track that keeps within this fraction of its length from a line is thin.
+  constexpr double max_thin_width = 0.25;
+  const auto level = [](const geometry::Vec3& own) { return geometry::Vec3{own.x, own.y, 0}; };
+  const auto farthest_from = [&](const geometry::Vec3& from) {
+    const auto distance_m = [&](const imaging::Pulse& own) { return length(level(own.antennas.tx - from)); };
+    return std::ranges::max(pulses, {}, distance_m).antennas.tx;
+  };
+  const geometry::Vec3 end = farthest_from(pulses[0].antennas.tx);
+  const geometry::Vec3 line = level(farthest_from(end) - end);
+  const auto is_near_line = [&](const imaging::Pulse& own) {
+    return std::abs(cross(line, own.antennas.tx - end).z) < max_thin_width * dot(line, line);
+  };
+  return std::ranges::all_of(pulses, is_near_line) ||
+         max_thin_width * length(level(point - pulses[0].antennas.tx)) > length(line);
+}
+
+void PulseTable::join_passes(const geometry::Vec3& point, bool shares_weights) {
+  const auto count = static_cast<double>(pulses.size());
+  if (illumination.beam.exists() || turn_per_pulse_rad(point) * count > max_tapered_turn_rad ||
+      !looks_from_aside(point))
+    return;
+  const std::vector<double> azimuths = azimuths_rad(point);
+  const std::vector<int> passes = image::count_passes(azimuths);
+  if (passes.empty()) return;
+  if (shares_weights) {
+    double sum = 0;
+    for (std::size_t i = 0; i < pulses.size(); ++i) sum += pulses[i].weight /= passes[i];
+    for (imaging::Pulse& pulse : pulses) pulse.weight *= count / sum;
+  }
+  set_leads(azimuths);
+}
+
+void PulseTable::find_band(Stream& stream) {
+  if (signal.domain == imaging::Domain::frequency || !signal.waveform.empty()) return;
+  constexpr std::size_t max_rows = 64;
+  constexpr std::size_t max_bytes = 32 << 20;
+  const std::size_t size = row_bytes(signal);
+  const std::size_t count = std::min({rows.size(), max_rows, max_bytes / size});
+  std::vector<float> some(count * size / sizeof(float));
+  for (std::size_t i = 0; i < count; ++i)
+    stream.copy(&some[i * size / sizeof(float)], samples + rows[(2 * i + 1) * rows.size() / (2 * count)] * size, size);
+  stream.wait();
+  signal.occupied_band = image::find_occupied_band(signal, some);
 }
 
 void PulseTable::convert_sweeps(Stream& stream) {
@@ -76,16 +131,19 @@ void PulseTable::convert_sweeps(Stream& stream) {
   samples_are_on_host = true;
 }
 
-double PulseTable::turn_per_pulse_rad(const geometry::Vec3& point) const {
-  std::vector<double> azimuths_rad;
+std::vector<double> PulseTable::azimuths_rad(const geometry::Vec3& point) const {
+  std::vector<double> azimuths;
   for (double azimuth_rad = 0; const imaging::Pulse& pulse : pulses) {
     const geometry::Vec3 sight = unit(point - pulse.antennas.tx) + unit(point - pulse.antennas.rx);
-    if (!std::isfinite(sight.x)) continue;
-    azimuth_rad += std::remainder(std::atan2(sight.y, sight.x) - azimuth_rad, 2 * geometry::pi);
-    azimuths_rad.push_back(azimuth_rad);
+    if (std::isfinite(sight.x))
+      azimuth_rad += std::remainder(std::atan2(sight.y, sight.x) - azimuth_rad, 2 * geometry::pi);
+    azimuths.push_back(azimuth_rad);
   }
-  if (azimuths_rad.empty()) return 0;
-  const auto [min_rad, max_rad] = std::ranges::minmax(azimuths_rad);
+  return azimuths;
+}
+
+double PulseTable::turn_per_pulse_rad(const geometry::Vec3& point) const {
+  const auto [min_rad, max_rad] = std::ranges::minmax(azimuths_rad(point));
   return (max_rad - min_rad) / static_cast<double>(pulses.size());
 }
 

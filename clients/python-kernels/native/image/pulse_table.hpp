@@ -4,10 +4,14 @@
 #include <vector>
 
 #include "clients/python-kernels/native/call.hpp"
+#include "kernels/geometry/constants.hpp"
 #include "kernels/imaging/formation/imager.hpp"
 #include "services/image/input/dechirped.hpp"
 
 namespace wakeline::python {
+
+/// Few things reflect over a wider angle, so a taper would dim each by the direction that it faces.
+inline constexpr double max_tapered_turn_rad = geometry::pi / 2;
 
 /// The pulses of one call, less those that are marked as missing.
 class PulseTable {
@@ -17,6 +21,13 @@ class PulseTable {
 
   /// Weights the pulses by the distance moved, if the antennas stand or slow down.
   void weigh();
+
+  /// If the track comes back, the aperture's taper follows the azimuth in which the antennas see a point. With
+  /// `shares_weights`, passes at one azimuth also share a weight.
+  void join_passes(const geometry::Vec3& point, bool shares_weights);
+
+  /// Compressed pulses are often oversampled, and a taper must span only what they fill. It fetches a few of them.
+  void find_band(Stream& stream);
 
   /// Turns the beats of FMCW sweeps into pulses in frequency, on the host. Other samples stay as they are.
   void convert_sweeps(Stream& stream);
@@ -32,6 +43,14 @@ class PulseTable {
   bool samples_are_on_host = false;
 
  private:
+  std::vector<double> azimuths_rad(const geometry::Vec3& point) const;
+
+  /// Whether the antennas keep to one line or far from a point, and do not scan an area over it.
+  bool looks_from_aside(const geometry::Vec3& point) const;
+
+  /// `keys` rise from one end of the aperture to the other.
+  void set_leads(const std::vector<double>& keys);
+
   Rows given_;
   std::optional<image::Dechirped> dechirped_;
   std::vector<image::Sweep> sweeps_;

@@ -22,7 +22,7 @@ class ImageOptions(TypedDict, total=False):
     aperture_window: Literal["same", "none", "taylor", "hann", "hamming"]
     upsample: int
     accuracy_db: float
-    weights: Literal["auto", "equal"]
+    weights: Literal["auto", "distance", "equal"]
 
 
 def axis_of(values: Values, name: str) -> tuple[float, float, int]:

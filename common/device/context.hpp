@@ -22,6 +22,12 @@ class Emitter {
   /// A source is held to its pace here; a live one drops the bunch instead of waiting.
   virtual void emit(std::string_view topic, Bunch bunch) = 0;
 
+  /// Sends bunches that were made at once, and waits only before the first. The device can so work on its next batch
+  /// while the receivers take this one.
+  virtual void emit_batch(std::string_view topic, std::vector<Bunch> bunches) {
+    for (Bunch& bunch : bunches) emit(topic, std::move(bunch));
+  }
+
   /// Whether any device takes this topic. One that none takes need not be computed.
   virtual bool wanted(std::string_view topic) const = 0;
 };

@@ -156,6 +156,11 @@ void Links::send(Bunch bunch) {
   state_->push(std::move(bunch));
 }
 
+void Links::queue(Bunch bunch) {
+  const auto lock = state_->wait([] { return true; });
+  state_->push(std::move(bunch));
+}
+
 bool Links::try_send(Bunch bunch) {
   const auto lock = state_->wait([] { return true; });
   if (state_->outlet && !state_->outlet->backlog_below(bunch.topic, unlimited, state_->wiring.buffer_bytes))

@@ -36,6 +36,9 @@ class Links {
   /// Waits while the topic's receivers are behind.
   void send(Bunch bunch);
 
+  /// Sends without waiting, however much is queued. A later `send` waits for it all.
+  void queue(Bunch bunch);
+
   /// Sends without waiting. Returns false, and drops the bunch, if a buffer's worth is already queued.
   bool try_send(Bunch bunch);
 

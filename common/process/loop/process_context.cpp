@@ -140,7 +140,11 @@ void ProcessContext::keep_pace(std::int64_t step_ns) {
   wait_for(step_ns, own_due_);
 }
 
-void ProcessContext::emit(std::string_view topic_name, Bunch bunch) {
+void ProcessContext::emit_batch(std::string_view topic, std::vector<Bunch> bunches) {
+  for (Bunch& bunch : bunches) send(topic, std::move(bunch), &bunch == bunches.data());
+}
+
+void ProcessContext::send(std::string_view topic_name, Bunch bunch, bool waits) {
   if (poison_guard_ != nullptr) poison_guard_->note_output(bunch.header.has_body());
   if (++emits_ <= skipped_emits_) return;
   Topic& topic = topics_.at(std::string(topic_name));
@@ -161,7 +165,7 @@ void ProcessContext::emit(std::string_view topic_name, Bunch bunch) {
   if (process_.from_live_stream && topic.wanted)
     topic.progress->acknowledged = links_.receiver_positions(topic.name)->acknowledged;
   if (!live_) {
-    links_.send(std::move(bunch));
+    waits ? links_.send(std::move(bunch)) : links_.queue(std::move(bunch));
   } else if (!links_.try_send(std::move(bunch))) {
     if (!topic.after_drop)
       spdlog::warn("the pipeline is behind and the buffer is full: dropping from {}", format_time(start_ns));

@@ -19,7 +19,8 @@ class ProcessContext final : public Context, public OutputNumbering {
   ProcessContext(const Process& process, Links& links, Monitor& monitor, const Reporter& reporter,
                  const Progress& progress, PoisonGuard* poison_guard, bool resumed);
 
-  void emit(std::string_view topic, Bunch bunch) override;
+  void emit(std::string_view topic, Bunch bunch) override { send(topic, std::move(bunch), true); }
+  void emit_batch(std::string_view topic, std::vector<Bunch> bunches) override;
   bool wanted(std::string_view topic) const override;
   Backend backend() override;
   int in_flight() override { return backend() == Backend::cuda ? process_.runtime.in_flight : 1; }
@@ -74,6 +75,8 @@ class ProcessContext final : public Context, public OutputNumbering {
   void end_topics(const std::vector<Bunch>& input_ends, bool stopped, std::vector<Lease> leases);
 
  private:
+  void send(std::string_view topic, Bunch bunch, bool waits);
+
   struct Topic {
     std::string name;
     bool wanted = false;

@@ -119,7 +119,7 @@ void StationAligners::emit_intervals() {
   for (const auto& station : stations_)
     std::ranges::move(std::exchange(station->intervals, {}), std::back_inserter(intervals));
   std::ranges::stable_sort(intervals, {}, [](const Bunch& interval) { return interval.header.start_ns(); });
-  for (Bunch& interval : intervals) context_.emit(front_topic, std::move(interval));
+  context_.emit_batch(front_topic, std::move(intervals));
 }
 
 void StationAligners::recall(const Bunch& input) {

@@ -41,21 +41,23 @@ std::size_t FirFilter::output_size(std::size_t count, int skip) const {
 }
 
 template <class Sample>
-void FirFilter::convolve(std::span<const Sample> input, int skip, std::span<Sample> output, Stream& stream) {
-  const std::size_t count = input.size() - blocks_.history;
-  if (count > 1U << 30 || output.size() != output_size(count, skip)) {
+void FirFilter::convolve(std::span<const Sample> input, int skip, std::span<Sample> output, Stream& stream,
+                         int silence) {
+  const std::size_t count = input.size() + silence - blocks_.history;
+  if (silence < 0 || silence > blocks_.history || count > 1U << 30 || output.size() != output_size(count, skip)) {
     throw std::invalid_argument("a filter needs its history, at most 2^30 samples, and an output of output_size()");
   }
   stream.run(FirStep<Sample>{blocks_, response_.data(), input.data(), static_cast<int>(count), skip, decimation_,
-                             output.data(), group_.span(), group_fft_.get()});
+                             output.data(), group_.span(), group_fft_.get(), silence});
 }
 
-void FirFilter::apply(std::span<const float> input, int skip, std::span<float> output, Stream& stream) {
-  convolve(input, skip, output, stream);
+void FirFilter::apply(std::span<const float> input, int skip, std::span<float> output, Stream& stream, int silence) {
+  convolve(input, skip, output, stream, silence);
 }
 
-void FirFilter::apply(std::span<const Complex> input, int skip, std::span<Complex> output, Stream& stream) {
-  convolve(input, skip, output, stream);
+void FirFilter::apply(std::span<const Complex> input, int skip, std::span<Complex> output, Stream& stream,
+                      int silence) {
+  convolve(input, skip, output, stream, silence);
 }
 
 double low_pass_taps(double transition) {

@@ -35,12 +35,13 @@ class FirFilter {
   std::size_t output_size(std::size_t count, int skip) const;
 
   /// `input` is `blocks().history` earlier samples, then those to filter. Real samples need real taps.
-  void apply(std::span<const float> input, int skip, std::span<float> output, Stream& stream);
-  void apply(std::span<const Complex> input, int skip, std::span<Complex> output, Stream& stream);
+  /// At a stream's start, `input` may leave out the first `silence` of the earlier samples, which then count as zeros.
+  void apply(std::span<const float> input, int skip, std::span<float> output, Stream& stream, int silence = 0);
+  void apply(std::span<const Complex> input, int skip, std::span<Complex> output, Stream& stream, int silence = 0);
 
  private:
   template <class Sample>
-  void convolve(std::span<const Sample> input, int skip, std::span<Sample> output, Stream& stream);
+  void convolve(std::span<const Sample> input, int skip, std::span<Sample> output, Stream& stream, int silence);
 
   FirBlocks blocks_;
   int decimation_;

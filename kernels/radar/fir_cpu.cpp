@@ -8,7 +8,7 @@ WAKELINE_VECTORISED void filter_block(const FirStep<Sample> step, int transform,
   const int size = step.blocks.size;
   Complex* __restrict const values = thread_scratch(2 * std::size_t{1} * size);
   Complex* __restrict const spectrum = values + size;
-  if ((transform + 1) * step.span() <= step.count) {
+  if (step.has_all_input(transform)) {
     for (int i = 0; i < size; ++i) values[i] = step.template load<true>(transform, i);
   } else {
     for (int i = 0; i < size; ++i) values[i] = step.template load<false>(transform, i);

@@ -40,13 +40,18 @@ struct FirStep {
   Sample* output;
   std::span<Complex> group;
   const Fft* group_fft;
+  int silence = 0;  ///< So many samples of the history are zeros that `input` leaves out.
 
   WAKELINE_HOST_DEVICE int span() const { return real ? blocks.granule() : blocks.advance(); }
   WAKELINE_HOST_DEVICE int transforms() const { return (count + span() - 1) / span(); }
 
-  /// Whether a transform has all of its input and keeps all of its output, so that it needs no checks.
+  WAKELINE_HOST_DEVICE bool has_all_input(int transform) const {
+    return transform * span() >= silence && (transform + 1) * span() <= count;
+  }
+
+  /// Whether a transform also keeps all of its output, so that it needs no checks.
   WAKELINE_HOST_DEVICE bool plain(int transform) const {
-    return decimation == 1 && skip == 0 && (transform + 1) * span() <= count;
+    return decimation == 1 && skip == 0 && has_all_input(transform);
   }
 
   template <bool Plain>
@@ -76,7 +81,7 @@ struct FirStep {
  private:
   template <bool Plain>
   WAKELINE_HOST_DEVICE Sample sample(int at) const {
-    return Plain || at < blocks.history + count ? input[at] : Sample{};
+    return Plain || (at >= silence && at < blocks.history + count) ? input[at - silence] : Sample{};
   }
 
   template <bool Plain>

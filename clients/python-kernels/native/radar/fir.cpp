@@ -28,8 +28,8 @@ struct HostTapsPlan {
       : filter(backend, settings.taps, settings.decimation), blocks(filter.blocks()) {}
 
   template <class Sample>
-  void apply(std::span<const Sample> input, int skip, std::span<Sample> output, Stream& stream) {
-    filter.apply(input, skip, output, stream);
+  void apply(std::span<const Sample> input, int skip, std::span<Sample> output, Stream& stream, int silence) {
+    filter.apply(input, skip, output, stream, silence);
   }
 
   radar::FirFilter filter;
@@ -57,10 +57,10 @@ struct DeviceTapsPlan {
   }
 
   template <class Sample>
-  void apply(std::span<const Sample> input, int skip, std::span<Sample> output, Stream& stream) {
+  void apply(std::span<const Sample> input, int skip, std::span<Sample> output, Stream& stream, int silence) {
     stream.run(radar::FirStep<Sample>{blocks, response.data(), input.data(),
-                                      static_cast<int>(input.size()) - blocks.history, skip, decimation, output.data(),
-                                      group.span(), group_fft.get()});
+                                      static_cast<int>(input.size()) + silence - blocks.history, skip, decimation,
+                                      output.data(), group.span(), group_fft.get(), silence});
   }
 
   radar::FirBlocks blocks;
@@ -72,7 +72,7 @@ struct DeviceTapsPlan {
   Buffer<Complex> scratch;
 };
 
-/// Only a row's first granule is copied, to get zeros before it. Cuts at granules change no bit of the result.
+/// Long rows are filtered in pieces. Cuts at granules change no bit of the result.
 template <class Sample, class Plan>
 void filter_rows(Plan& plan, const FirSettings& settings, const Rows& samples, Sample* filtered, Stream& stream) {
   constexpr int max_piece_in_place = 1 << 29;
@@ -81,16 +81,14 @@ void filter_rows(Plan& plan, const FirSettings& settings, const Rows& samples, S
   const std::int64_t piece =
       (samples.element == element_of<Sample> ? max_piece_in_place : max_piece_in_scratch) / granule * granule;
   for (std::int64_t row = 0; row < samples.count; ++row, filtered += settings.kept(samples.length)) {
-    const auto filter = [&](std::int64_t first, std::int64_t end) {
+    for (std::int64_t first = 0; first < samples.length; first += piece) {
+      const std::int64_t end = std::min(samples.length, first + piece);
       const std::span output(filtered + settings.kept(first), filtered + settings.kept(end));
-      if (output.empty()) return;
-      plan.apply(window_of<Sample>(samples[row], first - plan.blocks.history, end, plan.scratch, stream),
-                 static_cast<int>(settings.kept(first) * settings.decimation - first), output, stream);
-    };
-    // The bulk goes first, so that a GPU is busy while the rest is queued.
-    for (std::int64_t first = granule; first < samples.length; first += piece)
-      filter(first, std::min(samples.length, first + piece));
-    filter(0, std::min(samples.length, granule));
+      if (output.empty()) continue;
+      const auto silence = static_cast<int>(std::max<std::int64_t>(plan.blocks.history - first, 0));
+      plan.apply(window_of<Sample>(samples[row], first + silence - plan.blocks.history, end, plan.scratch, stream),
+                 static_cast<int>(settings.kept(first) * settings.decimation - first), output, stream, silence);
+    }
   }
 }
 

@@ -11,6 +11,8 @@
 namespace wakeline {
 
 inline constexpr int warp_threads = 32;
+/// On a GPU, a step of `Teams` has so many of them in each block.
+inline constexpr int teams_per_block = 4;
 
 /// The threads that work on one problem together: a warp on the GPU, and a single thread on the CPU.
 /// All of them must make the same calls, and all get the same answer.

@@ -12,7 +12,7 @@ enum class NeighbourList : std::uint8_t {
   parallel,    ///< The parallel tubes within a few pitches, on which a seed is confirmed.
   around,      ///< The tubes within two pitches, itself included, in which the density of hits is measured.
   in_contact,  ///< The tubes that it touches anywhere along its length, itself included.
-  ahead,       ///< The tubes that a track may meet next. Each point of the compass has two lists: near ones, then far ones.
+  ahead,  ///< The tubes that a track may meet next. Each point of the compass has two lists: near ones, then far ones.
 };
 inline constexpr int lists_per_tube = static_cast<int>(NeighbourList::ahead) + 2 * compass_points;
 

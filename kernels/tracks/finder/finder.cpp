@@ -130,14 +130,15 @@ void Finder::State::report(const Hits& input, Stream& stream) {
 
 Finder::Finder(Backend backend, const Geometry& geometry, const Neighbours& neighbours, const DriftTable& drift,
                const FinderSettings& settings)
-    : state_(new State{reach_ns(drift), upload(backend, geometry.wires), upload(backend, lines_of(geometry.wires)), upload(backend, neighbours.starts),
-                       upload(backend, neighbours.tubes), upload(backend, drift.isochrones_cm())}) {
+    : state_(new State{reach_ns(drift), upload(backend, geometry.wires), upload(backend, lines_of(geometry.wires)),
+                       upload(backend, neighbours.starts), upload(backend, neighbours.tubes),
+                       upload(backend, drift.isochrones_cm())}) {
   state_->view = {.settings = settings,
                   .material = Material{settings.field_tesla}.scaled(settings.scattering),
                   .search_material = search_material(settings),
                   .layout = geometry.layout,
                   .wires = state_->wires.data(),
-.wire_lines = state_->wire_lines.data(),
+                  .wire_lines = state_->wire_lines.data(),
                   .wire_count = static_cast<int>(geometry.wires.size()),
                   .neighbours = {state_->neighbour_starts.data(), state_->neighbour_tubes.data()},
                   .drift = {state_->drift.data(), drift.longest_ns()}};

@@ -53,8 +53,8 @@ struct DescribeStep {
     RecentTubes recent;
     recent.add(candidate.first_tube);
     const TubeTable table(view, candidate.slice, candidate.time_ns);
-    const Outlook before(table, candidate.state, recent, view.layout.horizon() * view.pitch_cm());
-    return before.silence_before(INFINITY) < SecondaryModel::max_entry_silence;
+    return silence_before(table, candidate.state, recent, view.layout.horizon() * view.pitch_cm()) <
+           SecondaryModel::max_entry_silence;
   }
 
   /// Ties a state that is at the beam to it, if it is likelier a primary than not.

@@ -29,6 +29,9 @@ struct alignas(4) PathHit {
   std::int16_t offset;  ///< The hit's index, less that of the candidate's seed.
   std::int8_t side;
   std::int8_t gain;  ///< What it added to the score, in `score_unit`.
+
+  /// The same hit, passed on its other side.
+  WAKELINE_HOST_DEVICE PathHit mirrored() const { return {offset, static_cast<std::int8_t>(-side), gain}; }
 };
 
 /// A longer passage becomes several candidates, which are joined.

@@ -12,8 +12,7 @@ WAKELINE_HOST_DEVICE Measurement measure(const TubeTable& table, const TrackStat
   const Crossing crossing = cross(state, table.view.wires[hit.tube]);
   const auto [isochrone_cm, cm_per_ns] = table.isochrone_at(table.time_of(hit.time), state.t0_ns);
   const auto sign = static_cast<float>(side);
-  return {crossing.row(sign * cm_per_ns),
-          sign * isochrone_cm - crossing.distance_cm, variance};
+  return {crossing.row(sign * cm_per_ns), sign * isochrone_cm - crossing.distance_cm, variance};
 }
 
 WAKELINE_HOST_DEVICE bool knows_z(const FinderView& view, const TrackState& state) {

@@ -69,8 +69,7 @@ struct Corridor {
             smaller(passing_cm * (1 + 0.5F * std::fabs(state.circle.curvature) * passing_cm),
                     max_half_width * view.pitch_cm()),
             smaller(3 * turn_rad, max_funnel),
-            3 * covariance.sigma(parameter::z) +
-                lever_cm * (std::fabs(state.dip) + covariance.sigma(parameter::dip))};
+            3 * covariance.sigma(parameter::z) + lever_cm * (std::fabs(state.dip) + covariance.sigma(parameter::dip))};
   }
 
   WAKELINE_HOST_DEVICE bool holds(WireLine wire, float pitch_cm, float horizon_cm) const {
@@ -99,7 +98,8 @@ struct alignas(16) Sighting {
 };
 
 /// The options' offsets count from the hit `seed`. A caller may know that the tube has no hits.
-WAKELINE_HOST_DEVICE Sighting look_into(const TubeTable& table, const TrackState& state, int tube, int seed, bool may_have_hits = true) {
+WAKELINE_HOST_DEVICE Sighting look_into(const TubeTable& table, const TrackState& state, int tube, int seed,
+                                        bool may_have_hits = true) {
   const FinderView& view = table.view;
   const FinderCuts& cuts = view.settings.cuts;
   const Wire wire = view.wires[tube];
@@ -137,7 +137,8 @@ WAKELINE_HOST_DEVICE Sighting look_into(const TubeTable& table, const TrackState
 
   const bool past_its_end = std::fabs(state.z_cm - wire.z_cm) > wire.half_z_cm;
   const float inside = view.radius_cm() - view.settings.resolution_cm;
-  const float crossed = probability_below((inside - distance) / sigma) - probability_below((-inside - distance) / sigma);
+  const float crossed =
+      probability_below((inside - distance) / sigma) - probability_below((-inside - distance) / sigma);
   if (past_its_end || crossing.along_cm < 0.2F * view.pitch_cm() || crossed <= 0) return sighting;
   // While z is unknown, many stereo tubes may each be the one that is crossed.
   const bool is_vague = wire.skewed && sigma > 0.6F * view.radius_cm();

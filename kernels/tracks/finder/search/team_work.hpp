@@ -6,8 +6,6 @@
 /// The means by which a team pools the uneven work of many seeds or walks, so that all its threads stay busy.
 namespace wakeline::tracks {
 
-inline constexpr int teams_per_block = 4;
-
 /// Returns the calling team's own `T`, which is not initialised. On a GPU it lies in shared memory.
 template <class T>
 WAKELINE_HOST_DEVICE T& team_memory() {

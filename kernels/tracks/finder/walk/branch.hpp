@@ -53,11 +53,29 @@ struct alignas(16) Branch {
   }
 };
 
+/// Wires in one straight row cannot tell a track from its mirror image in that row, so both are followed.
+struct MirrorImage {
+  /// Until other tubes decide, the one that passes further from the beam has this much less score.
+  static constexpr float handicap = 1;
+
+  Circle circle;
+  bool exists;
+
+  WAKELINE_HOST_DEVICE void replace(Branch& branch) const {
+    branch.state.circle = circle;
+    branch.state.covariance.transform(
+        [](const Parameters& p) WAKELINE_INLINED { return Parameters{-p[0], -p[1], -p[2], p[3], p[4], p[5]}; });
+    branch.last = branch.last.mirrored();
+    branch.score -= handicap;
+  }
+};
+
 /// A slot's present pass.
 struct Pass {
   Branch best;
   /// Before the pass these are its given hits. After it they are the best branch's last three, the very last first.
   std::array<PathHit, given_hits> hits;
+  MirrorImage image;  ///< It is that of the branch that has taken the given hits.
   /// The pass's path replaces the slot's if its score is above this.
   float score_to_beat;
   /// Whether the best branch starts, or ends, amid tubes that it should have fired, and not where it leaves them.

@@ -54,8 +54,8 @@ struct OpenPass {
 /// A branch's corridor, and the part of the team's list of tubes that is to be tested against it.
 struct alignas(16) CorridorScan {
   Corridor corridor;
-  int end;        ///< The index in that list after its last tube.
-  int list_shift; ///< Adding this to an index in that list gives one in the lists of neighbours.
+  int end;         ///< The index in that list after its last tube.
+  int list_shift;  ///< Adding this to an index in that list gives one in the lists of neighbours.
   std::int16_t branch;
   bool looks_far;
 };

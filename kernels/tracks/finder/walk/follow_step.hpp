@@ -51,7 +51,9 @@ class Follower {
 
   WAKELINE_HOST_DEVICE const FinderCuts& cuts() const { return view_.settings.cuts; }
   WAKELINE_HOST_DEVICE PathHit* hits_of(int place) const { return taken_hits_ + std::ptrdiff_t{place} * hits_per_pass; }
-  WAKELINE_HOST_DEVICE static int place_of(int branch) { return static_cast<int>(static_cast<unsigned>(branch) / max_branches); }
+  WAKELINE_HOST_DEVICE static int place_of(int branch) {
+    return static_cast<int>(static_cast<unsigned>(branch) / max_branches);
+  }
   WAKELINE_HOST_DEVICE static int sighting_of(std::uint32_t rank) {
     return static_cast<int>((~rank & ((1U << place_bits) - 1)) / 2);
   }
@@ -62,10 +64,18 @@ class Follower {
   WAKELINE_HOST_DEVICE void open(int place, int slot) {
     const Candidate& candidate = view_.candidates[slot];
     const Pass& pass = step_.passes[slot];
-    for (int i = 0; i < given_hits; ++i) hits_of(place)[Lineage().hit_at(i)] = pass.hits[i];
-    Branch& first = memory_.branches[std::size_t{max_branches} * place];
-    first = pass.best;
-    memory_.lineages[std::size_t{max_branches} * place] = {};
+    const Branch& first = pass.best;
+    WAKELINE_ROLLED
+    for (int own = 0; own < (pass.image.exists ? 2 : 1); ++own) {
+      Lineage lineage;
+      for (int step = 0; step < given_hits; ++step) {
+        lineage.add(step, own);
+        hits_of(place)[lineage.hit_at(step)] = own == 0 ? pass.hits[step] : pass.hits[step].mirrored();
+      }
+      memory_.lineages[place * max_branches + own] = lineage;
+      memory_.branches[place * max_branches + own] = first;
+    }
+    if (pass.image.exists) pass.image.replace(memory_.branches[place * max_branches + 1]);
     memory_.passes[place] = {TableLocation::of(view_, candidate.slice, view_.hits[candidate.seed].time),
                              slot,
                              candidate.seed,
@@ -96,13 +106,15 @@ class Follower {
       memory_.ranges[index] = {};
       TubeList tubes{};
       const bool looks_far = branch.size > 0 && memory_.passes[place_of(index)].looks_far;
-      if (branch.size > 0) tubes = view_.neighbours.ahead(branch.recent.tubes[0], branch.state.circle.tangent, looks_far);
+      if (branch.size > 0)
+        tubes = view_.neighbours.ahead(branch.recent.tubes[0], branch.state.circle.tangent, looks_far);
       const int start = total + Team::exclusive_scan(tubes.size());
       const std::uint32_t votes = Team::ballot(tubes.size() > 0);
       if (tubes.size() > 0) {
         memory_.outlook.scans[scans + Team::popcount(votes & ((1U << Team::lane()) - 1))] = {
             Corridor::ahead_of(view_, branch.state), start + tubes.size(),
-            static_cast<int>(tubes.first - view_.neighbours.tubes) - start, static_cast<std::int16_t>(index), looks_far};
+            static_cast<int>(tubes.first - view_.neighbours.tubes) - start, static_cast<std::int16_t>(index),
+            looks_far};
       }
       scans += Team::popcount(votes);
       total = Team::shuffle(Team::size - 1, start + tubes.size());
@@ -111,8 +123,8 @@ class Follower {
     return total;
   }
 
-  /// Lists the tubes on the branches' corridors, and returns their number. Passes whose tubes do not all fit sit this step
-  /// out, except for the first.
+  /// Lists the tubes on the branches' corridors, and returns their number. Passes whose tubes do not all fit sit this
+  /// step out, except for the first.
   WAKELINE_HOST_DEVICE int list_tubes() {
     const float near_cm = view_.layout.near_horizon() * view_.pitch_cm();
     const float far_cm = view_.layout.horizon() * view_.pitch_cm();
@@ -165,9 +177,9 @@ class Follower {
       const auto [tube, index] = memory_.tubes[i];
       const Branch& branch = memory_.branches[index];
       const OpenPass& pass = memory_.passes[place_of(index)];
-      memory_.outlook.sightings[i] = branch.recent.has(tube) ? Sighting{0, 0}
-                                                             : look_into({view_, pass.table}, branch.state, tube,
-                                                                         pass.seed, position < with_hits);
+      memory_.outlook.sightings[i] =
+          branch.recent.has(tube) ? Sighting{0, 0}
+                                  : look_into({view_, pass.table}, branch.state, tube, pass.seed, position < with_hits);
     });
     return with_hits;
   }
@@ -320,7 +332,8 @@ class Follower {
     OpenPass& open = memory_.passes[place];
     if (!open.takes_step) return false;
     int leader = -1;
-    for (int i = max_branches - 1; i >= 0; --i) leader = memory_.branches[place * max_branches + i].size > 0 ? i : leader;
+    for (int i = max_branches - 1; i >= 0; --i)
+      leader = memory_.branches[place * max_branches + i].size > 0 ? i : leader;
     const int index = place * max_branches + (leader < 0 ? 0 : leader);
     const Branch& branch = memory_.branches[index];
     if (leader >= 0 && branch.score > open.best_score) {

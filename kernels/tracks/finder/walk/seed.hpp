@@ -88,7 +88,8 @@ WAKELINE_HOST_DEVICE float solve_line(const TubeTable& table, const Triple& trip
 }
 
 /// What one tube says of a line that passes its wire at a distance, which has a deviation.
-WAKELINE_HOST_DEVICE float tube_score(const TubeTable& table, float t0_ns, int tube, float distance_cm, float sigma_cm) {
+WAKELINE_HOST_DEVICE float tube_score(const TubeTable& table, float t0_ns, int tube, float distance_cm,
+                                      float sigma_cm) {
   const FinderView& view = table.view;
   float gain = distance_cm < view.radius_cm() - 2 * sigma_cm ? SeedCuts::silent_tube_score : 0;
   table.each_in_tube(tube, [&](int hit, float time) WAKELINE_INLINED {

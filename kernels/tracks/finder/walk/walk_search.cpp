@@ -27,12 +27,21 @@ struct Wave {
 
 /// The first waves take the clean tracks cheaply. The later ones look closely at what is left.
 std::array waves{Wave{SeedHits::pivot_rows, 40, 3, Bidders::long_and_whole, 1},
-                           Wave{SeedHits::axial, 12, 4, Bidders::whole, 1},
-                           Wave{std::nullopt, 3, 4, Bidders::sure, 1},
-                           Wave{SeedHits::all, 5, 4, Bidders::sure, 1},
-                           Wave{std::nullopt, 1.5F, 4, Bidders::sure, 1},
-                           Wave{std::nullopt, 0, 4, Bidders::all, 4}};
-const int hack = [] { if (auto* e = getenv("WV")) for (auto& w : waves) { int n = 0; sscanf(e, "%f,%d%n", &w.wait_reach, &w.branches, &n); e += n; if (!*e++) break; } return 0; }();
+                 Wave{SeedHits::axial, 12, 4, Bidders::whole, 1},
+                 Wave{std::nullopt, 3, 4, Bidders::sure, 1},
+                 Wave{SeedHits::all, 5, 4, Bidders::sure, 1},
+                 Wave{std::nullopt, 1.5F, 4, Bidders::sure, 1},
+                 Wave{std::nullopt, 0, 4, Bidders::all, 4}};
+const int hack = [] {
+  if (auto* e = getenv("WV"))
+    for (auto& w : waves) {
+      int n = 0;
+      sscanf(e, "%f,%d%n", &w.wait_reach, &w.branches, &n);
+      e += n;
+      if (!*e++) break;
+    }
+  return 0;
+}();
 /// A cluster is grown from its densest hit within so many pitches.
 constexpr float cluster_reach = 3;
 
@@ -74,7 +83,8 @@ SlotList WalkSearch::new_list(const FinderView& view) {
 
 void WalkSearch::walk(const FinderView& view, SlotList slots, int branches, bool expects_primaries, Stream& stream) {
   const int teams = std::min(max_follow_teams, view.slot_count / slots_per_follow_team + 1);
-  PathHit* const taken_hits = taken_hits_.at_least(working_memory(stream.backend()), std::size_t{1} * teams * hits_per_team);
+  PathHit* const taken_hits =
+      taken_hits_.at_least(working_memory(stream.backend()), std::size_t{1} * teams * hits_per_team);
   const SlotList doubtful = new_list(view);
   for (const PassEnd end : {PassEnd::none, PassEnd::outward, PassEnd::back, PassEnd::again}) {
     stream.run(Each<Listed<TurnStep>>{

@@ -11,9 +11,14 @@ constexpr int threads = tile_side * row_stride;
 
 /// A thread has every other pixel of one column of its tile. Where the range changes more from column to column than
 /// from row to row, the tile is taken transposed, so that a warp's loads need few cache lines.
-__device__ bool is_better_transposed(const Antennas& antennas, const Tile& tile) {
-  const Vec3 sight = tile.centre - antennas.tx;
-  return std::abs(dot(sight, tile.column_step)) > std::abs(dot(sight, tile.row_step));
+__device__ bool is_better_transposed(const CompressedPulse& pulse, const Tile& tile) {
+  // Under this many segments from one column to the next, neighbouring threads share their lines anyway.
+  constexpr double min_segments = 4;
+  const Vec3 sight = tile.centre - pulse.antennas.tx;
+  const double across = std::abs(dot(sight, tile.column_step));
+  const double segments = 2 * across * pulse.segments_per_m;
+  return across > std::abs(dot(sight, tile.row_step)) &&
+         segments * segments > min_segments * min_segments * dot(sight, sight);
 }
 
 __device__ Tile transposed(Tile tile) {
@@ -74,7 +79,8 @@ struct ThreadPixels {
 
   __device__ double rise_m(int i) const {
     const int along = y + i * row_stride;
-    return step.rise_m(terms.tiles[0], terms.left + (kind % 2 == 0 ? x : along), terms.bottom + (kind % 2 == 0 ? along : x));
+    return step.rise_m(terms.tiles[0], terms.left + (kind % 2 == 0 ? x : along),
+                       terms.bottom + (kind % 2 == 0 ? along : x));
   }
 
   __device__ void add(const Segment* origin, const EchoLookup& lookup, Complex& sum) const {
@@ -160,7 +166,7 @@ template <bool has_rise, bool has_beam>
 __device__ void expand_into(RoundTerms<has_rise, has_beam>& terms, int first, int index) {
   const PulseList& list = terms.list;
   const CompressedPulse& compressed = list.pulses[first + index];
-  const int turned = is_better_transposed(compressed.antennas, terms.tiles[0]) ? 1 : 0;
+  const int turned = is_better_transposed(compressed, terms.tiles[0]) ? 1 : 0;
   const Tile& tile = terms.tiles[turned];
   const Expansion expansion = expand<has_rise>(compressed, list.segments, has_beam ? terms.beam : Beam{}, tile,
                                                &terms.rises[has_rise ? index : 0]);
@@ -233,8 +239,8 @@ void run_on_gpu(const Backprojection& step, Stream& stream) {
   const bool has_beam = step.illumination.beam.exists();
   const auto level = has_beam ? backproject<false, true> : backproject<false, false>;
   const auto hilly = has_beam ? backproject<true, true> : backproject<true, false>;
-  gpu::launch(step.heights_m != nullptr ? hilly : level, {static_cast<unsigned>(step.tile_count()), threads},
-              stream, step);
+  gpu::launch(step.heights_m != nullptr ? hilly : level, {static_cast<unsigned>(step.tile_count()), threads}, stream,
+              step);
 }
 
 }  // namespace wakeline::imaging

@@ -1,10 +1,12 @@
 #pragma once
 
+#include "kernels/geometry/taper.hpp"
 #include "kernels/imaging/geometry.hpp"
-#include "kernels/imaging/taper.hpp"
 
 /// Which pulses illuminate a point: those whose cone or fan holds it, or those of its dwell.
 namespace wakeline::imaging {
+
+using geometry::Taper;
 
 /// A time that changes linearly with x and y.
 struct TimePlane {

@@ -6,10 +6,12 @@
 
 #include "common/compute/buffer.hpp"
 #include "common/compute/fft.hpp"
+#include "kernels/geometry/taper.hpp"
 #include "kernels/imaging/geometry.hpp"
-#include "kernels/imaging/taper.hpp"
 
 namespace wakeline::imaging {
+
+using geometry::Taper;
 
 enum class Domain : std::uint8_t { complex_time, real_time, frequency };
 

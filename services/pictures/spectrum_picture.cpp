@@ -1,5 +1,7 @@
 #include "services/pictures/spectrum_picture.hpp"
 
+#include "kernels/geometry/taper.hpp"
+
 #include <algorithm>
 #include <cmath>
 
@@ -32,7 +34,7 @@ void SpectrumPicture::add(const Bunch& bunch, const v1::Samples& samples) {
   const Buffer<Complex> values(Memory::host, bins);
   const Buffer<Complex> spectrum(Memory::host, bins);
   const auto hann = [&](std::int64_t i) {
-    return (1 - phasor(static_cast<std::uint32_t>(((2 * i + 1) << 31) / size)).re) / 2;
+    return geometry::Taper::hann().at_fraction(static_cast<std::uint32_t>(((2 * i + 1) << 31) / size)) / 2;
   };
   for (std::int64_t segment = 0; segment < segments; ++segment) {
     const std::int64_t first = (length - size) * segment / std::max<std::int64_t>(1, segments - 1);

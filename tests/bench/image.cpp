@@ -31,8 +31,7 @@ void image_case(benchmark::State& state, Backend backend, ImagingCase described)
 
 /// A satellite's spotlight, from pinned memory to pinned memory. It has as many pulses and frequencies as pixels a
 /// side.
-void factorised_case(benchmark::State& state, Backend backend) {
-  constexpr double wanted_db = 60;
+void factorised_case(benchmark::State& state, Backend backend, double wanted_db) {
   const int side = backend == Backend::cuda ? 8192 : 1024;
   const double half_m = side / 4.0;
   // The CPU's case takes some of the same pulses, so that its blocks merge as many of them.
@@ -55,13 +54,14 @@ void factorised_case(benchmark::State& state, Backend backend) {
   state.counters["accuracy_db"] = accuracy_db;
   state.SetItemsProcessed(state.iterations() * side * side * pulses);
   if (factorised.factorised_fraction() < 1) state.SkipWithError("not all of the sum was factorised");
-  if (!(accuracy_db >= wanted_db)) state.SkipWithError("the error is not 60 dB under the signal");
+  if (!(accuracy_db >= wanted_db)) state.SkipWithError("the error is over its bound");
 }
 
 }  // namespace
 
 void add_image_cases() {
-  add("image/factorised", factorised_case);
+  for (const auto& [name, accuracy_db] : {std::pair{"image/factorised", 60}, {"image/factorised-50-db", 50}})
+    add(name, [db = accuracy_db](benchmark::State& state, Backend backend) { factorised_case(state, backend, db); });
   const ImagingCase radar{4096, 4096, 0.1, 2048, 8192, 0.125, 0.031, {-8000, -700, 6000}, {-8000, 700, 6000}};
   const ImagingCase sonar{4096,           4096,        0.02,          2048, 8192, 0.03, 0.015, {-100, -10, 15},
                           {-100, 10, 15}, {0, 0.5, 0}, {0, 0.002, 0}, 1.6};

@@ -22,7 +22,8 @@ void Factoriser::prepare(std::span<const CompressedPulse> pulses, std::span<cons
   if (targets.empty()) return;
   const Backprojection& direct = targets[0].direct;
   const Subaperture subaperture(pulses);
-  const MergePlanner planner(subaperture, direct.list.segments, direct.illumination, shape, accuracy_db, stream.backend());
+  const MergePlanner planner(subaperture, direct.list.segments, direct.illumination, shape, accuracy_db,
+                             stream.backend());
   view_ = {direct.list, subaperture.middle().turns_per_m};
   for (std::size_t target = 0; target < targets.size(); ++target)
     cut_bands(target, targets[target], subaperture, planner);

@@ -17,7 +17,9 @@ struct MergePulses {
     const Segment* echo = view.list.echoes;
     for (int pulse = 0; pulse < view.list.count; ++pulse, echo += view.list.segments, weights += nodes) {
       const Alignment& alignment = alignments[pulse];
-      const Complex value = alignment.read<false>(view.list.segments, static_cast<float>(sample), [&](int bits) WAKELINE_INLINED { return echo[alignment.segment + (bits - rounder_bits)]; });
+      const Complex value = alignment.read<false>(
+          view.list.segments, static_cast<float>(sample),
+          [&](int bits) WAKELINE_INLINED { return echo[alignment.segment + (bits - rounder_bits)]; });
       for (int node = 0; node < nodes; ++node) {
         re[node] += value.re * weights[node];
         im[node] += value.im * weights[node];

@@ -74,8 +74,7 @@ __device__ void merge_segments(const MergeView& view, const Merge& merge, const 
         return Segment{{parts.x, parts.y}, {parts.z, parts.w}};
       };
 #pragma unroll
-      for (int i = 0; i < sample_tiles; ++i)
-        values[k][i] = echo.alignment.read<is_plain>(segments, samples[i], fetch);
+      for (int i = 0; i < sample_tiles; ++i) values[k][i] = echo.alignment.read<is_plain>(segments, samples[i], fetch);
     }
 #pragma unroll
     for (int i = 0; i < sample_tiles; ++i) {
@@ -161,8 +160,8 @@ __global__ void find_peak(const FindPeak step) {
   for (int i = (blockIdx.x * blockDim.x + threadIdx.x) * step.stride; i < count;
        i += gridDim.x * blockDim.x * step.stride) {
     const Segment segment = step.list.echoes[i];
-    peak = fmaxf(peak, fabsf(segment.middle.re) + fabsf(segment.middle.im) + fabsf(segment.rise.re) +
-                           fabsf(segment.rise.im));
+    peak = fmaxf(peak,
+                 fabsf(segment.middle.re) + fabsf(segment.middle.im) + fabsf(segment.rise.re) + fabsf(segment.rise.im));
   }
   peak = Team::max(peak);
   if (Team::lane() == 0) atomicMax(step.peak, __float_as_uint(peak));

@@ -55,15 +55,16 @@ struct MergeView {
   const Merge* merges;
   const Antennas* node_antennas;
   const float* weights;
-  Alignment* alignments;  ///< [merge][pulse]
-  Complex* values;  ///< Only the CPU needs these.
+  Alignment* alignments;      ///< [merge][pulse]
+  Complex* values;            ///< Only the CPU needs these.
   const std::uint32_t* peak;  ///< The bits of about the largest value of the echoes. Only a GPU needs it.
   CompressedPulse* virtual_pulses;
   Segment* virtual_echoes;
   int max_samples;
 
   WAKELINE_HOST_DEVICE void store(const Merge& merge, int node, int segment, Complex before, Complex after) const {
-    virtual_echoes[merge.first_value + node * (merge.samples - 1) + segment] = {(before + after) * 0.5F, after - before};
+    virtual_echoes[merge.first_value + node * (merge.samples - 1) + segment] = {(before + after) * 0.5F,
+                                                                                after - before};
   }
 };
 
@@ -79,7 +80,8 @@ struct AlignPulses {
     // Far outside the echo the position does not matter, and it must fit an integer.
     const double position = geometry::clamp_abs(beyond_m * pulse.segments_per_m, 1e9);
     view.alignments[index] = {
-        static_cast<float>(position - std::floor(position) - 0.5), static_cast<float>(merge.step_m * pulse.segments_per_m),
+        static_cast<float>(position - std::floor(position) - 0.5),
+        static_cast<float>(merge.step_m * pulse.segments_per_m),
         phasor_of_turns(beyond_m * pulse.turns_per_m + pulse.first_turns), static_cast<int>(std::floor(position)),
         static_cast<float>(2 * geometry::pi * merge.step_m * (pulse.turns_per_m - view.turns_per_m))};
     if (own >= merge.nodes) return;

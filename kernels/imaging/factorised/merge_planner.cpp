@@ -28,7 +28,7 @@ struct Costs {
   double pixel;  ///< Loading and storing a pixel.
 };
 constexpr Costs cpu_costs{0.8, 0.115, 2, 1, 4};
-const Costs gpu_costs{getenv("RC") ? atof(getenv("RC")) : 0.7, 0.005, 8, 1.5, 6};
+constexpr Costs gpu_costs{1.6, 0.005, 8, 1.5, 6};
 
 /// Returns the longest step, in segments, at which a line through an echo's values stays within the error.
 ///
@@ -155,7 +155,8 @@ double MergePlanner::cost(const Block& block, const Spread& spread, double scale
   const auto pulses = static_cast<double>(subaperture_.pulses().size());
   const double samples = samples_for(spread, scale) / (scale * scale);
   if (!nodes || *nodes * samples > max_values_per_pixel * pixels) return geometry::unlimited;
-  return pixels * (*nodes * costs.pair + costs.pixel) + samples * (pulses * (costs.read + costs.node * *nodes) + costs.value * *nodes);
+  return pixels * (*nodes * costs.pair + costs.pixel) +
+         samples * (pulses * (costs.read + costs.node * *nodes) + costs.value * *nodes);
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): there are three levels.
@@ -172,8 +173,8 @@ void MergePlanner::plan(const Block& block, BlockPlan& work) const {
     if (own_cost < max_cost_fraction * direct_cost &&
         (block.quarters.empty() || own_cost <= cost(block, *spread, 0.5))) {
       work.merges.push_back({block.pixels,
-                        {block.sphere.centre, spread->low_m - margin_samples * step_m_, step_m_,
-                         samples_for(*spread, 1), nodes_for(*spread, 1).value_or(0)}});
+                             {block.sphere.centre, spread->low_m - margin_samples * step_m_, step_m_,
+                              samples_for(*spread, 1), nodes_for(*spread, 1).value_or(0)}});
       return;
     }
   }

@@ -36,7 +36,8 @@ Subaperture::Subaperture(std::span<const CompressedPulse> pulses) : pulses_(puls
     return std::abs(pulse.turns_per_m - middle().turns_per_m) < limit &&
            std::abs(pulse.segments_per_m - middle().segments_per_m) < limit && pulse.antennas.coupling_m == Vec3{};
   };
-  can_merge_ = pulses.size() >= min_merged_pulses && pulses.size() <= max_merged_pulses && std::ranges::all_of(pulses, is_alike) && find_positions();
+  can_merge_ = pulses.size() >= min_merged_pulses && pulses.size() <= max_merged_pulses &&
+               std::ranges::all_of(pulses, is_alike) && find_positions();
   if (can_merge_) fit();
 }
 

@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "common/compute/buffer.hpp"
-#include "common/compute/complex.hpp"
+#include "kernels/geometry/taper.hpp"
 
 namespace wakeline::radar {
 
@@ -21,14 +21,14 @@ class WindowTable {
   std::shared_ptr<const Buffer<float>> weights_;
 };
 
-/// Fills a table with Hann's window. Unlike the imager's Taper it is periodic, which the interpolation between lines
+/// Fills a table with Hann's window. It is periodic, which the interpolation between lines
 /// needs.
 struct HannStep {
   std::uint64_t phase_step;  ///< The phase from one sample to the next, in 2⁻⁶⁴ cycles.
   float* window;
 
   WAKELINE_HOST_DEVICE void operator()(int n) const {
-    window[n] = 0.5F - 0.5F * phasor(static_cast<std::uint32_t>(phase_step * n >> 32)).re;
+    window[n] = 0.5F * geometry::Taper::hann().at_fraction(static_cast<std::uint32_t>(phase_step * n >> 32));
   }
 };
 

@@ -1,17 +1,13 @@
 #include "kernels/radar/band/periodogram.hpp"
 
-#include <cmath>
-#include <numbers>
+#include "kernels/geometry/taper.hpp"
 
 namespace wakeline::radar {
 
 Periodogram::Periodogram(int bins)
     : fft_(bins), tapered_(Memory::host, bins), spectrum_(Memory::host, bins), powers_(bins), mirror_products_(bins) {
-  // Under the four-term Blackman-Harris window a tone takes 8 bins, and is 92 dB down outside them (Harris, 1978).
   for (int n = 0; n < bins; ++n) {
-    const double angle = 2 * std::numbers::pi * n / bins;
-    window_.push_back(static_cast<float>(0.35875 - 0.48829 * std::cos(angle) + 0.14128 * std::cos(2 * angle) -
-                                         0.01168 * std::cos(3 * angle)));
+    window_.push_back(geometry::Taper::blackman_harris().at_fraction((std::uint64_t{1} << 32) * n / bins));
     window_energy_ += window_.back() * window_.back();
   }
 }

@@ -12,10 +12,6 @@ using geometry::Vec3;
 /// does not show at the farthest ranges.
 constexpr int guard_divisor = 16;
 
-Complex phasor_of_turns(double turns) {
-  return phasor(static_cast<std::uint32_t>(static_cast<std::int64_t>((turns - std::floor(turns)) * 0x1p32)));
-}
-
 }  // namespace
 
 Dechirped::Dechirped(int samples, bool is_real, double sample_rate_hz, double min_rate_hz_per_s, double wave_speed_mps)
@@ -79,7 +75,8 @@ void Dechirped::convert(const Sweep& sweep, int phase_sign, std::span<const Comp
   const auto scale = static_cast<float>((is_real ? 2.0 : 1.0) / samples_);
   for (int bin = 0; bin < lines_; ++bin) {
     const double delay_s = (bin - guard) / (lines_ * step_hz(sweep));
-    echoes[bin] = echoes[bin] * phasor_of_turns(reference_turns - sweep.rate_hz_per_s * delay_s * delay_s / 2) * scale;
+    echoes[bin] =
+        echoes[bin] * imaging::phasor_of_turns(reference_turns - sweep.rate_hz_per_s * delay_s * delay_s / 2) * scale;
   }
   Complex* const spectrum = thread_scratch(lines_);
   const HostFft transform(lines_);

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "kernels/imaging/taper.hpp"
+#include "kernels/geometry/taper.hpp"
 #include "services/image/sicd/polynomial.hpp"
 
 namespace wakeline::image {

@@ -57,6 +57,9 @@ Recording describe_raw(const std::string& path, RawLayout layout) {
     }
     layout = {layout.type.value_or(SampleType{complex_float}), std::max(2, layout.channels), layout.block_samples};
   }
+  // It gives this one to an RSPduo's two tuners, which it interleaves.
+  if (has_ending(path, ".rspduo.iq") && !layout.type)
+    layout = {SampleType::parse("ci16_le", name), std::max(2, layout.channels), layout.block_samples};
   if (!layout.type) refuse_untyped(path, name);
   if (layout.block_samples > 1 && layout.channels == 1)
     throw InputError("{}: --channel-block-samples needs --channels, the number of channels that take turns", name);

@@ -61,9 +61,12 @@ WavTuning tuning_in_auxi(std::string_view chunk) {
   if (chunk.size() < sizeof auxi) return {};
   std::memcpy(&auxi, chunk.data(), sizeof auxi);
   const AuxiTime& at = auxi.start;
-  return {frequency_if_valid(auxi.frequency_hz),
-          time_if_valid(fmt::format("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}.{:03}Z", at.year, at.month, at.day, at.hour,
-                                    at.minute, at.second, at.millisecond))};
+  WavTuning tuning{.frequency_hz = frequency_if_valid(auxi.frequency_hz)};
+  const auto second_ns = time_if_valid(
+      fmt::format("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}Z", at.year, at.month, at.day, at.hour, at.minute, at.second));
+  // A recorder that rounds to the nearest millisecond may write 1000.
+  if (second_ns && at.millisecond <= 1000) tuning.start_ns = *second_ns + std::int64_t{at.millisecond} * 1'000'000;
+  return tuning;
 }
 
 WavTuning tuning_in_name(const std::string& path, double rate_hz) {

@@ -2,6 +2,7 @@
 
 #include <archive.h>
 #include <archive_entry.h>
+#include <zlib.h>
 
 #include <algorithm>
 #include <clocale>
@@ -69,33 +70,50 @@ ArchiveReader::ArchiveReader(const std::string& path, StillWorking still_working
     : file_(path),
       still_working_(std::move(still_working)),
       block_(archive_block_bytes),
+      gzip_(gzopen(path.c_str(), "rbe"), gzclose),
       archive_(archive_read_new(), archive_read_free) {
+  if (gzip_ && gzdirect(gzip_.get()) != 0) gzip_.reset();
   // The filters are named one by one, because some of the others would start external programs.
   for (const auto support :
-       {archive_read_support_filter_gzip, archive_read_support_filter_xz, archive_read_support_filter_zstd,
-        archive_read_support_filter_bzip2, archive_read_support_filter_lz4, archive_read_support_format_tar,
-        archive_read_support_format_zip})
+       {archive_read_support_filter_xz, archive_read_support_filter_zstd, archive_read_support_filter_bzip2,
+        archive_read_support_filter_lz4, archive_read_support_format_tar, archive_read_support_format_zip})
     support(archive_.get());
   // libarchive's own callbacks would be silent for as long as it takes to pass over a compressed member.
-  archive_read_set_read_callback(archive_.get(), [](archive* reader, void* data, const void** bytes) -> la_ssize_t {
+  archive_read_set_read_callback(archive_.get(), [](archive*, void* data, const void** bytes) -> la_ssize_t {
     ArchiveReader& self = *static_cast<ArchiveReader*>(data);
-    self.still_working_();
     *bytes = self.block_.data();
-    const ssize_t count = ::read(self.file_.descriptor().get(), self.block_.data(), self.block_.size());
-    if (count < 0) archive_set_error(reader, errno, "%s", system_cause().c_str());
-    return count;
+    return self.read_block();
   });
-  archive_read_set_seek_callback(archive_.get(), [](archive*, void* data, la_int64_t offset, int whence) -> la_int64_t {
-    const off_t position = ::lseek(static_cast<ArchiveReader*>(data)->file_.descriptor().get(), offset, whence);
-    return position < 0 ? ARCHIVE_FATAL : position;
-  });
-  archive_read_set_skip_callback(archive_.get(), [](archive*, void* data, la_int64_t bytes) -> la_int64_t {
-    const OpenFile& file = static_cast<ArchiveReader*>(data)->file_;
-    const off_t position = ::lseek(file.descriptor().get(), 0, SEEK_CUR);
-    return ::lseek(file.descriptor().get(), std::clamp<off_t>(file.bytes() - position, 0, bytes), SEEK_CUR) - position;
-  });
+  if (!gzip_) {
+    archive_read_set_seek_callback(
+        archive_.get(), [](archive*, void* data, la_int64_t offset, int whence) -> la_int64_t {
+          const off_t position = ::lseek(static_cast<ArchiveReader*>(data)->file_.descriptor().get(), offset, whence);
+          return position < 0 ? ARCHIVE_FATAL : position;
+        });
+    archive_read_set_skip_callback(archive_.get(), [](archive*, void* data, la_int64_t bytes) -> la_int64_t {
+      const OpenFile& file = static_cast<ArchiveReader*>(data)->file_;
+      const off_t position = ::lseek(file.descriptor().get(), 0, SEEK_CUR);
+      return ::lseek(file.descriptor().get(), std::clamp<off_t>(file.bytes() - position, 0, bytes), SEEK_CUR) -
+             position;
+    });
+  }
   archive_read_set_callback_data(archive_.get(), this);
   if (archive_read_open1(archive_.get()) != ARCHIVE_OK) refuse();
+}
+
+std::int64_t ArchiveReader::read_block() {
+  still_working_();
+  if (!gzip_) {
+    const ssize_t count = ::read(file_.descriptor().get(), block_.data(), block_.size());
+    if (count < 0) archive_set_error(archive_.get(), errno, "%s", system_cause().c_str());
+    return count;
+  }
+  const int count = gzread(gzip_.get(), block_.data(), block_.size());
+  int status = Z_OK;
+  gzerror(gzip_.get(), &status);
+  if (count > 0 || status == Z_OK) return count;
+  archive_set_error(archive_.get(), EIO, "its gzip data ends early, or does not match its checksum");
+  return -1;
 }
 
 void ArchiveReader::refuse() const {
@@ -112,7 +130,14 @@ std::optional<ArchiveReader::Member> ArchiveReader::next() {
   while (true) {
     archive_entry* entry = nullptr;
     const int status = next_header_in_utf8(archive_.get(), &entry);
-    if (status == ARCHIVE_EOF) return std::nullopt;
+    if (status == ARCHIVE_EOF) {
+      // The checksum comes after the padding of the tar file.
+      for (std::int64_t count = 1; gzip_ && count > 0;) {
+        count = read_block();
+        if (count < 0) refuse();
+      }
+      return std::nullopt;
+    }
     if (status != ARCHIVE_OK && status != ARCHIVE_WARN) refuse();
     ++index_;
     const char* const name = archive_entry_pathname(entry);
@@ -121,7 +146,7 @@ std::optional<ArchiveReader::Member> ArchiveReader::next() {
     if (archive_entry_size_is_set(entry) == 0) refuse();
     unread_bytes_ = archive_entry_size(entry);
     Member member{name, index_, unread_bytes_};
-    if ((archive_format(archive_.get()) & ARCHIVE_FORMAT_BASE_MASK) == ARCHIVE_FORMAT_TAR &&
+    if ((archive_format(archive_.get()) & ARCHIVE_FORMAT_BASE_MASK) == ARCHIVE_FORMAT_TAR && !gzip_ &&
         archive_filter_code(archive_.get(), 0) == ARCHIVE_FILTER_NONE && archive_entry_sparse_count(entry) == 0)
       member.offset = archive_filter_bytes(archive_.get(), 0);
     return member;

@@ -10,6 +10,7 @@
 #include "services/formats/sigmf/dataset.hpp"
 
 struct archive;
+struct gzFile_s;
 
 namespace wakeline {
 
@@ -36,9 +37,14 @@ class ArchiveReader {
  private:
   [[noreturn]] void refuse() const;
 
+  /// Reads the next block, and returns its size, 0 at the end, or −1 with the archive's error set.
+  std::int64_t read_block();
+
   OpenFile file_;
   StillWorking still_working_;
   std::vector<std::byte> block_;
+  /// libarchive does not verify the checksum of gzip, so zlib unpacks that. This is null for any other file.
+  std::unique_ptr<gzFile_s, int (*)(gzFile_s*)> gzip_;
   std::unique_ptr<archive, int (*)(archive*)> archive_;
   std::int64_t index_ = -1;
   std::int64_t unread_bytes_ = 0;

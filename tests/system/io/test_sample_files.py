@@ -231,6 +231,12 @@ def test_channels_in_blocks_as_blah2_records_a_usrp(copy, wakeline):
     assert "the length of its blocks" in wakeline.refusal(*job, "--channel-block-samples", 2044)
 
 
+def test_an_rspduo_recording_of_blah2_needs_only_its_rate(copy):
+    assert np.array_equal(
+        copy(write("20260101-000000.rspduo.iq", stored(levels(2), "ci16_le")), "--rate", RATE)[0], levels(2)
+    )
+
+
 def pack(name, members):
     if name.endswith(".zip"):
         with zipfile.ZipFile(name, "w", zipfile.ZIP_DEFLATED) as archive:
@@ -285,6 +291,15 @@ def test_a_changed_byte_in_a_zip_file_is_noticed(wakeline):
     content = bytearray(Path("a.sigmf.zip").read_bytes())
     content[5000] ^= 1
     assert "damaged" in wakeline.refusal("fir", write("a.sigmf.zip", content), "--cutoff", 1000)
+
+
+@pytest.mark.parametrize("compress", [lambda tar: gzip.compress(tar, 0), lzma.compress, bz2.compress])
+def test_a_changed_byte_in_a_compressed_tar_file_is_noticed(wakeline, compress):
+    padded = Path(pack("a.sigmf", recordings(levels(1, 40_000), ["a"]))).read_bytes() + bytes(300_000)
+    content = bytearray(compress(padded))
+    content[20_000] ^= 1
+    line = wakeline.refusal("fir", write("b.sigmf", content), "--cutoff", 1000)
+    assert "damaged" in line or "no whole SigMF archive" in line
 
 
 def test_radar_takes_the_channels_that_one_file_declares(wakeline):

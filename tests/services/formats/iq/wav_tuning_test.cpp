@@ -8,8 +8,8 @@ namespace {
 /// This is 2026-01-31T12:00:05Z.
 constexpr std::int64_t noon_ns = 1'769'860'805'000'000'000;
 
-std::string binary_auxi(std::uint16_t month, std::uint32_t frequency_hz) {
-  const std::array<std::uint16_t, 8> time{2026, month, 6, 31, 12, 0, 5, 25};
+std::string binary_auxi(std::uint16_t month, std::uint32_t frequency_hz, std::uint16_t millisecond = 25) {
+  const std::array<std::uint16_t, 8> time{2026, month, 6, 31, 12, 0, 5, millisecond};
   return bytes_of_values(time, time, frequency_hz);
 }
 
@@ -17,6 +17,7 @@ TEST(WavTuning, ReadsTheBinaryChunk) {
   const WavTuning tuning = tuning_in_auxi(binary_auxi(1, 3'000'000'000));
   EXPECT_EQ(tuning.frequency_hz, 3e9);
   EXPECT_EQ(tuning.start_ns, noon_ns + 25'000'000);
+  EXPECT_EQ(tuning_in_auxi(binary_auxi(1, 1, 1000)).start_ns, noon_ns + 1'000'000'000);
 }
 
 TEST(WavTuning, LeavesOutWhatMakesNoSense) {

@@ -85,7 +85,11 @@ bool is_left_over(const Contact& echo, const Contact& later, const StrongEchoes:
   // The window takes one side band of the wandering clutter, and the other then no longer looks like a phase.
   const bool is_side_band = view.follows_phase && std::abs(later.line + echo.line) <= ResidueCuts::side_band_lines &&
                             behind < taps_for(view) && fraction < ResidueCuts::max_side_band;
-  return is_in_notch(echo, later, view) || is_skirt_of_slow(echo, later, view) || is_smear || is_copy || is_side_band;
+  // What the phase follows of an echo modulates that echo, which makes a copy at twice its Doppler shift.
+  const bool is_harmonic = view.follows_phase && std::abs(later.line - 2 * echo.line) <= ResidueCuts::side_band_lines &&
+                           std::abs(behind) <= own_lobes.lobe_edge() && fraction < ResidueCuts::near_smear;
+  return is_in_notch(echo, later, view) || is_skirt_of_slow(echo, later, view) || is_smear || is_copy || is_side_band ||
+         is_harmonic;
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <vector>
 
 #include "kernels/radar/input/energy.hpp"
 
@@ -31,6 +32,16 @@ void standardise(std::span<Complex> samples) {
   // What is under this is the rounding of a constant.
   const bool varies = power > 1e-6 * norm(mean) && power > 1e-60;
   shift_and_scale(samples.data(), count, narrow(mean), varies ? static_cast<float>(1 / std::sqrt(power)) : 0);
+}
+
+void remove_tone(double cycles, std::span<Complex> samples) {
+  std::vector<Complex> tone(samples.size(), Complex{1, 0});
+  mix(Oscillator::at(0, cycles), tone);
+  standardise(tone);
+  DoubleComplex sum{};
+  for (std::size_t n = 0; n < samples.size(); ++n) sum = sum + widen(samples[n] * conj(tone[n]));
+  const Complex amplitude = narrow(sum * (1 / static_cast<double>(samples.size())));
+  for (std::size_t n = 0; n < samples.size(); ++n) samples[n] = samples[n] - tone[n] * amplitude;
 }
 
 void fade_ends(std::span<Complex> samples) {

@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from product import read_csv
+from scipy.signal import butter, sosfilt
 from signals import LIGHT, noise
 from skies import FLIGHTS, Flight, detections_of, errors_against, write_sky
 
@@ -183,6 +184,38 @@ def test_a_pause_in_speech_gives_no_range(look):
     assert paused["range_rate_mps"] == near(FLIGHTS[0].rate_mps(2.3), 3)
     assert np.all(health["range_ambiguity"][paused["interval"]] > 0.9)
     assert set(health["alignment"]) == {"locked"}
+
+
+def write_fm(seed, echoes, *, silent_from=None, tuned_hz=(0, 0), wander_rad=0.0, count=1 << 18):
+    """Two channels of FM at 240 kS/s and 94.3 MHz, each with its own tuning error. An echo is (delay, Hz, dB)."""
+    random, times_s = np.random.default_rng(seed), np.arange(count) / 240e3
+    sound = sosfilt(butter(4, [100, 12e3], "band", fs=240e3, output="sos"), random.standard_normal(count))
+    sound *= (times_s < (silent_from or np.inf)) / sound.std()
+    sent = np.exp(2j * np.pi * np.cumsum(21e3 * sound + 6.7e3 * np.sin(2 * np.pi * 19e3 * times_s)) / 240e3)
+    heard = np.zeros(count, complex)
+    for delay, doppler_hz, level_db in [(0, 0, 0), (3.2, 0, -12), (8.8, 0, -20), *echoes]:
+        turns = doppler_hz * times_s + random.random()
+        late = np.fft.ifft(np.fft.fft(sent) * np.exp(-2j * np.pi * np.fft.fftfreq(count) * delay))
+        heard += 10 ** (level_db / 20) * late * np.exp(2j * np.pi * turns)
+    heard *= np.exp(1j * wander_rad * np.cumsum(random.standard_normal(count)) / 240e3**0.5)
+    channels = np.array([sent + 0.003 * noise(count, seed + 1), heard + 0.03 * noise(count, seed + 2)])
+    (0.15 * channels * np.exp(2j * np.pi * np.outer(tuned_hz, times_s))).T.astype("<c8").tofile("fm.cf32")
+    return ["fm.cf32", "--format", "cf32_le", "--rate", "240k", "--frequency", "94.3M", "--pfa", 1e-9]
+
+
+@pytest.mark.parametrize("tuned_hz", [(0, 1600), (-900, 0), (0, 4)])
+def test_a_pause_with_the_carrier_at_0_hz_in_one_tuner_keeps_the_lock(wakeline, backend, tuned_hz):
+    done = wakeline("radar", *write_fm(3, [(25, 44, -50)], silent_from=0.5, tuned_hz=tuned_hz), *backend)
+    health = read_csv("out/health.csv")
+    assert list(health["alignment"]) == ["locked", "locked"] and "unrelated" not in done.stderr
+    assert health["carrier_offset_hz"] == near(tuned_hz[1] - tuned_hz[0], 0.5)
+    assert read_csv("out/detections-without-range.csv")["doppler_hz"] == near(44, 1)
+
+
+def test_following_the_phase_makes_no_ghost_at_twice_an_airliners_doppler_shift(wakeline, backend):
+    echoes = [(24.8, 44, -50), (49.6, -66, -54), (5.6, -18.87, -12)]
+    wakeline("radar", *write_fm(4, echoes, wander_rad=0.6), *backend)
+    assert sorted(read_csv("out/detections.csv")["doppler_hz"]) == near([-66, -66, -18.87, -18.87, 44, 44], 0.5)
 
 
 def test_a_fast_aircraft_in_a_turn_is_one_detection(look):

@@ -18,30 +18,7 @@ constexpr double min_shared_fraction = 0.1;
 /// ADS-B's positions are late by up to a second, and so by about this distance.
 constexpr double adsb_slack_m = 100;
 
-std::string name_of(const tracking::MisplacedSite& site, std::span<const StationSites> stations) {
-  return fmt::format("the {} of station '{}'{}", site.is_transmitter ? "transmitter" : "receiver",
-                     excerpt(stations[site.stations[0]].name),
-                     site.stations.size() > 1 ? " and " + counted(std::ssize(site.stations) - 1, "other") : "");
-}
-
 }  // namespace
-
-std::string describe_misplaced(const tracking::SiteSurvey& survey, std::span<const StationSites> stations) {
-  const std::vector<tracking::MisplacedSite> sites = survey.misplaced(geometry_of(stations));
-  if (sites.empty()) return "";
-  if (sites.size() > 1) {
-    std::vector<std::string> names;
-    for (const tracking::MisplacedSite& site : sites) names.push_back(name_of(site, stations));
-    return fmt::format("the stations disagree; check the site of {}; more aircraft would tell which",
-                       fmt::join(names, ", or "));
-  }
-  const geometry::Vec3& shift_m = sites[0].shift_m;
-  return fmt::format(
-      "the stations disagree, and agree best with {} about {:.1f} km further {} and {:.1f} km further {}; check that "
-      "site, its height, and the station's clock and `range_bias_m`",
-      name_of(sites[0], stations), std::abs(shift_m.x) / 1e3, shift_m.x < 0 ? "west" : "east",
-      std::abs(shift_m.y) / 1e3, shift_m.y < 0 ? "south" : "north");
-}
 
 void Agreement::add(const v1::AircraftStates& sky, double period_s) {
   stations_.resize(sky.stations_size());

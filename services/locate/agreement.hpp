@@ -1,8 +1,6 @@
 #pragma once
 
 #include "common/device/archive.hpp"
-#include "kernels/tracking/survey/site_survey.hpp"
-#include "services/locate/sites/station_sites.hpp"
 #include "wakeline/v1/locate.pb.h"
 
 namespace wakeline::locate {
@@ -43,8 +41,5 @@ class Agreement {
   bool has_aircraft_ = false;
   AdsbTally adsb_;
 };
-
-/// Returns a line for the summary that names the site which spoils the stations' agreement, or nothing.
-std::string describe_misplaced(const tracking::SiteSurvey& survey, std::span<const StationSites> stations);
 
 }  // namespace wakeline::locate

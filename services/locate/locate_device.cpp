@@ -5,6 +5,7 @@
 #include "services/locate/adsb/adsb_source.hpp"
 #include "services/locate/agreement.hpp"
 #include "services/locate/devices.hpp"
+#include "services/locate/sites/misplaced_site.hpp"
 #include "services/locate/sky_states.hpp"
 
 namespace wakeline::locate {
@@ -21,6 +22,10 @@ constexpr std::uint64_t settling_intervals = 8;
 
 std::optional<double> max_wait_s(const LocateSettings& settings, const Context& context) {
   return !settings.max_wait && context.from_live_stream() ? live_max_wait_s : settings.max_wait;
+}
+
+std::int64_t rounded_up(std::int64_t time_ns, std::int64_t period_ns) {
+  return (time_ns / period_ns + (time_ns % period_ns > 0 ? 1 : 0)) * period_ns;
 }
 
 class LocateDevice : public Device {
@@ -109,8 +114,7 @@ class LocateDevice : public Device {
 
   void emit_states_before(std::int64_t time_ns) {
     const double step_s = tracking::seconds_between(scan_ns_.value_or(time_ns), time_ns);
-    if (!scan_ns_ || step_s < 0 || step_s > max_bridged_s)
-      next_ns_ = time_ns - (time_ns % period_ns_ > 0 ? time_ns % period_ns_ - period_ns_ : time_ns % period_ns_);
+    if (!scan_ns_ || step_s < 0 || step_s > max_bridged_s) next_ns_ = rounded_up(time_ns, period_ns_);
     for (; next_ns_ < time_ns; next_ns_ += period_ns_) emit_states(next_ns_);
   }
 

@@ -35,8 +35,8 @@ std::optional<int> StationInputs::station_of(const std::string& name, std::size_
     throw BadMessage("it names no station, and `input_stations` has none for this input");
   const auto found = std::ranges::find(sites_, name.empty() ? input_stations_[input] : name, &StationSites::name);
   if (found != sites_.end()) return static_cast<int>(found - sites_.begin());
-  const bool has_room = unknown_.size() < max_unknown_names || unknown_.contains(excerpt(name));
-  if (++unknown_[has_room ? excerpt(name) : "…"] == 1 && has_room)
+  const bool is_listed = unknown_.size() < max_unknown_names || unknown_.contains(excerpt(name));
+  if (++unknown_[is_listed ? excerpt(name) : "…"] == 1 && is_listed)
     spdlog::warn("station '{}' has no sites, so its detections are left out", excerpt(name));
   return std::nullopt;
 }

@@ -1,7 +1,7 @@
 #include "tests/reference/air_traffic.hpp"
 
 #include <algorithm>
-#include <set>
+#include <map>
 
 #include "kernels/tracking/locator/locator.hpp"
 
@@ -131,13 +131,13 @@ AirScore score_aircraft(const AirTraffic& traffic, const std::vector<std::vector
                         int from_s, double max_level_error_m) {
   constexpr double metres_per_mps = 10;
   AirScore score;
-  std::set<std::uint64_t> numbers;
+  // For each track number, these are its seconds with an aircraft less those without.
+  std::map<std::uint64_t, int> balances;
   double rows = 0;
   double matched = 0;
   for (int time_s = from_s; time_s < std::ssize(seconds); ++time_s) {
     std::vector<bool> taken(traffic.scene().aircraft);
     for (const tracking::AircraftEstimate& estimate : seconds[time_s]) {
-      numbers.insert(estimate.id);
       ++rows;
       std::vector<double> distances;
       for (int aircraft = 0; aircraft < std::ssize(taken); ++aircraft) {
@@ -148,7 +148,9 @@ AirScore score_aircraft(const AirTraffic& traffic, const std::vector<std::vector
                                 : level_m + metres_per_mps * length(velocity));
       }
       const auto nearest = static_cast<int>(std::ranges::min_element(distances) - distances.begin());
-      if (distances[nearest] == geometry::unlimited) continue;
+      const bool is_false = distances[nearest] == geometry::unlimited;
+      balances[estimate.id] += is_false ? -1 : 1;
+      if (is_false) continue;
       taken[nearest] = true;
       ++matched;
       const auto [position, velocity] = traffic.error(estimate, nearest, time_s);
@@ -164,7 +166,8 @@ AirScore score_aircraft(const AirTraffic& traffic, const std::vector<std::vector
   score.level_rms_m = std::sqrt(score.level_rms_m / matched);
   score.height_rms_m = std::sqrt(score.height_rms_m / matched);
   for (double& error : score.normalised_errors) error /= matched;
-  score.track_numbers = numbers.size();
+  score.track_numbers = balances.size();
+  score.false_tracks = std::ranges::count_if(balances, [](const auto& entry) { return entry.second < 0; });
   return score;
 }
 
@@ -179,6 +182,48 @@ std::vector<std::vector<tracking::AircraftEstimate>> locate_each_second(const Ai
     locator.add(station, scan);
   }
   return seconds;
+}
+
+void blend_neighbours(std::vector<tracking::Echo>& echoes, std::mt19937& random) {
+  for (std::size_t first = 0; first < echoes.size(); ++first) {
+    for (std::size_t second = echoes.size() - 1; second > first; --second) {
+      const double apart_m = echoes[second].range_m - echoes[first].range_m;
+      const double apart_mps = echoes[second].rate_mps - echoes[first].rate_mps;
+      if (std::abs(apart_m) > 1400 || std::abs(apart_mps) > 10) continue;
+      const double fraction = std::uniform_real_distribution(0.3, 0.7)(random);
+      echoes[first].range_m += fraction * apart_m;
+      echoes[first].rate_mps += fraction * apart_mps;
+      echoes.erase(echoes.begin() + static_cast<std::ptrdiff_t>(second));
+    }
+  }
+}
+
+AirScore score_fading_sky(int stations, int aircraft, unsigned seed) {
+  constexpr double faded_fraction = 0.3;
+  constexpr double spell_s = 60;
+  std::mt19937 random(~seed);
+  const auto happens = [&](double probability) { return std::bernoulli_distribution(probability)(random); };
+  AirScene scene{
+      .stations = AirScene::ring(6), .aircraft = aircraft, .radius_m = 40e3, .range_bias_sigma_m = 100, .seed = seed};
+  std::ranges::shuffle(scene.stations, random);
+  scene.stations.resize(stations);
+  const AirTraffic traffic(scene, 100);
+  std::map<std::pair<int, int>, bool> fades;
+  std::vector<StationScan> scans = traffic.scans();
+  for (auto& [station, scan] : scans) {
+    for (int index = 0; index < aircraft; ++index) {
+      bool& is_faded = fades.try_emplace({station, index}, happens(faded_fraction)).first->second;
+      if (happens(scene.interval_s / spell_s * (is_faded ? 1 : faded_fraction / (1 - faded_fraction))))
+        is_faded = !is_faded;
+      if (!is_faded) continue;
+      const auto own = traffic.bistatic(station, index, tracking::seconds_between(0, scan.time_ns));
+      std::erase_if(scan.echoes, [&](const tracking::Echo& echo) {
+        return std::abs(echo.range_m - own.first) < 600 && std::abs(echo.rate_mps - own.second) < 1.5;
+      });
+    }
+    blend_neighbours(scan.echoes, random);
+  }
+  return score_aircraft(traffic, locate_each_second(traffic, scans), 0);
 }
 
 }  // namespace wakeline::reference

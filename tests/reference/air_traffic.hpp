@@ -90,6 +90,8 @@ struct AirScore {
   double tracked = 0;
   /// Of the tracks at all seconds, the fraction that is no aircraft.
   double false_fraction = 0;
+  /// So many track numbers are no aircraft at most of their seconds.
+  std::size_t false_tracks = 0;
   double level_rms_m = 0;
   double height_rms_m = 0;
   /// The mean squared errors over their stated variances: east, north and up, of the position and then the velocity.
@@ -104,5 +106,13 @@ AirScore score_aircraft(const AirTraffic& traffic, const std::vector<std::vector
 /// Runs a locator over the scans, and returns its estimates at each whole second.
 std::vector<std::vector<tracking::AircraftEstimate>> locate_each_second(const AirTraffic& traffic,
                                                                         const std::vector<StationScan>& scans);
+
+/// Echoes within 1.4 km and 10 m/s of each other become one, at a place between them that changes with their phases.
+void blend_neighbours(std::vector<tracking::Echo>& echoes, std::mt19937& random);
+
+/// Scores a locator in 100 s of a sky that invites ghosts. The seed chooses the masts too. Echoes blend, and each
+/// station misses each aircraft for 30% of the time, in spells of about a minute. So three stations hear only a third
+/// together.
+AirScore score_fading_sky(int stations, int aircraft, unsigned seed);
 
 }  // namespace wakeline::reference

@@ -6,14 +6,14 @@
 namespace wakeline::tracking {
 namespace {
 
-/// A rung stands for the heights within its reach. Both count from the airspace's floor.
-struct Rung {
+/// Ellipses are crossed at one height, which counts from the airspace's floor and stands for all within the reach.
+struct HeightBand {
   double height_m;
   double reach_m;
 };
 
 struct CrossingCuts {
-  std::array<Rung, 6> rungs{{{700, 900}, {2500, 1500}, {5000, 1700}, {8000, 2000}, {11500, 2400}, {16500, 3500}}};
+  std::array<HeightBand, 6> bands{{{700, 900}, {2500, 1500}, {5000, 1700}, {8000, 2000}, {11500, 2400}, {16500, 3500}}};
   /// A chord then strays from an ellipse of 100 km by under 100 m.
   int ellipse_points = 72;
   double gate_sigmas = 3.5;
@@ -70,23 +70,23 @@ struct Crossing {
            square(dot(gradient, second_step)) * range_variance(second);
   }
 
-  /// How far a quantity with this gradient may be from its value here, within a rung.
-  double tolerance(const Vec3& gradient, double own_variance, const Rung& rung) const {
+  /// How far a quantity with this gradient may be from its value here, within a band.
+  double tolerance(const Vec3& gradient, double own_variance, const HeightBand& band) const {
     return crossing_cuts.gate_sigmas * std::sqrt(own_variance + variance_of(gradient)) +
-           std::abs(dot(gradient, rise)) * rung.reach_m;
+           std::abs(dot(gradient, rise)) * band.reach_m;
   }
 
-  bool fits_bearing(const FreeTrack& track, const Rung& rung) const {
+  bool fits_bearing(const FreeTrack& track, const HeightBand& band) const {
     return !track.has_bearing ||
            std::abs(bearing_error_rad(track, position)) < tolerance(track.observer.sites->bearing_gradient(position),
-                                                                    square(track.state.sigma(bistatic::bearing)), rung);
+                                                                    square(track.state.sigma(bistatic::bearing)), band);
   }
 
-  bool is_plausible(const Rung& rung) const {
+  bool is_plausible(const HeightBand& band) const {
     return std::abs(area) >
                crossing_cuts.min_crossing_sine * length(first_path.gradient()) * length(second_path.gradient()) &&
-           length(level_velocity) < crossing_cuts.max_speed_mps && fits_bearing(first, rung) &&
-           fits_bearing(second, rung);
+           length(level_velocity) < crossing_cuts.max_speed_mps && fits_bearing(first, band) &&
+           fits_bearing(second, band);
   }
 };
 
@@ -120,7 +120,7 @@ class CrossingSearch {
       const auto [first, second] = pairs[(round * stride + i) % pairs.size()];
       work += first->tracks.size() * second->tracks.size();
       for (const int index : first->tracks) {
-        for (const Rung& rung : crossing_cuts.rungs) walk_ellipse(index, *second, rung);
+        for (const HeightBand& band : crossing_cuts.bands) walk_ellipse(index, *second, band);
       }
     }
     std::vector<Found> all;
@@ -154,9 +154,9 @@ class CrossingSearch {
             std::ranges::lower_bound(station.tracks, high_m, {}, range)};
   }
 
-  void walk_ellipse(int first, const Station& other, const Rung& rung) {
+  void walk_ellipse(int first, const Station& other, const HeightBand& band) {
     const std::vector<Vec3> curve = tracks_[first].observer.sites->ellipse(
-        range_of(tracks_[first]), airspace_.floor_m + rung.height_m, crossing_cuts.ellipse_points);
+        range_of(tracks_[first]), airspace_.floor_m + band.height_m, crossing_cuts.ellipse_points);
     if (curve.empty()) return;
     const Sites& sites = *any_of(other).observer.sites;
     Vec3 from = curve.back();
@@ -164,20 +164,20 @@ class CrossingSearch {
     for (const Vec3& to : curve) {
       const double to_m = sites.path_to(to).range_m;
       for (const int second : tracks_between(other, std::min(from_m, to_m), std::max(from_m, to_m)))
-        examine(first, second, from + (to - from) * ((range_of(tracks_[second]) - from_m) / (to_m - from_m)), rung);
+        examine(first, second, from + (to - from) * ((range_of(tracks_[second]) - from_m) / (to_m - from_m)), band);
       from = to;
       from_m = to_m;
     }
   }
 
-  void examine(int first, int second, const Vec3& point, const Rung& rung) {
+  void examine(int first, int second, const Vec3& point, const HeightBand& band) {
     const Crossing crossing{tracks_[first], tracks_[second], point};
-    if (!crossing.is_plausible(rung)) return;
+    if (!crossing.is_plausible(band)) return;
     std::vector<std::pair<int, double>> thirds;
     double significance = 0;
     for (const Station& station : stations_) {
       if (any_of(station).group != tracks_[first].group && any_of(station).group != tracks_[second].group)
-        significance += add_agreeing(crossing, station, rung, thirds);
+        significance += add_agreeing(crossing, station, band, thirds);
     }
     for (const auto& [third, rise_m] : thirds) note({first, second, third}, crossing, rise_m, significance);
     if (tracks_[first].has_bearing || tracks_[second].has_bearing) note({first, second}, crossing, 0, 0);
@@ -185,11 +185,11 @@ class CrossingSearch {
 
   /// Adds the station's tracks that agree, each with the rise from the crossing that fits it best. Returns the
   /// significance of the best.
-  double add_agreeing(const Crossing& crossing, const Station& station, const Rung& rung,
+  double add_agreeing(const Crossing& crossing, const Station& station, const HeightBand& band,
                       std::vector<std::pair<int, double>>& thirds) const {
     const BistaticPath path = any_of(station).observer.sites->path_to(crossing.position);
     const Vec3 gradient = path.gradient();
-    const double reach_m = crossing.tolerance(gradient, station.max_variance, rung) + crossing_cuts.range_slack_m;
+    const double reach_m = crossing.tolerance(gradient, station.max_variance, band) + crossing_cuts.range_slack_m;
     const auto near = tracks_between(station, path.range_m - reach_m, path.range_m + reach_m);
     if (near.empty()) return 0;
     const double per_rise = dot(gradient, crossing.rise);
@@ -201,13 +201,13 @@ class CrossingSearch {
     for (const int index : near) {
       const FreeTrack& track = tracks_[index];
       const double miss_m = range_of(track) - path.range_m;
-      const double slack_m = crossing.tolerance(gradient, range_variance(track), rung) + crossing_cuts.range_slack_m;
+      const double slack_m = crossing.tolerance(gradient, range_variance(track), band) + crossing_cuts.range_slack_m;
       const double slack_mps = crossing_cuts.rate_slack_mps + std::abs(per_rise) * crossing_cuts.max_climb_mps +
-                               crossing.tolerance(rate_gradient, square(track.state.sigma(bistatic::rate)), rung);
+                               crossing.tolerance(rate_gradient, square(track.state.sigma(bistatic::rate)), band);
       if (!(std::abs(rate_of(track) - dot(gradient, velocity)) < slack_mps && std::abs(miss_m) < slack_m &&
-            crossing.fits_bearing(track, rung)))
+            crossing.fits_bearing(track, band)))
         continue;
-      thirds.emplace_back(index, geometry::clamp_abs(miss_m / per_rise, rung.reach_m));
+      thirds.emplace_back(index, geometry::clamp_abs(miss_m / per_rise, band.reach_m));
       const double by_chance =
           4 * slack_m * slack_mps * static_cast<double>(station.tracks.size()) / crossing_cuts.plane_m2ps;
       significance = std::max(significance, -std::log(by_chance));
@@ -244,7 +244,7 @@ std::vector<Seed> find_crossings(std::span<const FreeTrack> tracks, const Airspa
 std::optional<Seed> bearing_crossing(std::span<const FreeTrack> tracks, int index, const Airspace& airspace) {
   const FreeTrack& track = tracks[index];
   const std::vector<Vec3> curve = track.observer.sites->ellipse(
-      range_of(track), airspace.floor_m + crossing_cuts.rungs[0].height_m, crossing_cuts.ellipse_points);
+      range_of(track), airspace.floor_m + crossing_cuts.bands[0].height_m, crossing_cuts.ellipse_points);
   if (curve.empty()) return std::nullopt;
   const Vec3 point =
       std::ranges::min(curve, {}, [&](const Vec3& at) { return std::abs(bearing_error_rad(track, at)); });

@@ -16,6 +16,8 @@ struct FreeTrack {
   BistaticState state;
   bool has_bearing;
   double age_s;
+  /// The time since it began, or since a reported aircraft that had it ended.
+  double free_s;
   /// If an aircraft has this track already, so many groups support that one. Only more can take the track from it.
   int owner_support = 0;
 };

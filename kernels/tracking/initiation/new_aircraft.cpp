@@ -42,17 +42,18 @@ bool has_rival(const Candidate& candidate, std::span<const Candidate> candidates
 }  // namespace
 
 std::vector<NewAircraft> find_new_aircraft(std::span<const FreeTrack> tracks, const Airspace& airspace, int live_groups,
-                                           std::uint64_t round) {
+                                           std::uint64_t round, FitHistory& history) {
   std::vector<Candidate> candidates = find_candidates(tracks, airspace, live_groups, round);
   std::ranges::stable_sort(candidates, std::greater(), &Candidate::score);
+  history.add(candidates, tracks);
   std::vector<NewAircraft> found;
-  std::vector<bool> is_spoken_for(tracks.size());
+  std::vector<bool> is_reserved(tracks.size());
   const auto start = [&](const Seed& seed) {
     JointFit fit = fit_aircraft(tracks, seed, airspace, -geometry::unlimited);
     if (fit.filter.bank.empty()) return;
     rearrange(fit.filter.bank, airspace);
-    found.push_back({seed.members, std::move(fit.filter)});
-    for (const int member : seed.members) is_spoken_for[member] = true;
+    found.push_back({seed.members, std::move(fit.filter), history.unfitted_s(seed, tracks)});
+    for (const int member : seed.members) is_reserved[member] = true;
   };
 
   // Each aircraft that is accepted removes the ghosts that need its tracks, which may leave others without a rival.
@@ -68,14 +69,14 @@ std::vector<NewAircraft> find_new_aircraft(std::span<const FreeTrack> tracks, co
 
   for (int index = 0; index < std::ssize(tracks); ++index) {
     const FreeTrack& track = tracks[index];
-    if (!track.has_bearing || is_spoken_for[index] || track.owner_support > 0 ||
+    if (!track.has_bearing || is_reserved[index] || track.owner_support > 0 ||
         track.age_s < acceptance_cuts.lone_wait_s)
       continue;
     if (const auto seed = bearing_crossing(tracks, index, airspace)) start(*seed);
     // A track that may be the same aircraft's waits, so that this one can take its echoes.
     for (const Candidate& candidate : candidates) {
       if (std::ranges::count(candidate.seed.members, index) == 0) continue;
-      for (const int member : candidate.seed.members) is_spoken_for[member] = true;
+      for (const int member : candidate.seed.members) is_reserved[member] = true;
     }
   }
   return found;

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "kernels/tracking/aircraft/aircraft_filter.hpp"
-#include "kernels/tracking/locator/doubts.hpp"
-#include "kernels/tracking/locator/standing.hpp"
+#include "kernels/tracking/locator/alternatives.hpp"
+#include "kernels/tracking/locator/credibility.hpp"
 
 namespace wakeline::tracking {
 
@@ -54,14 +54,14 @@ struct AircraftTrack {
   std::vector<Meeting> meetings;
   /// Since when it may be at the other crossing of its two ellipses.
   std::optional<std::int64_t> side_open_ns;
-  Standing standing;
+  Credibility credibility;
   /// Whether it has ever been credible.
   bool is_counted = false;
 
   template <class Archive>
   void keep(Archive& archive) {
     archive(id, filter, receptions, last_hit_ns, last_fix_ns, last_bearing_ns, last_three_ns, meetings, side_open_ns,
-            standing, is_counted);
+            credibility, is_counted);
   }
 };
 

@@ -19,14 +19,21 @@ bool Locator::is_recent(int station, std::optional<std::int64_t> time_ns) const 
   return time_ns && *time_ns <= time_ns_ && seconds_between(*time_ns, time_ns_) <= recent_s(station);
 }
 
-/// Counts the different pairs of sites that have heard the aircraft lately.
-int Locator::support(const AircraftTrack& aircraft) const {
-  std::set<int> groups;
+/// The stations that have heard the aircraft lately, one of each group, but for the group that is left out.
+std::vector<const Sites*> Locator::hearing_sites(const AircraftTrack& aircraft, int left_out) const {
+  std::vector<int> seen{left_out};
+  std::vector<const Sites*> sites;
   for (int station = 0; station < std::ssize(stations_); ++station) {
-    if (is_recent(station, aircraft.receptions[station].last_hit_ns)) groups.insert(groups_[station]);
+    if (!is_recent(station, aircraft.receptions[station].last_hit_ns) || std::ranges::count(seen, groups_[station]) > 0)
+      continue;
+    seen.push_back(groups_[station]);
+    sites.push_back(&sites_[station]);
   }
-  return static_cast<int>(groups.size());
+  return sites;
 }
+
+/// Counts the different pairs of sites that have heard the aircraft lately.
+int Locator::support(const AircraftTrack& aircraft) const { return static_cast<int>(hearing_sites(aircraft).size()); }
 
 int Locator::live_groups() const {
   std::set<int> groups;
@@ -43,7 +50,7 @@ bool Locator::has_bearing(const AircraftTrack& aircraft) const {
 /// The aircraft that may blend on a station's map. None are given with fewer than three stations, where no review would
 /// end a ghost that lives on the wide deviations of its neighbours' echoes.
 std::vector<MapPoint> Locator::map_points(int station) const {
-  if (live_groups() < cuts_.secure_support - 1) return {};
+  if (live_groups() < fixing_support) return {};
   std::vector<MapPoint> points;
   points.reserve(aircraft_.size());
   for (const AircraftTrack& aircraft : aircraft_) points.push_back(MapPoint::of(aircraft.filter, sites_[station]));
@@ -52,7 +59,7 @@ std::vector<MapPoint> Locator::map_points(int station) const {
 
 std::uint64_t Locator::owner_of(int station, const StationTrack& track) const {
   const auto owner = std::ranges::find(aircraft_, claimant_of(station, track), &AircraftTrack::id);
-  return owner != aircraft_.end() && owner->standing.is_credible() ? owner->id : 0;
+  return owner != aircraft_.end() && owner->credibility.is_credible() ? owner->id : 0;
 }
 
 std::uint64_t Locator::claimant_of(int station, const StationTrack& track) const {
@@ -128,7 +135,7 @@ void Locator::associate(int station, const Scan& scan) {
     aircraft.receptions[station].blend *= std::exp(-scan.duration_s / cuts_.pull_memory_s);
     if (index != unassigned) {
       aircraft.filter.update(observer(station), echoes[index], odds_of(aircraft, covered[row], index),
-                             support(aircraft) >= 3);
+                             support(aircraft) >= fixing_support);
       record_hit(aircraft, station, scan.echoes[index], tracks[index]);
       note_range(aircraft, station, echoes[index], expectations[row].range_m);
       note_blend(aircraft, station, expectations[row], track_points, expectations);
@@ -149,10 +156,11 @@ void Locator::record_hit(AircraftTrack& aircraft, int station, const Echo& echo,
   aircraft.receptions[station].track = track->id;
   if (echo.has_bearing()) aircraft.last_bearing_ns = time_ns_;
   if (echo.has_bearing() || support(aircraft) > 1) aircraft.last_fix_ns = time_ns_;
-  if (support(aircraft) > 2) aircraft.last_three_ns = time_ns_;
-  if (support(aircraft) >= cuts_.secure_support || echo.has_bearing()) aircraft.standing = Standing::checked();
+  if (support(aircraft) >= fixing_support) aircraft.last_three_ns = time_ns_;
+  if (support(aircraft) >= cuts_.secure_support || echo.has_bearing()) aircraft.credibility = Credibility::checked();
   Claim& claim = stations_[station].claims[track->id];
-  claim = {aircraft.id, time_ns_, claim.aircraft == aircraft.id ? std::min(claim.hits + 1, cuts_.claim_hits) : 1};
+  claim = {aircraft.id, time_ns_, claim.aircraft == aircraft.id ? std::min(claim.hits + 1, cuts_.claim_hits) : 1,
+           aircraft.credibility.is_credible()};
 }
 
 std::vector<AircraftEstimate> Locator::aircraft_at(std::int64_t time_ns) {
@@ -160,7 +168,7 @@ std::vector<AircraftEstimate> Locator::aircraft_at(std::int64_t time_ns) {
   std::vector<AircraftEstimate> estimates;
   for (const AircraftTrack& aircraft : aircraft_) {
     const double coast_s = seconds_between(aircraft.last_hit_ns, time_ns);
-    if (coast_s > max_coast_s() || !aircraft.standing.is_credible()) continue;
+    if (coast_s > max_coast_s() || !aircraft.credibility.is_credible()) continue;
     AircraftEstimate& estimate = estimates.emplace_back(local_estimate(stated_state(aircraft, time_ns)));
     estimate.id = aircraft.id;
     estimate.coast_s = coast_s;

@@ -10,6 +10,9 @@
 
 namespace wakeline::tracking {
 
+/// The ranges of three pairs of sites fix a position, and leave nothing to check it by.
+inline constexpr int fixing_support = 3;
+
 struct LocatorCuts {
   /// Aircraft may fly this far below the lowest site, in a valley or where its height was given above sea level.
   double floor_margin_m = 150;
@@ -80,7 +83,6 @@ class Locator {
   /// Returns the credible aircraft. The time must lie between that of the last scan and that of the next.
   std::vector<AircraftEstimate> aircraft_at(std::int64_t time_ns);
 
-  bool has_aircraft() const { return !aircraft_.empty(); }
   /// So many aircraft have been credible. Numbers that others took are left out.
   std::uint64_t aircraft_count() const { return credible_count_; }
   const StationTracker& tracker(int station) const { return stations_[station].tracker; }
@@ -96,7 +98,8 @@ class Locator {
 
   template <class Archive>
   void keep(Archive& archive) {
-    archive(stations_, aircraft_, time_ns_, last_round_ns_, last_review_ns_, rounds_, last_id_, credible_count_);
+    archive(stations_, aircraft_, fit_history_, time_ns_, last_round_ns_, last_review_ns_, rounds_, last_id_,
+            credible_count_);
   }
 
  private:
@@ -105,6 +108,7 @@ class Locator {
     std::uint64_t aircraft = 0;
     std::int64_t time_ns = 0;
     int hits = 0;
+    bool was_credible = false;
   };
 
   struct Station {
@@ -129,6 +133,7 @@ class Locator {
   double recent_s(int station) const;
   double max_coast_s() const;
   bool is_recent(int station, std::optional<std::int64_t> time_ns) const;
+  std::vector<const Sites*> hearing_sites(const AircraftTrack& aircraft, int left_out = -1) const;
   int support(const AircraftTrack& aircraft) const;
   int live_groups() const;
   std::uint64_t claimant_of(int station, const StationTrack& track) const;
@@ -138,13 +143,14 @@ class Locator {
   void associate(int station, const Scan& scan);
   void record_hit(AircraftTrack& aircraft, int station, const Echo& echo, const StationTrack* track);
 
+  // This is in sightings.cpp.
   std::optional<Sighting::Range> sighted_range(const AircraftTrack& aircraft, int station) const;
 
   // These make up a round, and are in rounds.cpp.
   void run_round_if_due();
   std::vector<FreeTrack> free_tracks(int secure_support) const;
   void admit(NewAircraft found, std::span<const FreeTrack> tracks);
-  bool is_refuted(const AircraftTrack& aircraft) const;
+  bool has_left_third_track(const AircraftTrack& aircraft) const;
   bool has_ended(const AircraftTrack& aircraft) const;
 
   // These are in review.cpp.
@@ -152,12 +158,13 @@ class Locator {
   void count_credible();
   std::vector<int> members_of(const AircraftTrack& aircraft, std::span<const FreeTrack> tracks) const;
 
-  // These are for an aircraft without a station to spare, and are in unchecked.cpp.
-  std::vector<const Sites*> hearing_sites(const AircraftTrack& aircraft, int left_out = -1) const;
+  // These end an aircraft that has another's echoes, and are in mixups.cpp.
   void weigh_meetings(AircraftTrack& aircraft, int station, const MapPoint& expected,
                       std::span<const TrackPoint> tracks) const;
   void note_range(AircraftTrack& aircraft, int station, const Echo& echo, double expected_m) const;
   bool is_mixed_up(const AircraftTrack& aircraft) const;
+
+  // These widen the deviations of an aircraft without a station to spare, and are in deviations.cpp.
   void check_side(AircraftTrack& aircraft) const;
   void note_blend(AircraftTrack& aircraft, int station, const MapPoint& expected, std::span<const TrackPoint> tracks,
                   std::span<const MapPoint> all_aircraft) const;
@@ -171,6 +178,7 @@ class Locator {
   Airspace airspace_;
   std::vector<Station> stations_;
   std::vector<AircraftTrack> aircraft_;
+  FitHistory fit_history_;
   std::int64_t time_ns_ = 0;
   std::int64_t last_round_ns_ = 0;
   std::int64_t last_review_ns_ = 0;

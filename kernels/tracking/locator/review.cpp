@@ -23,7 +23,7 @@ std::vector<int> Locator::members_of(const AircraftTrack& aircraft, std::span<co
 void Locator::review() {
   const bool is_regular = std::abs(seconds_between(last_review_ns_, time_ns_)) >= cuts_.review_s;
   const auto is_due = [&](const AircraftTrack& aircraft) {
-    return (is_regular || aircraft.standing.is_new()) && support(aircraft) == cuts_.secure_support - 1 &&
+    return (is_regular || aircraft.credibility.is_new()) && support(aircraft) == fixing_support &&
            !has_bearing(aircraft);
   };
   if (std::ranges::none_of(aircraft_, is_due)) return;
@@ -49,16 +49,16 @@ void Locator::review() {
   std::ranges::stable_sort(candidates, std::greater(), &Candidate::score);
 
   for (std::size_t index = 0; index < aircraft_.size(); ++index) {
-    if (!is_due(aircraft_[index]) || members[index].size() < 3) continue;
+    if (!is_due(aircraft_[index]) || std::ssize(members[index]) < fixing_support) continue;
     const Candidate& own = *std::ranges::find_if(
         candidates, [&](const Candidate& other) { return std::ranges::includes(other.seed.members, members[index]); });
-    aircraft_[index].standing.add_review(std::min(own.score, lead_over_rivals(own, candidates, tracks.size())));
+    aircraft_[index].credibility.add_review(std::min(own.score, lead_over_rivals(own, candidates, tracks.size())));
   }
 }
 
 void Locator::count_credible() {
   for (AircraftTrack& aircraft : aircraft_) {
-    if (aircraft.standing.is_credible() && !std::exchange(aircraft.is_counted, true)) ++credible_count_;
+    if (aircraft.credibility.is_credible() && !std::exchange(aircraft.is_counted, true)) ++credible_count_;
   }
 }
 

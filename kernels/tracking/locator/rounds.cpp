@@ -43,13 +43,13 @@ void Locator::run_round_if_due() {
   }
   const int secure_support = std::min(cuts_.secure_support, std::ranges::max(groups_) + 1);
   if (const std::vector<FreeTrack> tracks = free_tracks(secure_support); !tracks.empty()) {
-    for (NewAircraft& found : find_new_aircraft(tracks, airspace_, live_groups(), rounds_++))
+    for (NewAircraft& found : find_new_aircraft(tracks, airspace_, live_groups(), rounds_++, fit_history_))
       admit(std::move(found), tracks);
   }
   review();
   count_credible();
   std::erase_if(aircraft_, [&](const AircraftTrack& aircraft) {
-    return has_ended(aircraft) || is_refuted(aircraft) || is_mixed_up(aircraft);
+    return has_ended(aircraft) || has_left_third_track(aircraft) || is_mixed_up(aircraft);
   });
 }
 
@@ -65,12 +65,16 @@ std::vector<FreeTrack> Locator::free_tracks(int secure_support) const {
       if (!track.confirmed() || !is_recent(station, track.last_hit_ns)) continue;
       const int owner_support = supports[claimant_of(station, track)];
       if (owner_support >= secure_support) continue;
+      const auto claim = stations_[station].claims.find(track.id);
+      const bool was_freed =
+          owner_support == 0 && claim != stations_[station].claims.end() && claim->second.was_credible;
       const FreeTrack next{.observer = observer(station),
                            .group = groups_[station],
                            .id = track.id,
                            .state = track.likely_state(seconds_between(*tracker.time_ns(), time_ns_)),
                            .has_bearing = track.has_bearing,
                            .age_s = seconds_between(track.first_ns, time_ns_),
+                           .free_s = seconds_between(was_freed ? claim->second.time_ns : track.first_ns, time_ns_),
                            .owner_support = owner_support};
       // The track of a blend would start one of its aircraft anew, in the wrong place.
       if (stations_[station].cell.is_blend(next.state.mean[bistatic::range], next.state.mean[bistatic::rate], points))
@@ -98,11 +102,13 @@ void Locator::admit(NewAircraft found, std::span<const FreeTrack> tracks) {
   }
   AircraftTrack& aircraft = same != nullptr ? *same : aircraft_.emplace_back(AircraftTrack{++last_id_});
   const bool is_counted = aircraft.is_counted;
+  const bool was_credible = aircraft.credibility.is_credible();
   aircraft = {aircraft.id, std::move(found.filter), {stations_.size(), AircraftTrack::Reception{}}, time_ns_, time_ns_};
   aircraft.is_counted = is_counted;
-  if (found.members.size() > 2) aircraft.last_three_ns = time_ns_;
+  if (std::ssize(found.members) >= fixing_support) aircraft.last_three_ns = time_ns_;
+  aircraft.credibility = Credibility(was_credible ? 0 : found.unfitted_s);
   // Where a fourth station could have joined, the candidate's score has allowed for its silence.
-  if (live_groups() >= cuts_.secure_support) aircraft.standing = Standing::checked();
+  if (live_groups() >= cuts_.secure_support) aircraft.credibility = Credibility::checked();
 
   std::set<std::uint64_t> losers;
   for (const int member : found.members) {
@@ -111,7 +117,7 @@ void Locator::admit(NewAircraft found, std::span<const FreeTrack> tracks) {
     aircraft.receptions[station] = {cuts_.max_detection_probability, time_ns_, track.id};
     if (track.has_bearing) {
       aircraft.last_bearing_ns = time_ns_;
-      aircraft.standing = Standing::checked();
+      aircraft.credibility = Credibility::checked();
     }
     const Claim before = std::exchange(stations_[station].claims[track.id], {aircraft.id, time_ns_, cuts_.claim_hits});
     if (track.owner_support > 0 && before.aircraft != aircraft.id) losers.insert(before.aircraft);
@@ -121,8 +127,8 @@ void Locator::admit(NewAircraft found, std::span<const FreeTrack> tracks) {
 
 /// Any two ellipses cross, so two stations would keep a ghost alive for ever. It shows itself when the track of its
 /// third station goes on without it.
-bool Locator::is_refuted(const AircraftTrack& aircraft) const {
-  if (support(aircraft) > 2) return false;
+bool Locator::has_left_third_track(const AircraftTrack& aircraft) const {
+  if (support(aircraft) >= fixing_support) return false;
   for (int station = 0; station < std::ssize(stations_); ++station) {
     if (is_recent(station, aircraft.receptions[station].last_hit_ns)) continue;
     for (const StationTrack& track : stations_[station].tracker.tracks()) {

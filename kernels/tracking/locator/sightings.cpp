@@ -48,7 +48,7 @@ std::vector<Sighting> Locator::sightings() const {
   std::vector<Sighting> all;
   if (live_groups() < cuts_.secure_support) return all;
   for (const AircraftTrack& aircraft : aircraft_) {
-    if (support(aircraft) < cuts_.secure_support - 1) continue;
+    if (support(aircraft) < fixing_support) continue;
     const FlightState state = aircraft.filter.state();
     Sighting sighting{position_of(state), velocity_of(state)};
     // Each aircraft begins with another station, so that all of a large number have their turn.

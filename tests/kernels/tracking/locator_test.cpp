@@ -8,6 +8,7 @@ namespace {
 using reference::AirScene;
 using reference::AirScore;
 using reference::AirTraffic;
+using reference::blend_neighbours;
 
 AirScore located(const AirTraffic& traffic, int from_s, double max_level_error_m = 2000) {
   return score_aircraft(traffic, locate_each_second(traffic, traffic.scans()), from_s, max_level_error_m);
@@ -25,21 +26,6 @@ TEST(Locator, FollowsTwentyManoeuvringAircraftWithFourStations) {
   EXPECT_EQ(score.track_numbers, 20);
   EXPECT_LT(score.level_rms_m, 100);
   expect_honest(score);
-}
-
-/// Echoes within 1.4 km and 10 m/s of each other become one, at a place between them that changes with their phases.
-void blend_neighbours(std::vector<Echo>& echoes, std::mt19937& random) {
-  for (std::size_t first = 0; first < echoes.size(); ++first) {
-    for (std::size_t second = echoes.size() - 1; second > first; --second) {
-      const double apart_m = echoes[second].range_m - echoes[first].range_m;
-      const double apart_mps = echoes[second].rate_mps - echoes[first].rate_mps;
-      if (std::abs(apart_m) > 1400 || std::abs(apart_mps) > 10) continue;
-      const double fraction = std::uniform_real_distribution(0.3, 0.7)(random);
-      echoes[first].range_m += fraction * apart_m;
-      echoes[first].rate_mps += fraction * apart_mps;
-      echoes.erase(echoes.begin() + static_cast<std::ptrdiff_t>(second));
-    }
-  }
 }
 
 TEST(Locator, EchoesThatAStationCannotResolveLeaveTheDeviationsTrue) {
@@ -120,6 +106,15 @@ TEST(Locator, ThreeStationsReportNoGhostInABusySkyOfWhichEachMissesAPart) {
     EXPECT_EQ(score.false_fraction, 0);
     EXPECT_GT(score.tracked, 0.3);
     EXPECT_THAT(score.normalised_errors, testing::Each(testing::Lt(2)));
+  }
+}
+
+TEST(Locator, TracksThatDriftIntoAFitByChanceAreNoAircraft) {
+  // Each of these skies has tracks of different aircraft that fit one flight for a while.
+  for (const unsigned seed : {3U, 9U, 46U}) {
+    const AirScore score = reference::score_fading_sky(3, 8, seed);
+    EXPECT_EQ(score.false_tracks, 0);
+    EXPECT_GE(score.track_numbers, 3);
   }
 }
 

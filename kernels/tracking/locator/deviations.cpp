@@ -5,71 +5,9 @@
 
 namespace wakeline::tracking {
 
-/// The stations that have heard the aircraft lately, one of each group, but for the group that is left out.
-std::vector<const Sites*> Locator::hearing_sites(const AircraftTrack& aircraft, int left_out) const {
-  std::vector<int> seen{left_out};
-  std::vector<const Sites*> sites;
-  for (int station = 0; station < std::ssize(stations_); ++station) {
-    if (!is_recent(station, aircraft.receptions[station].last_hit_ns) || std::ranges::count(seen, groups_[station]) > 0)
-      continue;
-    seen.push_back(groups_[station]);
-    sites.push_back(&sites_[station]);
-  }
-  return sites;
-}
-
-/// Notes the station's tracks that it cannot resolve from the aircraft, and weighs those that were noted before.
-void Locator::weigh_meetings(AircraftTrack& aircraft, int station, const MapPoint& expected,
-                             std::span<const TrackPoint> tracks) const {
-  const std::vector<const Sites*> others = hearing_sites(aircraft, groups_[station]);
-  if (others.empty() || std::ssize(others) + 1 >= cuts_.secure_support) {
-    std::erase_if(aircraft.meetings, [&](const Meeting& meeting) { return meeting.station == station; });
-    return;
-  }
-  const FlightState state = aircraft.filter.state();
-  std::vector<Meeting> kept;
-  for (const auto& [id, point] : tracks) {
-    const bool is_near = stations_[station].cell.holds(expected, point, cuts_.meeting_reach);
-    const auto known = std::ranges::find_if(
-        aircraft.meetings, [&](const Meeting& meeting) { return meeting.station == station && meeting.track == id; });
-    if ((known == aircraft.meetings.end() && !is_near) || id == aircraft.receptions[station].track) continue;
-    Meeting meeting = known != aircraft.meetings.end() ? *known : Meeting{station, id, velocity_of(state)};
-    meeting.swapped = after_swap(state, sites_[station], point, others, meeting.velocity_mps);
-    if (is_near || meeting.swapped.probability > cuts_.min_swap_probability) kept.push_back(meeting);
-  }
-  std::erase_if(aircraft.meetings, [&](const Meeting& meeting) { return meeting.station == station; });
-  aircraft.meetings.insert(aircraft.meetings.end(), kept.begin(), kept.end());
-}
-
-void Locator::note_range(AircraftTrack& aircraft, int station, const Echo& echo, double expected_m) const {
-  if (!echo.has_range()) return;
-  // One stray echo must not end an aircraft.
-  const double limit = 2 * cuts_.max_range_drift;
-  const double sigmas = std::clamp((echo.range_m - expected_m) / echo.range_sigma_m, -limit, limit);
-  double& drift = aircraft.receptions[station].range_drift;
-  drift = support(aircraft) >= cuts_.secure_support ? 0 : std::lerp(drift, sigmas, cuts_.reception_gain);
-}
-
-/// Whether the aircraft is more likely made of the echoes of several than real.
-bool Locator::is_mixed_up(const AircraftTrack& aircraft) const {
-  if (support(aircraft) >= cuts_.secure_support) return false;
-  const FlightState state = aircraft.filter.state();
-  const Vec3 up = n_vector_of(position_of(state)).up;
-  const auto is_swapped = [&](const Meeting& meeting) {
-    return meeting.swapped.probability > cuts_.max_swap_probability;
-  };
-  const auto drifts = [&](const AircraftTrack::Reception& reception) {
-    return std::abs(reception.range_drift) > cuts_.max_range_drift;
-  };
-  return aircraft.standing.is_refuted() ||
-         std::abs(dot(velocity_of(state), up)) - std::sqrt(variance_along(state, flight::velocity, up)) >
-             cuts_.max_unchecked_climb_mps ||
-         std::ranges::any_of(aircraft.meetings, is_swapped) || std::ranges::any_of(aircraft.receptions, drifts);
-}
-
 void Locator::check_side(AircraftTrack& aircraft) const {
   const std::vector<const Sites*> sites = hearing_sites(aircraft);
-  if (sites.size() > 2 || has_bearing(aircraft)) {
+  if (std::ssize(sites) >= fixing_support || has_bearing(aircraft)) {
     aircraft.side_open_ns.reset();
   } else if (sites.size() == 2 && !aircraft.side_open_ns &&
              may_change_sides(stated_state(aircraft, time_ns_), *sites[0], *sites[1])) {
@@ -103,7 +41,7 @@ void Locator::allow_for_others(const AircraftTrack& aircraft, FlightState& state
                  cuts_.untracked_fraction * station.cell.chance_of_blend(static_cast<int>(others)));
     const Sites& second = sites_[three[(index + 1) % 3]];
     const Sites& third = sites_[three[(index + 2) % 3]];
-    for (const Alternative& step : without_third(state, second, third, aircraft.standing.doubt() / 3))
+    for (const Alternative& step : without_third(state, second, third, aircraft.credibility.doubt() / 3))
       allow_for(step, state);
     for (Alternative pulled : after_pull(state, sites_[three[index]], station.cell.pull(), second, third)) {
       pulled.probability = probability;
@@ -138,7 +76,7 @@ FlightState Locator::stated_state(const AircraftTrack& aircraft, std::int64_t ti
   }
   const std::vector<const Sites*> sites = hearing_sites(aircraft);
   allow_for_others(aircraft, state);
-  if (sites.size() > 2) return state;
+  if (std::ssize(sites) >= fixing_support) return state;
   const double unfixed_s =
       aircraft.last_three_ns ? seconds_between(*aircraft.last_three_ns, time_ns) : geometry::unlimited;
   if (sites.size() == 2) {

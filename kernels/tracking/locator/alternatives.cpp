@@ -1,11 +1,11 @@
-#include "kernels/tracking/locator/doubts.hpp"
+#include "kernels/tracking/locator/alternatives.hpp"
 
 #include "kernels/tracking/kalman.hpp"
 
 namespace wakeline::tracking {
 namespace {
 
-struct DoubtCuts {
+struct AlternativeCuts {
   /// The odds that an aircraft leaves a meeting with the wrong echoes, before its flight is looked at.
   double swap_odds = 0.3;
   /// Climbs become rarer by a factor of e with each step of this.
@@ -30,7 +30,7 @@ struct DoubtCuts {
   double stranger_m = 5000;
 };
 
-constexpr DoubtCuts doubt_cuts;
+constexpr AlternativeCuts alternative_cuts;
 
 Vec3 unmeasured_direction(const FlightState& state, const Sites& first, const Sites& second) {
   return unit(cross(first.path_to(position_of(state)).gradient(), second.path_to(position_of(state)).gradient()));
@@ -68,11 +68,11 @@ Alternative after_swap(const FlightState& state, const Sites& sites, const MapPo
     swapped.velocity_mps = swapped.velocity_mps - step(index) * dot(gradient_rates[index], swapped.position_m);
 
   const auto log_density = [&](const Vec3& flown) {
-    return -std::abs(dot(flown, up)) / doubt_cuts.climb_scale_mps -
-           std::log1p(square(length(across(flown - met_velocity_mps, up)) / doubt_cuts.steady_mps));
+    return -std::abs(dot(flown, up)) / alternative_cuts.climb_scale_mps -
+           std::log1p(square(length(across(flown - met_velocity_mps, up)) / alternative_cuts.steady_mps));
   };
-  swapped.probability =
-      1 / (1 + std::exp(log_density(velocity) - log_density(velocity + swapped.velocity_mps)) / doubt_cuts.swap_odds);
+  swapped.probability = 1 / (1 + std::exp(log_density(velocity) - log_density(velocity + swapped.velocity_mps)) /
+                                     alternative_cuts.swap_odds);
   return swapped;
 }
 
@@ -80,8 +80,8 @@ std::array<Alternative, 4> after_pull(const FlightState& state, const Sites& sit
                                       const Sites& second, const Sites& third) {
   const Vec3 gradient = sites.path_to(position_of(state)).gradient();
   const Vec3 free = unmeasured_direction(state, second, third);
-  const Vec3 along = free * (1 / std::max(std::abs(dot(free, gradient)), doubt_cuts.min_pull_slope));
-  const Vec3 straight = gradient * (1 / std::max(dot(gradient, gradient), square(doubt_cuts.min_pull_slope)));
+  const Vec3 along = free * (1 / std::max(std::abs(dot(free, gradient)), alternative_cuts.min_pull_slope));
+  const Vec3 straight = gradient * (1 / std::max(dot(gradient, gradient), square(alternative_cuts.min_pull_slope)));
   return {{{along * pull.range_m, {}},
            {{}, along * pull.rate_mps},
            {straight * pull.range_m, {}},
@@ -91,7 +91,8 @@ std::array<Alternative, 4> after_pull(const FlightState& state, const Sites& sit
 std::array<Alternative, 2> without_third(const FlightState& state, const Sites& first, const Sites& second,
                                          double probability) {
   const Vec3 free = unmeasured_direction(state, first, second);
-  return {{{free * doubt_cuts.stranger_m, {}, probability}, {{}, free * doubt_cuts.climb_mps, probability}}};
+  return {
+      {{free * alternative_cuts.stranger_m, {}, probability}, {{}, free * alternative_cuts.climb_mps, probability}}};
 }
 
 bool may_change_sides(const FlightState& state, const Sites& first, const Sites& second) {
@@ -105,26 +106,26 @@ bool may_change_sides(const FlightState& state, const Sites& first, const Sites&
 }
 
 Alternative other_side(const FlightState& state, const Sites& first, const Sites& second, double open_s) {
-  const Vec3 parting_mps = unmeasured_direction(state, first, second) * doubt_cuts.parting_mps;
+  const Vec3 parting_mps = unmeasured_direction(state, first, second) * alternative_cuts.parting_mps;
   return {parting_mps * open_s, parting_mps, 1};
 }
 
 Alternative unmeasured_drift(const FlightState& state, const Sites& first, const Sites& second, double unfixed_s) {
-  const double onset = std::min(1.0, unfixed_s / doubt_cuts.drift_onset_s);
-  const Vec3 drift_mps = unmeasured_direction(state, first, second) * (doubt_cuts.drift_mps * onset);
-  return {drift_mps * std::min(unfixed_s, doubt_cuts.drift_s), drift_mps, 1};
+  const double onset = std::min(1.0, unfixed_s / alternative_cuts.drift_onset_s);
+  const Vec3 drift_mps = unmeasured_direction(state, first, second) * (alternative_cuts.drift_mps * onset);
+  return {drift_mps * std::min(unfixed_s, alternative_cuts.drift_s), drift_mps, 1};
 }
 
 Alternative unmeasured_height(const FlightState& state, const Sites& sites, double unfixed_s) {
   const Vec3 free =
       unit(cross(sites.path_to(position_of(state)).gradient(), sites.bearing_gradient(position_of(state))));
-  return {free * std::min(doubt_cuts.climb_mps * unfixed_s, doubt_cuts.height_spread_m), {}, 1};
+  return {free * std::min(alternative_cuts.climb_mps * unfixed_s, alternative_cuts.height_spread_m), {}, 1};
 }
 
 Alternative unseen_turn(const FlightState& state, const Sites& sites, double unfixed_s) {
   const Vec3 position = position_of(state);
   const Vec3 along_ellipse = unit(cross(sites.path_to(position).gradient(), n_vector_of(position).up));
-  const Vec3 drift_mps = along_ellipse * (doubt_cuts.turn_mps2 * unfixed_s);
+  const Vec3 drift_mps = along_ellipse * (alternative_cuts.turn_mps2 * unfixed_s);
   return {drift_mps * (unfixed_s / 2), drift_mps, 1};
 }
 

@@ -37,19 +37,21 @@ struct ClockShift {
 };
 
 /// Reads stretches of both channels as if the receivers shared a clock. Each comes with a mean of 0 and a power of 1.
+/// A `notch` other than 0 is a frequency, in cycles a sample as that channel has it, that is then taken out too.
 class ChannelReader {
  public:
   ChannelReader(SampleRun& run, ChannelPair channels) : run_(run), channels_(channels) {}
 
   const SampleRun& run() const { return run_; }
 
-  void reference(std::int64_t first, std::span<Complex> into);
+  void reference(std::int64_t first, std::span<Complex> into, double notch = 0);
 
   /// The samples are those `offset` after the reference's position `first`, and then shifted by the clock.
-  void surveillance(const ClockShift& clock, std::int64_t first, std::int64_t offset, std::span<Complex> into);
+  void surveillance(const ClockShift& clock, std::int64_t first, std::int64_t offset, std::span<Complex> into,
+                    double notch = 0);
 
  private:
-  void read(int channel, std::int64_t first, std::span<Complex> into);
+  void read(int channel, std::int64_t first, std::span<Complex> into, double notch);
 
   SampleRun& run_;
   ChannelPair channels_;

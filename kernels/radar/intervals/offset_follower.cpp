@@ -30,10 +30,12 @@ OffsetEstimate OffsetFollower::measure(OffsetFinder& finder, ChannelReader& read
   for (int probe = 0; probe < finder.probes(); ++probe) {
     const std::int64_t from =
         range.first + (range.size() - finder.probe_length()) * probe / std::max(1, finder.probes() - 1);
-    reader.reference(from, finder.reference(probe));
+    // Each channel loses its mean, and with it a carrier of FM at 0 Hz. In a pause that is nearly all of the broadcast,
+    // so the other channel must lose it too.
+    reader.reference(from, finder.reference(probe), -clock.drift.carrier);
     // The known path lies this far into the probe, and there the clock's shift must be that of the probe's start.
     const int path = offset_.value_or(0) - about + finder.max_offset();
-    reader.surveillance(clock, from - path, offset_.value_or(0), finder.surveillance(probe));
+    reader.surveillance(clock, from - path, offset_.value_or(0), finder.surveillance(probe), clock.drift.carrier);
   }
   return finder.find(offset_ ? std::optional(*offset_ - about) : std::nullopt);
 }

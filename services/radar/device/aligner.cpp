@@ -11,13 +11,6 @@
 namespace wakeline::radar {
 namespace {
 
-/// The margin has what the resampler reads, and lets a worker correct the clock by 16 samples over an interval.
-int margin_for(const Drift& drift, int samples) {
-  constexpr int granule = 32;
-  const int needed = ResampleStep::taps / 2 + 8 + static_cast<int>(std::abs(drift.clock) * samples / 2);
-  return (needed / granule + 1) * granule;
-}
-
 std::string describe_coverage(const Band& band, const CfarSettings& map) {
   const double doppler_hz = map.shape.highest_line * band.rate_hz / map.samples;
   return fmt::format(
@@ -28,17 +21,35 @@ std::string describe_coverage(const Band& band, const CfarSettings& map) {
                             : fmt::format("{:.0f} Hz; for speeds, give `frequency`", doppler_hz));
 }
 
+std::string describe_alignment(const intervals::Synchroniser& synchroniser, double rate_hz) {
+  if (!synchroniser.offset()) return "found no common signal in the channels";
+  const double offset = *synchroniser.offset();
+  const bool is_whole = std::abs(offset - std::round(offset)) < 0.005;
+  std::string text =
+      "offset " + (is_whole ? counted(std::llround(offset), "sample") : fmt::format("{:.2f} samples", offset));
+  if (synchroniser.slips() > 0) text += ", after " + counted(synchroniser.slips(), "slip");
+  const auto [carrier, clock] = synchroniser.drift();
+  if (carrier != 0) text += fmt::format("; carriers {:.1f} Hz apart", carrier * rate_hz);
+  if (clock != 0) text += fmt::format("; clocks {:.2f} ppm apart", clock * 1e6);
+  return text;
+}
+
+std::shared_ptr<spdlog::logger> logger_for(const std::string& station) {
+  const std::shared_ptr<spdlog::logger> log = spdlog::default_logger();
+  return station.empty() ? log : log->clone(log->name() + ", " + station);
+}
+
 }  // namespace
 
 Aligner::Aligner(const RadarSettings& settings, Context& context, const std::string& station, Receiver receiver)
     : Cutter(context),
       settings_(settings),
-      log_(spdlog::default_logger()),
+      log_(logger_for(station)),
       receiver_(std::move(receiver)),
-      channels_(settings.channels()) {
-  if (!station.empty()) log_ = log_->clone(log_->name() + ", " + station);
+      channels_(settings.channels()),
+      run_(queue(), *log_) {
   if (settings.align == "auto")
-    synchroniser_.emplace(queue(), ChannelPair{channels_[0], channels_[1]}, settings.max_offset, *log_);
+    synchroniser_.emplace(run_, intervals::ChannelPair{channels_[0], channels_[1]}, settings.max_offset, run_);
 }
 
 void Aligner::start_run(const v1::Samples& samples) {
@@ -96,86 +107,55 @@ void Aligner::cut(bool run_over) {
         kept - std::max<std::int64_t>(chain_.history(), synchroniser_ ? synchroniser_->history(kept, samples_) : 0));
   }
   if (!run_over) return;
-  if (may_step_back) cut_remainder();
+  cut_remainder();
   longest_run_ = std::max(longest_run_, queue().end() - queue().start());
   left_out_ += queue().end() - covered_until_;
   partial_intervals_ += queue().end() > covered_until_ ? 1 : 0;
 }
 
-/// The default interval must not cost the end of a run. The last one steps back to end with the run, and a run that
-/// is shorter than an interval makes one of its own length.
 void Aligner::cut_remainder() {
-  const std::int64_t run = queue().end() - queue().start();
-  const int min_samples = RadarSettings::min_default_samples;
-  if (run < min_samples || queue().end() - covered_until_ < std::min(min_samples, samples_ / 4)) return;
-  if (run >= samples_) return emit_interval(queue().end() - samples_, chain_);
-  emit_interval(queue().start(), settings_.chain(band_, static_cast<int>(run)));
-  ++shortened_intervals_;
+  const auto last = settings_.last_interval({queue().start(), queue().end()}, covered_until_, samples_);
+  if (!last) return;
+  emit_interval(last->first, settings_.chain(band_, static_cast<int>(last->size())));
+  if (last->size() < samples_) ++shortened_intervals_;
 }
 
-v1::Interval Aligner::describe(SampleRange range, const ChainSettings& chain, const IntervalAlignment& aligned) {
+v1::Interval Aligner::describe(const intervals::IntervalLayout& layout, int lead) {
   v1::Interval interval;
-  *interval.mutable_samples() = queue().describe(range.first, range.size(), channels_);
-  interval.set_lead(chain.lead());
-  int history = chain.history();
-  if (synchroniser_) {
-    v1::Alignment& alignment = *interval.mutable_alignment();
-    alignment.set_status(synchroniser_->status());
-    alignment.set_offset_samples(static_cast<std::int32_t>(aligned.offset));
-    alignment.set_offset_fraction(aligned.fraction);
-    alignment.set_offset_sigma_samples(aligned.sigma);
-    alignment.set_carrier_offset_hz(aligned.drift.carrier * band_.rate_hz);
-    alignment.set_clock_offset_ppm(aligned.drift.clock * 1e6);
-    alignment.set_direct_level_db(synchroniser_->paths().direct_level_db());
-    interval.set_margin(margin_for(aligned.drift, chain.detection.samples));
-  }
-  if (synchroniser_ && chain.clutter_delays > 0 && settings_.clutter_delays == 0 &&
-      range.size() >= min_survey_samples) {
-    for (const int first : far_windows(synchroniser_->paths().clutter(), chain.clutter_delays)) {
-      if (first > max_survey_reach) continue;
-      interval.add_far_windows(first);
-      history = std::max(history, first + window_taps - 1);
-    }
-  }
-  interval.mutable_samples()->set_history(history);
-  return interval;
-}
-
-/// Blanks each range without samples, and the longest clutter delay after it, where the clutter's fit is invalid.
-void Aligner::add_blanks(v1::Interval& interval, SampleRange range, std::vector<SampleRange> empty) {
-  if (!synchroniser_) return;
-  for (const std::int64_t edge : {queue().start(), queue().end()}) empty.push_back({edge, edge});
-  std::int64_t last_path = 0;
-  for (const int delay : synchroniser_->paths().clutter()) last_path = std::max<std::int64_t>(last_path, delay);
-  const std::int64_t before = std::min<std::int64_t>(interval.margin(), range.size() / 64);
-  const std::int64_t after = std::min(interval.margin() + last_path, range.size() / 16);
-  for (const SampleRange& missing : empty) {
-    const SampleRange blank{std::max(range.first, missing.first - before), std::min(range.end, missing.end + after)};
-    if (blank.size() <= 0) continue;
+  *interval.mutable_samples() = queue().describe(layout.range.first, layout.range.size(), channels_);
+  interval.mutable_samples()->set_history(layout.history);
+  interval.set_lead(lead);
+  if (!synchroniser_) return interval;
+  const intervals::IntervalAlignment& aligned = layout.aligned;
+  v1::Alignment& alignment = *interval.mutable_alignment();
+  alignment.set_status(static_cast<v1::Alignment::Status>(synchroniser_->status()));
+  alignment.set_offset_samples(static_cast<std::int32_t>(aligned.offset));
+  alignment.set_offset_fraction(aligned.fraction);
+  alignment.set_offset_sigma_samples(aligned.sigma);
+  alignment.set_carrier_offset_hz(aligned.drift.carrier * band_.rate_hz);
+  alignment.set_clock_offset_ppm(aligned.drift.clock * 1e6);
+  alignment.set_direct_level_db(synchroniser_->paths().direct_level_db());
+  interval.set_margin(layout.margin);
+  for (const int first : layout.far_windows) interval.add_far_windows(first);
+  for (const Blank& blank : layout.blanks) {
     v1::Interval::Blank& added = *interval.add_blanks();
-    added.set_first(blank.first - range.first);
-    added.set_end(blank.end - range.first);
+    added.set_first(blank.first);
+    added.set_end(blank.end);
   }
+  return interval;
 }
 
 void Aligner::emit_interval(std::int64_t first, const ChainSettings& chain) {
   const int samples = chain.detection.samples;
-  const SampleRange range{first, first + samples};
-  const SearchLimits limits{settings_.max_offset, band_.likely_frequency_hz() / band_.rate_hz,
-                            chain.detection.shape.highest_line / static_cast<double>(samples)};
-
-  const IntervalAlignment aligned =
-      synchroniser_ ? synchroniser_->follow(first, samples, limits) : IntervalAlignment{{{range.first, range.end, 0}}};
-  v1::Interval interval = describe(range, chain, aligned);
-  const CutLayout layout{static_cast<int>(interval.samples().history()), static_cast<int>(interval.margin()),
-                         aligned.offset};
-  IntervalCut arrays(queue(), channels_, range, chain.lead(), layout, frames_);
-  add_blanks(interval, range, arrays.mend(aligned.parts));
+  const intervals::IntervalLayout layout(settings_, band_, chain, {queue().start(), queue().end()}, first,
+                                         synchroniser_ ? &*synchroniser_ : nullptr);
+  v1::Interval interval = describe(layout, chain.lead());
+  const IntervalCut arrays(queue(), channels_, layout, chain.lead(), frames_);
 
   Bunch bunch = queue().window(first, samples);
   arrays.add_to(bunch);
   receiver_(interval, std::move(bunch));
-  covered_until_ = range.end;
+  covered_until_ = layout.range.end;
   if (std::exchange(last_samples_, samples) != samples || first == queue().start())
     coverage_ = describe_coverage(band_, chain.detection);
   ++intervals_;
@@ -198,7 +178,7 @@ AlignerSummary Aligner::summary() const {
                                          : counted(partial_intervals_, "partial interval") + " before gaps and the end";
   return {channel_roles_,
           fmt::format("{} of {}{} samples", counted(intervals_, "interval"), has_one_length ? "" : "up to ", samples),
-          coverage_, synchroniser_ && intervals_ > 0 ? synchroniser_->describe(band_.rate_hz) : "",
+          coverage_, synchroniser_ && intervals_ > 0 ? describe_alignment(*synchroniser_, band_.rate_hz) : "",
           left_out_ > 0 ? fmt::format("{} in {} were not processed", counted(left_out_, "sample"), partial) : ""};
 }
 

@@ -6,6 +6,7 @@
 #include "common/device/archive.hpp"
 #include "services/payloads/cutter.hpp"
 #include "services/radar/device/interval_cut.hpp"
+#include "services/radar/device/queued_run.hpp"
 #include "services/radar/radar_settings.hpp"
 
 namespace wakeline::radar {
@@ -45,14 +46,14 @@ class Aligner : public Cutter {
   void cut_remainder();
   void conclude() override;
   void emit_interval(std::int64_t first, const ChainSettings& chain);
-  v1::Interval describe(SampleRange range, const ChainSettings& chain, const IntervalAlignment& aligned);
-  void add_blanks(v1::Interval& interval, SampleRange range, std::vector<SampleRange> empty);
+  v1::Interval describe(const intervals::IntervalLayout& layout, int lead);
 
   RadarSettings settings_;
   std::shared_ptr<spdlog::logger> log_;
   Receiver receiver_;
   std::vector<int> channels_;
-  std::optional<Synchroniser> synchroniser_;
+  QueuedRun run_;
+  std::optional<intervals::Synchroniser> synchroniser_;
   Band band_;
   int samples_ = 0;
   ChainSettings chain_{};

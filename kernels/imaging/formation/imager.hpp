@@ -29,7 +29,7 @@ struct Aperture {
 /// The direct sum is this far above its error. Any lower accuracy allows factorised backprojection.
 inline constexpr double direct_accuracy_db = 80;
 
-/// An imager's virtual echoes take at most this much memory, with patches of up to 4,096 pixels a side.
+/// An imager's merges and virtual echoes take at most this much memory.
 inline constexpr std::size_t max_factoriser_bytes = 512 << 20;
 
 struct ImagerSettings {

@@ -38,7 +38,7 @@ class SicdGeometry {
 
   const geometry::Vec3& centre() const { return centre_; }
   const geometry::Vec3& axis(int index) const { return axes_[index]; }
-  imaging::Taper taper(int axis) const;
+  geometry::Taper taper(int axis) const;
 
   std::array<Spectrum, 2> spectrum_at(const geometry::Vec3& point) const;
 

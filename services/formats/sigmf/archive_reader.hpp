@@ -10,7 +10,7 @@
 #include "services/formats/sigmf/dataset.hpp"
 
 struct archive;
-struct gzFile_s;
+struct gzFile_s;  // NOLINT(readability-identifier-naming): zlib names it.
 
 namespace wakeline {
 

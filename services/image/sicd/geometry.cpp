@@ -36,7 +36,7 @@ SicdGeometry::SicdGeometry(const v1::SicdGrid& grid)
     throw BadMessage("its `sicd` is incomplete");
 }
 
-imaging::Taper SicdGeometry::taper(int axis) const {
+geometry::Taper SicdGeometry::taper(int axis) const {
   const auto& terms = axis == 0 ? grid_.range_taper() : grid_.aperture_taper();
   return {{terms[0], terms[1], terms[2]}};
 }

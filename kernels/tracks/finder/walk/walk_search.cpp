@@ -26,28 +26,18 @@ struct Wave {
 };
 
 /// The first waves take the clean tracks cheaply. The later ones look closely at what is left.
-std::array waves{Wave{SeedHits::pivot_rows, 40, 3, Bidders::long_and_whole, 1},
-                 Wave{SeedHits::axial, 12, 4, Bidders::whole, 1},
-                 Wave{std::nullopt, 3, 4, Bidders::sure, 1},
-                 Wave{SeedHits::all, 5, 4, Bidders::sure, 1},
-                 Wave{std::nullopt, 1.5F, 4, Bidders::sure, 1},
-                 Wave{std::nullopt, 0, 4, Bidders::all, 4}};
-const int hack = [] {
-  if (auto* e = getenv("WV"))
-    for (auto& w : waves) {
-      int n = 0;
-      sscanf(e, "%f,%d%n", &w.wait_reach, &w.branches, &n);
-      e += n;
-      if (!*e++) break;
-    }
-  return 0;
-}();
+constexpr std::array waves{Wave{SeedHits::pivot_rows, 20, 2, Bidders::long_and_whole, 1},
+                           Wave{SeedHits::axial, 25, 4, Bidders::whole, 1},
+                           Wave{std::nullopt, 3, 4, Bidders::sure, 1},
+                           Wave{SeedHits::all, 5, 4, Bidders::sure, 1},
+                           Wave{std::nullopt, 1.5F, 4, Bidders::sure, 1},
+                           Wave{std::nullopt, 0, 4, Bidders::all, 4}};
 /// A cluster is grown from its densest hit within so many pitches.
 constexpr float cluster_reach = 3;
 
 /// A wave has two lists of slots and three passes. The clusters and the joins have a list each.
-constexpr int max_lists = 14;
-constexpr int max_counters = max_lists + 18;
+constexpr int max_lists = 2 * waves.size() + 2;
+constexpr int max_counters = max_lists + 3 * waves.size();
 
 /// Teams take walks until none is left. Fewer teams idle less at the end of a pass, and more end it sooner.
 constexpr int max_follow_teams = 2048;

@@ -1,9 +1,9 @@
 #include "common/compute/launch.cuh"
 #include "kernels/tracks/finder/results/describe_step.hpp"
+#include "kernels/tracks/finder/results/fit_step.hpp"
 #include "kernels/tracks/finder/results/gather_step.hpp"
 #include "kernels/tracks/finder/results/list_steps.hpp"
 #include "kernels/tracks/finder/results/point_step.hpp"
-#include "kernels/tracks/finder/results/track_fit.hpp"
 #include "kernels/tracks/finder/search/load_step.hpp"
 #include "kernels/tracks/finder/search/slot_list.hpp"
 

@@ -77,6 +77,18 @@ TEST_P(Backprojecting, FollowsHeights) {
   }
 }
 
+/// A GPU transposes its tiles for the first half of these pulses.
+TEST_P(Backprojecting, FollowsARangeThatTurnsFromAlongTheRowsToAlongTheColumns) {
+  ImagingCase corner = airborne;
+  corner.pixel_m = 0.4;
+  corner.bins = 40'000;
+  corner.first_tx = {-7000, -6000, 7000};
+  corner.last_tx = {-6000, -7000, 7000};
+  EXPECT_GT(accuracy_db(corner), 85);
+  corner.height_m = [](int column, int row) { return static_cast<float>(column % 5 + 2 * (row % 3)); };
+  EXPECT_GT(accuracy_db(corner), 85);
+}
+
 TEST_P(Backprojecting, FollowsCliffsFromOrbit) {
   ImagingCase orbit = airborne;
   orbit.first_tx = {-500e3, -20e3, 625e3};

@@ -51,6 +51,18 @@ TEST_P(Fir, IsTheCausalConvolutionAtEveryBlockSize) {
   }
 }
 
+TEST_P(Fir, TakesSilenceThatIsLeftOutForZeros) {
+  const Signal signal = noise(30'000, 1);
+  const auto input = upload(GetParam(), signal);
+  for (const int taps : {33, 3584, 9000}) {
+    FirFilter filter(GetParam(), noise(taps, 3), 1);
+    const Buffer<Complex> output(GetParam(), signal.size());
+    filter.apply(input.span(), 0, output.span(), stream(), filter.blocks().history);
+    EXPECT_TRUE(same_bytes(download(output.span(), stream()),
+                           filtered(filter, signal, 0, static_cast<int>(signal.size()), 0, stream())));
+  }
+}
+
 TEST_P(Fir, KeepsEveryMthSampleFromTheOneAskedFor) {
   const Signal signal = noise(50'000, 1);
   for (const auto& [taps, decimation, skip] :

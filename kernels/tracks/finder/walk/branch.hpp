@@ -2,6 +2,7 @@
 
 #include "kernels/tracks/finder/search/hit_filter.hpp"
 #include "kernels/tracks/finder/search/outlook.hpp"
+#include "kernels/tracks/finder/search/wire_row.hpp"
 
 /// A walk is a combinatorial Kalman filter that steps from tube to tube, after Mankel, "A concurrent track evolution
 /// algorithm for pattern recognition in the HERA-B main tracking system" (1997). It makes two or three passes over its
@@ -53,7 +54,7 @@ struct alignas(16) Branch {
   }
 };
 
-/// Wires in one straight row cannot tell a track from its mirror image in that row, so both are followed.
+/// A pass whose given hits lie in one straight row follows their mirror image too.
 struct MirrorImage {
   /// Until other tubes decide, the one that passes further from the beam has this much less score.
   static constexpr float handicap = 1;
@@ -62,9 +63,7 @@ struct MirrorImage {
   bool exists;
 
   WAKELINE_HOST_DEVICE void replace(Branch& branch) const {
-    branch.state.circle = circle;
-    branch.state.covariance.transform(
-        [](const Parameters& p) WAKELINE_INLINED { return Parameters{-p[0], -p[1], -p[2], p[3], p[4], p[5]}; });
+    branch.state = mirrored(branch.state, circle);
     branch.last = branch.last.mirrored();
     branch.score -= handicap;
   }

@@ -50,33 +50,15 @@ struct TurnStep {
     state.update({{0, 0, 0, 1, arc_cm}, beam.z_cm - state.z_cm - arc_cm * state.dip, variance});
   }
 
-  /// The line through the given hits' wires.
-  struct WireRow {
-    Vec2 point;
-    Vec2 direction;
-    bool is_straight;
-
-    WAKELINE_HOST_DEVICE Vec2 reflected(Vec2 vector) const { return direction * (2 * dot(direction, vector)) - vector; }
-    WAKELINE_HOST_DEVICE Circle reflected(const Circle& circle) const {
-      return {point + reflected(circle.point - point), reflected(circle.tangent), -circle.curvature};
-    }
-  };
-
-  WAKELINE_HOST_DEVICE WireRow row_of(int seed, const Pass& pass) const {
-    const Hit first = view.hits[seed + pass.hits[0].offset];
-    const Hit middle = view.hits[seed + pass.hits[1].offset];
-    const Hit last = view.hits[seed + pass.hits[2].offset];
-    const Vec2 direction = unit(last.position - first.position);
-    return {first.position, direction,
-            first.kind == HitKind::axial && middle.kind == HitKind::axial && last.kind == HitKind::axial &&
-                std::fabs(cross(direction, middle.position - first.position)) < view.settings.resolution_cm};
-  }
-
   /// Takes a loosened state through the pass's given hits.
   WAKELINE_HOST_DEVICE void start(const TubeTable& table, int seed, const TrackState& state, Pass& pass) const {
     Branch branch{state};
-    const WireRow row = row_of(seed, pass);
-    pass.image.exists = row.is_straight && !expects_primaries;
+    const Hit first = view.hits[seed + pass.hits[0].offset];
+    const Hit middle = view.hits[seed + pass.hits[1].offset];
+    const Hit last = view.hits[seed + pass.hits[2].offset];
+    const WireRow row = WireRow::through(first.position, last.position);
+    pass.image.exists = !expects_primaries && first.kind == HitKind::axial && middle.kind == HitKind::axial &&
+                        last.kind == HitKind::axial && row.has(middle.position, view.settings.resolution_cm);
     const Vec2 beam = view.settings.beam.position;
     if (pass.image.exists &&
         std::fabs(row.reflected(state.circle).distance(beam)) < std::fabs(state.circle.distance(beam))) {

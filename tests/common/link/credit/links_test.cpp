@@ -96,6 +96,21 @@ TEST_F(TwoLinks, APoolThatIsTooSmallLosesNothing) {
   EXPECT_LT(receive_all(100), 100);
 }
 
+TEST_F(TwoLinks, ABatchIsQueuedWithoutAReceiverAndArrivesInOrder) {
+  constexpr int count = 40;
+  Links links(sender_, never_.get());
+  FramePool frames;
+  for (int number = 0; number <= count; ++number) {
+    Bunch bunch{.topic = "numbers"};
+    bunch.header.set_sequence(number);
+    bunch.header.set_end(number == count);
+    if (number < count) std::ranges::fill(add_array<int>(bunch, "values", frames, words), number);
+    links.queue(std::move(bunch));
+  }
+  receive_all(count);
+  links.close();
+}
+
 TEST_F(TwoLinks, AnAllowedKeyGetsIn) {
   for (const char* name : {"a", "b"}) write_keys(folder_ / name, new_secret_key());
   sender_.admission = {folder_ / "a", {folder_ / "b.pub"}};

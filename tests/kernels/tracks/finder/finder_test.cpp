@@ -180,6 +180,25 @@ TEST_P(Finding, TwoPrimariesBackToBackStayTwo) {
   EXPECT_THAT(find(hits, {}), SizeIs(2));
 }
 
+/// One in forty of these runs along a straight row of wires, in which it has a mirror image.
+TEST_P(Finding, ErrorsCoverTheCurvatureOfPrimariesInAllDirections) {
+  constexpr int events = 400;
+  const auto curvature_of = [](int event) { return (event % 2 == 0 ? 1 : -1) * (0.004 + 0.001 * (event % 7)); };
+  std::vector<Fired> hits;
+  for (int event = 0; event < events; ++event) {
+    for (Fired hit : fire(geometry, {0.005 * event - 1, curvature_of(event)})) {
+      hit.time = event;
+      hits.push_back(hit);
+    }
+  }
+  const auto found = find(hits, {});
+  const auto is_off = [&](const Track& track) {
+    return std::abs(track.curvature_per_cm - curvature_of(track.slice)) > 4 * track.curvature_sigma_per_cm;
+  };
+  EXPECT_THAT(found.size(), testing::AllOf(testing::Ge(events), testing::Le(events + 5)));
+  EXPECT_LE(std::ranges::count_if(found, is_off), 3);
+}
+
 TEST_P(Finding, TwoSoftPrimariesOnOneCircleAreNoLooper) {
   auto hits = fire(geometry, {0.2, 0.026, 0.5});
   std::ranges::copy(fire(geometry, {0.2 + std::numbers::pi, -0.026, -0.4}), std::back_inserter(hits));
@@ -235,7 +254,7 @@ TEST_P(Finding, TripletFindsPrimariesThatLeaveAfterTheInnerRows) {
 }
 
 TEST_P(Finding, CurlerOnATrackSpoilsItForNoFinder) {
-  auto hits = fire(geometry, {-0.1, 0.006});
+  auto hits = fire(geometry, {0.3, 0.006});
   const std::size_t own = hits.size();
   std::mt19937 random(6);
   for (std::size_t i = 0; i < 30; ++i)

@@ -9,7 +9,9 @@ def test_unused_columns_and_totals_are_logged_once(wakeline):
         "room,id,x_m,y_m,goal_x_m,goal_y_m,lon\nHall,1,1,1,3,1,7\n#101,2,1,3,3,3,7\nTotal,3,2,4,6,4,14\n"
     )
     log = wakeline("crowd", "room.wkt", "agents.csv").stderr
-    assert [log.count(words) for words in ("'room' (", "'lon' (lon)", ":4: the row 'Total' holds totals")] == [1, 1, 1]
+    assert [
+        log.count(words) for words in ("'room' (", "beside the others: 'lon'", ":4: the row 'Total' holds totals")
+    ] == [1, 1, 1]
     assert [row.split(",")[0] for row in Path("out/arrivals.csv").read_text().splitlines()[1:]] == ["1", "2"]
 
 

@@ -141,7 +141,7 @@ void ProcessContext::keep_pace(std::int64_t step_ns) {
 }
 
 void ProcessContext::emit_batch(std::string_view topic, std::vector<Bunch> bunches) {
-  for (Bunch& bunch : bunches) send(topic, std::move(bunch), &bunch == bunches.data());
+  for (std::size_t i = 0; i < bunches.size(); ++i) send(topic, std::move(bunches[i]), i == 0);
 }
 
 void ProcessContext::send(std::string_view topic_name, Bunch bunch, bool waits) {

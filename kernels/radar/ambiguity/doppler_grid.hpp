@@ -58,7 +58,7 @@ struct GridStep {
   };
 
   WAKELINE_HOST_DEVICE Batch after_silence(Batch batch) const {
-    if (batch.earliest < first_reference - batch.start) batch.earliest = first_reference - batch.start;
+    batch.earliest = std::max(batch.earliest, first_reference - batch.start);
     return batch;
   }
 

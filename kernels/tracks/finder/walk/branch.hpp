@@ -70,7 +70,7 @@ struct MirrorImage {
 };
 
 /// A slot's present pass.
-struct Pass {
+struct WalkPass {
   Branch best;
   /// Before the pass these are its given hits. After it they are the best branch's last three, the very last first.
   std::array<PathHit, given_hits> hits;

@@ -11,6 +11,9 @@ inline constexpr int max_team_passes = warp_threads / max_branches;
 inline constexpr int team_passes = Team::size > max_branches ? Team::size / max_branches : 1;
 inline constexpr int team_branches = team_passes * max_branches;
 
+/// Branches count through all of a team's places.
+WAKELINE_HOST_DEVICE int place_of(int branch) { return static_cast<int>(static_cast<unsigned>(branch) / max_branches); }
+
 /// A pass notes the hit that each branch takes at each step, as [step][branch].
 inline constexpr int hits_per_pass = max_path_hits * max_branches;
 inline constexpr int hits_per_team = max_team_passes * hits_per_pass;
@@ -88,6 +91,18 @@ struct FollowMemory {
   /// The sightings whose tubes have hits come first, and the others from the end.
   std::array<std::uint8_t, max_sightings> order;
   std::array<std::uint8_t, max_sightings> promising;  ///< The sightings that have an option.
+
+  /// What a branch pays for the silent tubes before a distance.
+  WAKELINE_HOST_DEVICE float silence_before(int branch, float along_cm) const {
+    float cost = 0;
+    const auto [first, end] = ranges[branch];
+    WAKELINE_ROLLED
+    for (int i = first; i < end; ++i) {
+      const Sighting& sighting = outlook.sightings[i];
+      cost += sighting.along_cm < along_cm ? sighting.silence : 0;
+    }
+    return cost;
+  }
 };
 
 }  // namespace wakeline::tracks

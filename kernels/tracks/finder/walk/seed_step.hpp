@@ -152,7 +152,7 @@ struct SeedStep {
   }
 
   WAKELINE_HOST_DEVICE void operator()(int team) const {
-    Memory& memory = team_memory<Memory>();
+    auto& memory = team_memory<Memory>();
     const int first = team * team_hits;
     const int end = first + team_hits < view.hit_count ? first + team_hits : view.hit_count;
     Team::each(first, end, [&](int hit) {

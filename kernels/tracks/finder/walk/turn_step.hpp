@@ -23,7 +23,7 @@ struct TurnStep {
   FinderView view;
   Seed* seeds;
   std::uint32_t* tries;
-  Pass* passes;
+  WalkPass* passes;
   SlotList doubtful;  ///< It gets the slots that need a third pass.
   PassEnd end;
   bool expects_primaries;
@@ -51,7 +51,7 @@ struct TurnStep {
   }
 
   /// Takes a loosened state through the pass's given hits.
-  WAKELINE_HOST_DEVICE void start(const TubeTable& table, int seed, const TrackState& state, Pass& pass) const {
+  WAKELINE_HOST_DEVICE void start(const TubeTable& table, int seed, const TrackState& state, WalkPass& pass) const {
     Branch branch{state};
     const Hit first = view.hits[seed + pass.hits[0].offset];
     const Hit middle = view.hits[seed + pass.hits[1].offset];
@@ -90,7 +90,7 @@ struct TurnStep {
 
   WAKELINE_HOST_DEVICE void operator()(int slot) const {
     Candidate& candidate = view.candidates[slot];
-    Pass& pass = passes[slot];
+    WalkPass& pass = passes[slot];
     const int origin = candidate.seed;
     const Hit hit = view.hits[origin];
     const TubeTable table(view, candidate.slice, hit.time);

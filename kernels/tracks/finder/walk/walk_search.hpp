@@ -4,7 +4,7 @@
 
 namespace wakeline::tracks {
 
-struct Pass;
+struct WalkPass;
 struct Seed;
 
 /// The default finder. It works in waves over all slices at once: the best seeds are walked, and the
@@ -26,7 +26,7 @@ class WalkSearch {
   Buffer<Seed> seeds_;
   Buffer<std::uint32_t> tries_;
   Buffer<std::int32_t> ready_hits_;
-  Buffer<Pass> passes_;
+  Buffer<WalkPass> passes_;
   Buffer<PathHit> taken_hits_;
   Buffer<std::int32_t> listed_slots_;
   Buffer<std::int32_t> counters_;

@@ -60,8 +60,8 @@ __global__ void each_team(const __grid_constant__ Teams<Work> step) {
 
 template <class Work>
 void wakeline::run_on_gpu(const Teams<Work>& step, Stream& stream) {
-  gpu::launch(gpu::each_team<Work>, {gpu::blocks_for(step.count, teams_per_block), teams_per_block * warp_threads}, stream,
-              step);
+  gpu::launch(gpu::each_team<Work>, {gpu::blocks_for(step.count, teams_per_block), teams_per_block * warp_threads},
+              stream, step);
 }
 
 template <class Work>

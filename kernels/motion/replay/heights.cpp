@@ -25,6 +25,13 @@ constexpr double takeoff_climb_mps = 15;
 /// More reports of the ground than this in a row are taken for an airfield, and fewer for a fault.
 constexpr int max_false_ground_reports = 2;
 
+/// One that keeps up a steep climb has no power left to double it.
+double top_climb_mps(double sustained_mps) {
+  constexpr double min_margin_fraction = 0.2;
+  const double margin_mps = max_of(usual_climb_mps, min_margin_fraction * sustained_mps);
+  return max_of(usual_climb_mps, min_of(max_over_sustained * sustained_mps, sustained_mps + margin_mps));
+}
+
 double& height(Knot& knot) { return knot.position.z; }
 
 /// Gives a run of reports from the ground the height of the flight beside it, if that is too high to reach from 0.
@@ -101,7 +108,7 @@ int clean_heights(std::span<Knot> knots, const HeightCleaning& cleaning) {
   const SplineLimits shown = sustained_motion(samples, min_of(position_noise_m(samples), height_noise_m));
   const SplineLimits limits{
       cleaning.max_accel_mps2.value_or(max_of(usual_vertical_accel_mps2, max_over_sustained * shown.accel_mps2)),
-      cleaning.max_climb_mps.value_or(max_of(usual_climb_mps, max_over_sustained * shown.speed_mps))};
+      cleaning.max_climb_mps.value_or(top_climb_mps(shown.speed_mps))};
   keep_only(longest_chain(static_cast<int>(samples.size()), [&](int from, int to) {
     return std::abs(height(samples[to]) - height(samples[from])) <=
            limits.speed_mps * (samples[to].time_s - samples[from].time_s + height_lag_s) + 2 * height_noise_m;

@@ -3,7 +3,7 @@
 #include <random>
 
 #include "kernels/geometry/kinematics.hpp"
-#include "kernels/motion/replay/spline_limits.hpp"
+#include "kernels/motion/replay/heights.hpp"
 #include "kernels/motion/replay/time_jitter.hpp"
 
 namespace wakeline::motion {
@@ -48,6 +48,17 @@ TEST(LimitedSpline, HoldsForIntervalsFromMillisecondsToMinutes) {
   limit_spline(knots, {1});
   EXPECT_LE(sampled_peaks(knots).accel_mps2, 1);
   for (const Knot& knot : knots) ASSERT_LT(std::hypot(knot.position.x - 6e6 - 5 * knot.time_s, knot.position.y), 60);
+}
+
+/// The aircraft flies a wave at up to 100 m/s. Later its height freezes, and then jumps.
+TEST(Heights, AJumpIsTakenLittleFasterThanTheCraftHasClimbed) {
+  std::vector<Knot> knots(400);
+  for (int i = 0; i < 400; ++i)
+    knots[i] = {1.0 * i, {0, 0, 6000 + (i < 126 ? 1000 * (1 - std::cos(i / 10.0)) : (i < 300 ? 0 : 1800))}, {}};
+  clean_heights(knots, {.zero_is_ground = true});
+  EXPECT_NEAR(knots[31].position.z, 8000, 2);
+  EXPECT_LT(sampled_peaks(knots).speed_mps, 131);
+  EXPECT_EQ(knots[390].position.z, 7800);
 }
 
 TEST(ReportDelays, AreFoundInJitterAndNotInAWrongSpeed) {

@@ -40,16 +40,24 @@ def flow_per_s():
 
 @pytest.mark.parametrize("door", [0.7, 1.6])
 def test_a_door_passes_as_many_wherever_the_goal_or_the_exit_is(wakeline, backend, door):
+    """One run's flow scatters by 2%, so each is the mean of a crowd's and of its mirror image's."""
     rooms, line = two_rooms(door), f"LINESTRING (10 {5 - door / 2}, 10 {5 + door / 2})"
-    walk(wakeline, polygon(rooms), [(*start, 16, 5) for start in STARTS], *backend)
-    expected = pytest.approx(flow_per_s(), rel=0.2)
-    for area, goal_x in [(rooms, 10), (rooms, 10.2), (rooms, 11), (rooms[:4] + rooms[-4:], 10.4)]:
-        _, rows = walk(wakeline, polygon(area), [(*start, goal_x, 5) for start in STARTS], *backend)
-        assert flow_per_s() == expected, goal_x
+    crowds = STARTS, [(x, 10 - y) for x, y in STARTS]
+
+    def flow_to_goal(area, goal_x, starts):
+        _, rows = walk(wakeline, polygon(area), [(*start, goal_x, 5) for start in starts], *backend)
         assert closest(rows) > 0.359 and wall_distances(positions(rows), area).min() > 0.179
+        return flow_per_s()
+
+    def flow_to_exit(area, starts):
+        evacuate(wakeline, polygon(area), line, starts, *backend)
+        return flow_per_s()
+
+    expected = pytest.approx(np.mean([flow_to_goal(rooms, 16, starts) for starts in crowds]), rel=0.2)
+    for area, goal_x in [(rooms, 10), (rooms, 10.2), (rooms, 11), (rooms[:4] + rooms[-4:], 10.4)]:
+        assert np.mean([flow_to_goal(area, goal_x, starts) for starts in crowds]) == expected, goal_x
     for area in rooms, box(0, 0, 10, 10):
-        evacuate(wakeline, polygon(area), line, STARTS, *backend)
-        assert flow_per_s() == expected
+        assert np.mean([flow_to_exit(area, starts) for starts in crowds]) == expected
 
 
 def test_one_who_walks_across_a_corridor_has_to_reach_the_goal(wakeline, backend):

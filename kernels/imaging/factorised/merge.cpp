@@ -5,28 +5,37 @@
 namespace wakeline::imaging {
 namespace {
 
+/// Left to itself, the compiler would pair each node's real and imaginary part, and not neighbouring nodes.
+struct NodeFloats {
+  using Vector [[gnu::vector_size(node_multiple * sizeof(float))]] = float;
+  Vector of_node;
+};
+
 /// Runs for each merge and each of `max_samples`, and gives that value of every virtual echo.
 struct MergePulses {
   MergeView view;
 
   template <int nodes>
   WAKELINE_HOST_DEVICE void sum(const Merge& merge, const Alignment* alignments, int sample) const {
-    const float* weights = view.weights + merge.first_weight;
-    std::array<float, nodes> re{};
-    std::array<float, nodes> im{};
+    constexpr int vectors = nodes / node_multiple;
+    const auto* weights = reinterpret_cast<const NodeFloats*>(view.weights + merge.first_weight);
+    std::array<NodeFloats, vectors> re{};
+    std::array<NodeFloats, vectors> im{};
     const Segment* echo = view.list.echoes;
-    for (int pulse = 0; pulse < view.list.count; ++pulse, echo += view.list.segments, weights += nodes) {
+    for (int pulse = 0; pulse < view.list.count; ++pulse, echo += view.list.segments, weights += vectors) {
       const Alignment& alignment = alignments[pulse];
       const Complex value = alignment.read<false>(
           view.list.segments, static_cast<float>(sample),
           [&](int bits) WAKELINE_INLINED { return echo[alignment.segment + (bits - rounder_bits)]; });
-      for (int node = 0; node < nodes; ++node) {
-        re[node] += value.re * weights[node];
-        im[node] += value.im * weights[node];
+      for (int i = 0; i < vectors; ++i) {
+        re[i].of_node += value.re * weights[i].of_node;
+        im[i].of_node += value.im * weights[i].of_node;
       }
     }
     for (int node = 0; node < nodes; ++node)
-      view.values[merge.first_value + node * merge.samples + sample] = {re[node], im[node]};
+      view.values[merge.first_value + node * merge.samples + sample] = {
+          re[node / node_multiple].of_node[node % node_multiple],
+          im[node / node_multiple].of_node[node % node_multiple]};
   }
 
   /// The sums stay in registers only if their number is known when compiling.

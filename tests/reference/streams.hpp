@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "common/compute/stream.hpp"
 #include "kernels/tracks/simulation/digitiser.hpp"
 
 namespace wakeline::reference {

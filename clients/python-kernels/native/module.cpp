@@ -1,6 +1,8 @@
 #include <omp.h>
 #include <pthread.h>
 
+#include <memory>
+
 #include "clients/python-kernels/native/bindings.hpp"
 #include "clients/python-kernels/native/call.hpp"
 #include "clients/python-kernels/native/card_scope.hpp"

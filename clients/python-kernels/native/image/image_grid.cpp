@@ -1,6 +1,7 @@
 #include "clients/python-kernels/native/image/image_grid.hpp"
 
 #include <algorithm>
+#include <span>
 
 #include "kernels/imaging/backprojection.hpp"
 

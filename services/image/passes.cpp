@@ -12,21 +12,19 @@ struct PassSizes {
   std::size_t factorised_factor = 4;
   /// Several patches for each part even out the parts' work.
   int patches_per_part = 8;
-  /// The factoriser's memory grows with a patch's width, and is bounded for the smaller of these.
+  /// A wider image has several patches side by side in a band.
   int max_band_columns = 8192;
-  int max_factorised_columns = 4096;
   /// The pixels of the largest square patch.
   std::size_t max_band_pixels = 1 << 24;
 };
 constexpr PassSizes pass_sizes;
 
 /// Wide patches are long runs of bytes in the files.
-std::vector<Patch> cut_bands(const ImageSettings& settings, const v1::Grid& grid, std::size_t pass_pixels) {
+std::vector<Patch> cut_bands(const v1::Grid& grid, std::size_t pass_pixels) {
   constexpr std::size_t multiple = imaging::max_block_side;
   const auto columns = static_cast<int>(grid.x().count());
   const auto rows = static_cast<int>(grid.y().count());
-  const int width = std::min(
-      columns, settings.imager().may_factorise() ? pass_sizes.max_factorised_columns : pass_sizes.max_band_columns);
+  const int width = std::min(columns, pass_sizes.max_band_columns);
   const auto height = static_cast<int>(
       std::max(multiple, std::min(pass_pixels / columns, pass_sizes.max_band_pixels / width) / multiple * multiple));
   std::vector<Patch> bands;
@@ -64,8 +62,8 @@ Passes plan_passes(const ImageSettings& settings, const Ground& ground, std::siz
                    ground.pixels() / settings.parts > std::min(overlapped_pixels, max_pixels);
   if (passes.overlap) max_pixels = std::min(overlapped_pixels, max_pixels / 2);
   std::size_t pixels = 0;
-  for (const Patch& patch : passes.overlap&& settings.parts == 1 ? cut_bands(settings, grid, max_pixels)
-                                                                 : own_squares(settings, grid, max_pixels)) {
+  for (const Patch& patch :
+       passes.overlap&& settings.parts == 1 ? cut_bands(grid, max_pixels) : own_squares(settings, grid, max_pixels)) {
     pixels += patch.pixels();
     if (pixels > max_pixels && !passes.patches.back().empty()) {
       passes.patches.emplace_back();

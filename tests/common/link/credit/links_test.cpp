@@ -39,18 +39,22 @@ class TwoLinks : public testing::Test {
 
   void TearDown() override { std::filesystem::remove_all(folder_); }
 
-  /// Each bunch is full of its own number.
+  /// Each bunch is full of its own number, and the one after the last is the end.
+  static void pass_numbers(int count, Links& links, void (Links::*pass)(Bunch)) {
+    FramePool frames;
+    for (int number = 0; number <= count; ++number) {
+      Bunch bunch{.topic = "numbers"};
+      bunch.header.set_sequence(number);
+      bunch.header.set_end(number == count);
+      if (number < count) std::ranges::fill(add_array<int>(bunch, "values", frames, words), number);
+      (links.*pass)(std::move(bunch));
+    }
+  }
+
   std::jthread send(int count) {
     return std::jthread([this, count] {
       Links links(sender_, never_.get());
-      FramePool frames;
-      for (int number = 0; number <= count; ++number) {
-        Bunch bunch{.topic = "numbers"};
-        bunch.header.set_sequence(number);
-        bunch.header.set_end(number == count);
-        if (number < count) std::ranges::fill(add_array<int>(bunch, "values", frames, words), number);
-        links.send(std::move(bunch));
-      }
+      pass_numbers(count, links, &Links::send);
       links.close();
     });
   }
@@ -99,14 +103,7 @@ TEST_F(TwoLinks, APoolThatIsTooSmallLosesNothing) {
 TEST_F(TwoLinks, ABatchIsQueuedWithoutAReceiverAndArrivesInOrder) {
   constexpr int count = 40;
   Links links(sender_, never_.get());
-  FramePool frames;
-  for (int number = 0; number <= count; ++number) {
-    Bunch bunch{.topic = "numbers"};
-    bunch.header.set_sequence(number);
-    bunch.header.set_end(number == count);
-    if (number < count) std::ranges::fill(add_array<int>(bunch, "values", frames, words), number);
-    links.queue(std::move(bunch));
-  }
+  pass_numbers(count, links, &Links::queue);
   receive_all(count);
   links.close();
 }

@@ -21,7 +21,7 @@ class Upload {
     return {uploaded_.data(), values.size()};
   }
 
-  const T* stage_and_send(const std::vector<T>& values, Stream& stream) {
+  const T* stage_and_send(std::span<const T> values, Stream& stream) {
     const std::span<T> staged = stage(values.size(), stream.backend());
     std::ranges::copy(values, staged.begin());
     return send(staged, stream).data();

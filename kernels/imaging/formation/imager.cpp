@@ -13,13 +13,6 @@ namespace {
 /// A taper over fewer pulses than this would all but silence some of them.
 constexpr double min_tapered_pulses = 4;
 
-template <class T>
-std::span<const T> send_copy(Upload<T>& upload, std::span<const T> values, Stream& stream) {
-  const std::span<T> staged = upload.stage(values.size(), stream.backend());
-  std::ranges::copy(values, staged.begin());
-  return upload.send(staged, stream);
-}
-
 }  // namespace
 
 Imager::Imager(Backend backend, const ImagerSettings& settings, SurfaceOf surface_of,
@@ -158,9 +151,9 @@ void Imager::project(const PulsesView& view, const RangeAxis& axis, std::size_t 
                       : lane.compressor.emplace(backend_, view.signal, settings_.upsampling, settings_.range_taper);
   const float* const samples = upload_samples(view, {&rows_[first], count}, lane);
   Segment* const echoes = lane.echoes.at_least(working_memory(backend_), count * axis.segments);
-  compressor.compress(samples, send_copy(lane.weights, {&weights_[first], count}, lane.stream), echoes, lane.stream);
-  const PulseList list{send_copy(lane.pulses, pulses, lane.stream).data(), echoes, static_cast<int>(count),
-                       axis.segments};
+  compressor.compress(samples, {lane.weights.stage_and_send({&weights_[first], count}, lane.stream), count}, echoes,
+                      lane.stream);
+  const PulseList list{lane.pulses.stage_and_send(pulses, lane.stream), echoes, static_cast<int>(count), axis.segments};
   for (Factoriser::Target& target : targets_) target.direct.list = list;
   if (settings_.may_factorise()) {
     const EchoShape shape{static_cast<double>(axis.coarse) / axis.fine, compressor.curvature()};

@@ -109,9 +109,13 @@ CUstream_st* create_stream() {
 
 void destroy_stream(CUstream_st* stream) noexcept { cudaStreamDestroy(stream); }
 
-void wait(CUstream_st* stream) { check(cudaStreamSynchronize(stream)); }
+void wait(CUstream_st* stream) {
+  if (HeldWork* const held = HeldWork::of(stream)) return held->run();
+  check(cudaStreamSynchronize(stream));
+}
 
 bool done(CUstream_st* stream) {
+  if (HeldWork* const held = HeldWork::of(stream)) held->run();  // Held work would never finish by itself.
   const cudaError_t status = cudaStreamQuery(stream);
   if (status == cudaErrorNotReady) return false;
   check(status);
@@ -139,6 +143,7 @@ void* allocate(std::size_t bytes, bool pinned_host) {
 }
 
 void release(void* memory, bool pinned_host) noexcept {
+  HeldWork::run_pending();
   if (!pinned_host) budget().give_back(budget_key(memory));
   pinned_host ? cudaFreeHost(memory) : cudaFree(memory);
 }
@@ -152,10 +157,14 @@ bool lock_pages(void* memory, std::size_t bytes) {
 void unlock_pages(void* memory) noexcept { cudaHostUnregister(memory); }
 
 void copy(void* to, const void* from, std::size_t bytes, CUstream_st* stream) {
+  if (HeldWork* const held = HeldWork::of(stream)) return hold_copy(*held, to, from, bytes);
   check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream));
 }
 
-void zero(void* memory, std::size_t bytes, CUstream_st* stream) { check(cudaMemsetAsync(memory, 0, bytes, stream)); }
+void zero(void* memory, std::size_t bytes, CUstream_st* stream) {
+  if (HeldWork* const held = HeldWork::of(stream)) return hold_zero(*held, memory, bytes);
+  check(cudaMemsetAsync(memory, 0, bytes, stream));
+}
 
 int create_fft(int size, int count, int stride, int distance) {
   cufftHandle plan = 0;
@@ -168,11 +177,14 @@ int create_fft(int size, int count, int stride, int distance) {
 }
 
 void destroy_fft(int plan) noexcept {
+  HeldWork::run_pending();
   budget().give_back(budget_key(plan));
   cufftDestroy(plan);
 }
 
 void run_fft(int plan, void* values, CUstream_st* stream) {
+  if (HeldWork* const held = HeldWork::of(stream))
+    return held->add([=](CUstream_st* on) { run_fft(plan, values, on); });
   check_fft(cufftSetStream(plan, stream));
   check_fft(cufftExecC2C(plan, static_cast<cufftComplex*>(values), static_cast<cufftComplex*>(values), CUFFT_FORWARD));
 }

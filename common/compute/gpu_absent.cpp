@@ -1,5 +1,6 @@
 #include <stdexcept>
 
+#include "common/compute/batch/step_launch.hpp"
 #include "common/compute/gpu.hpp"
 
 namespace wakeline::gpu {
@@ -27,6 +28,7 @@ bool lock_pages(void*, std::size_t) { absent(); }
 void unlock_pages(void*) noexcept {}
 void copy(void*, const void*, std::size_t, CUstream_st*) { absent(); }
 void zero(void*, std::size_t, CUstream_st*) { absent(); }
+void launch_together(std::span<const StepLaunch* const>, CUstream_st*) { absent(); }
 int create_fft(int, int, int, int) { absent(); }
 void destroy_fft(int) noexcept {}
 void run_fft(int, void*, CUstream_st*) { absent(); }

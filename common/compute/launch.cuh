@@ -2,9 +2,11 @@
 
 #include <cuda_runtime.h>
 
+#include <cstring>
 #include <stdexcept>
 #include <string>
 
+#include "common/compute/batch/held_work.hpp"
 #include "common/compute/each.hpp"
 #include "common/compute/gpu.hpp"
 #include "common/compute/team.hpp"
@@ -25,9 +27,46 @@ template <class... Parameters, class... Arguments>
 void launch(void (*kernel)(Parameters...), const Shape& shape, Stream& stream, const Arguments&... arguments) {
   if (shape.blocks.x == 0) return;
   if (shape.shared_bytes > 0) reserve_shared(reinterpret_cast<const void*>(kernel), shape.shared_bytes);
-  kernel<<<shape.blocks, shape.threads, shape.shared_bytes, stream.cuda()>>>(arguments...);
-  check(cudaGetLastError());
+  const auto call = [=](CUstream_st* on) {
+    kernel<<<shape.blocks, shape.threads, shape.shared_bytes, on>>>(arguments...);
+    check(cudaGetLastError());
+  };
+  HeldWork* const held = HeldWork::of(stream.cuda());
+  held != nullptr ? held->add(call) : call(stream.cuda());
 }
+
+template <class Step>
+struct Batch {
+  unsigned blocks[max_batch];
+  Step steps[batch_capacity(sizeof(Step))];
+};
+
+/// Calls `body` with the step of the block's member of a batch. A member may have fewer blocks than the grid is wide.
+template <auto body, class Step, int max_threads, int resident_blocks>
+__global__ void __launch_bounds__(max_threads, resident_blocks) run_batch(const __grid_constant__ Batch<Step> batch) {
+  if (blockIdx.x < batch.blocks[blockIdx.z]) body(batch.steps[blockIdx.z]);
+}
+
+/// Describes a launch that a batch can merge with others. `body` is a device function that takes the step, and does not
+/// look at the grid's size or its third dimension. The two numbers are its launch bounds, and 0 is none.
+template <auto body, int max_threads, int resident_blocks = 0, class Step>
+StepLaunch launch_of(const Shape& shape, const Step& step) {
+  static_assert(std::is_trivially_copyable_v<Step> && sizeof(Step) <= max_step_bytes);
+  StepLaunch launch{{reinterpret_cast<const void*>(run_batch<body, Step, max_threads, resident_blocks>), sizeof(Step),
+                     shape.threads, shape.blocks.y, shape.shared_bytes},
+                    shape.blocks.x};
+  std::memcpy(launch.step.data(), &step, sizeof(Step));
+  return launch;
+}
+
+template <auto body, int max_threads, int resident_blocks = 0, class Step>
+void launch_batchable(const Shape& shape, Stream& stream, const Step& step) {
+  queue_step(launch_of<body, max_threads, resident_blocks>(shape, step), stream.cuda());
+}
+
+/// The work of an Each or of Teams says so if its launches are to be merged in a batch.
+template <class Work>
+concept Batchable = Work::is_batchable;
 
 constexpr unsigned blocks_for(std::size_t count, std::size_t per_block) { return (count + per_block - 1) / per_block; }
 
@@ -37,10 +76,25 @@ __global__ void each(const __grid_constant__ Element element, int count) {
   if (index < count) element(index);
 }
 
+template <class Work>
+__device__ __forceinline__ void each_of_member(const Each<Work>& step) {
+  const int index = blockIdx.x * blockDim.x + threadIdx.x;
+  if (index < step.count) step.work(index);
+}
+
+template <class Work>
+StepLaunch launch_of(const Each<Work>& step) {
+  return launch_of<each_of_member<Work>, 128>({blocks_for(step.count, 128), 128}, step);
+}
+
 /// Calls `element(i)` for each i below `count`, a thread each.
 template <class Element>
 void for_each(int count, const Element& element, Stream& stream) {
-  launch(each<Element>, {blocks_for(count, 128), 128}, stream, element, count);
+  if constexpr (Batchable<Element>) {
+    queue_step(launch_of(Each<Element>{element, count}), stream.cuda());
+  } else {
+    launch(each<Element>, {blocks_for(count, 128), 128}, stream, element, count);
+  }
 }
 
 /// The sum over a warp, in a fixed order, in its first lane.
@@ -51,17 +105,27 @@ __device__ T warp_sum(T value) {
 }
 
 template <class Work>
-__global__ void each_team(const __grid_constant__ Teams<Work> step) {
+__device__ __forceinline__ void team_of_member(const Teams<Work>& step) {
   const int index = (blockIdx.x * blockDim.x + threadIdx.x) / warp_threads;
   if (index < step.count) step.work(index);
+}
+
+template <class Work>
+__global__ void each_team(const __grid_constant__ Teams<Work> step) {
+  team_of_member(step);
 }
 
 }  // namespace wakeline::gpu
 
 template <class Work>
 void wakeline::run_on_gpu(const Teams<Work>& step, Stream& stream) {
-  gpu::launch(gpu::each_team<Work>, {gpu::blocks_for(step.count, teams_per_block), teams_per_block * warp_threads},
-              stream, step);
+  constexpr int threads = teams_per_block * warp_threads;
+  const gpu::Shape shape{gpu::blocks_for(step.count, teams_per_block), threads};
+  if constexpr (gpu::Batchable<Work>) {
+    gpu::launch_batchable<gpu::team_of_member<Work>, threads>(shape, stream, step);
+  } else {
+    gpu::launch(gpu::each_team<Work>, shape, stream, step);
+  }
 }
 
 template <class Work>

@@ -17,16 +17,28 @@ bool affords_another_lane(std::size_t lanes, std::size_t first_bytes, std::size_
 
 WorkerRing::WorkerRing(Context& context, const std::function<std::unique_ptr<Worker>()>& make)
     : backend_(context.backend()), first_spare_bytes_(spare_bytes(backend_)) {
-  for (int i = 0; i < context.in_flight(); ++i) free_.push_back(&lanes_.emplace_back(context.backend(), make()));
+  for (int i = 0; i < context.in_flight(); ++i) add_lane(make());
+}
+
+/// Lanes that have been used are taken first, since they have their memory.
+void WorkerRing::add_lane(std::unique_ptr<Worker> worker) {
+  free_.insert(free_.begin(), &lanes_.emplace_back(backend_, std::move(worker)));
 }
 
 /// A lane takes its memory when it is first used. Those that would not fit are given up.
 void WorkerRing::close_spare_lanes() {
-  if (flying_.size() < used_lanes_ || free_.empty()) return;
+  if (flying_.size() < allowed_lanes_ || free_.empty()) return;
   for (const Lane* lane : flying_) {
     if (lane->computed.valid()) lane->computed.wait();
   }
-  if (!affords_another_lane(used_lanes_, first_spare_bytes_, spare_bytes(backend_))) free_.clear();
+  // Each look at the memory empties the pipeline, so one look may double the lanes.
+  const std::size_t used = allowed_lanes_;
+  std::size_t spare = spare_bytes(backend_);
+  const std::size_t lane_bytes = used > 0 ? (first_spare_bytes_ - std::min(first_spare_bytes_, spare)) / used : 0;
+  for (; allowed_lanes_ < std::max<std::size_t>(1, 2 * used); ++allowed_lanes_, spare -= lane_bytes) {
+    if (!affords_another_lane(allowed_lanes_, first_spare_bytes_, spare)) break;
+  }
+  if (allowed_lanes_ == used) free_.clear();
 }
 
 void WorkerRing::process(const Bunch& input) {
@@ -45,7 +57,6 @@ void WorkerRing::process(const Bunch& input) {
   lane.input = input;
   free_.pop_back();
   flying_.push_back(&lane);
-  used_lanes_ = std::max(used_lanes_, flying_.size());
   compute(lane);
   idle();
 }

@@ -46,6 +46,11 @@ class WorkerRing : public Device {
   bool busy() const override { return !flying_.empty(); }
   void finish(const std::vector<Bunch>& ends) override;
 
+ protected:
+  /// A device may have more bunches in flight than `in_flight`, as far as memory goes, by adding workers.
+  void add_lane(std::unique_ptr<Worker> worker);
+  std::size_t lanes() const { return lanes_.size(); }
+
  private:
   struct Lane {
     Slot slot;
@@ -64,7 +69,7 @@ class WorkerRing : public Device {
 
   Backend backend_;
   std::size_t first_spare_bytes_;
-  std::size_t used_lanes_ = 0;
+  std::size_t allowed_lanes_ = 0;
   std::deque<Lane> lanes_;
   std::vector<Lane*> free_;
   std::deque<Lane*> flying_;

@@ -1,5 +1,6 @@
 #include <deque>
 
+#include "common/device/batcher.hpp"
 #include "common/device/lane_thread.hpp"
 #include "common/device/runtime_settings.hpp"
 #include "kernels/radar/chain.hpp"
@@ -43,7 +44,8 @@ void form_map(benchmark::State& state, Backend backend, const Size& size) {
 
 /// One interval in flight, with its own copy of the input and its own thread, as in a worker.
 struct Lane {
-  Stream& stream;
+  Stream stream;
+  gpu::HeldWork held;
   radar::Chain chain;
   Buffer<Complex> reference;
   Buffer<Complex> surveillance;
@@ -53,9 +55,10 @@ struct Lane {
   std::future<void> computed;
   LaneThread thread;
 
-  Lane(Backend backend, Stream& own, const radar::ChainSettings& settings, const Signal& first, const Signal& second,
-       const radar::Drift& aligned)
-      : stream(own),
+  Lane(Backend backend, std::optional<Batcher>& batcher, const radar::ChainSettings& settings, const Signal& first,
+       const Signal& second, const radar::Drift& aligned)
+      : stream(backend),
+        held([&batcher](std::span<const gpu::Operation> operations) { batcher->run(operations); }),
         chain(backend, settings),
         reference(upload(backend, first)),
         surveillance(upload(backend, second)),
@@ -65,9 +68,10 @@ struct Lane {
 
   void start() {
     computed = thread.run([this] {
-      chain.start({reference.span(), {surveillance.span()}, drift}, map.span(), std::nullopt, stream);
-      sleep_until_done(stream);
-      result = chain.finish(stream);
+      held.hold(stream, [&] {
+        chain.start({reference.span(), {surveillance.span()}, drift}, map.span(), std::nullopt, stream);
+        result = chain.finish(stream);
+      });
     });
   }
 
@@ -104,12 +108,12 @@ void detect(benchmark::State& state, Backend backend, const Size& size, bool is_
     reference = unbalanced(reference, -0.3, 2);
   }
 
-  // As in a worker, the streams are made before the chains.
-  std::deque<Stream> streams;
-  while (std::ssize(streams) < (backend == Backend::cuda ? RuntimeSettings().in_flight : 1))
-    streams.emplace_back(backend);
+  const int in_flight = backend == Backend::cuda ? RuntimeSettings().in_flight : 1;
+  std::optional<Batcher> batcher;
+  if (backend == Backend::cuda) batcher.emplace(in_flight);
   std::deque<Lane> lanes;
-  for (Stream& stream : streams) lanes.emplace_back(backend, stream, settings, reference, surveillance, drift).start();
+  while (std::ssize(lanes) < in_flight)
+    lanes.emplace_back(backend, batcher, settings, reference, surveillance, drift).start();
   for (Lane& lane : lanes) {
     const auto targets = lane.finish().targets;
     const auto is_echo = [](const radar::Target& target) {

@@ -17,7 +17,7 @@ struct ScaleCell {
 }  // namespace
 
 void run_on_gpu(const LinesStep& step, Stream& stream) {
-  gpu::for_each(step.shape.lines() * step.delays, ScaleCell{step}, stream);
+  gpu::queue_step(gpu::launch_of(Each<ScaleCell>{{step}, step.shape.lines() * step.delays}), stream.cuda());
 }
 
 }  // namespace wakeline::radar

@@ -23,38 +23,39 @@ __device__ __forceinline__ void load(const Batch& batch, const Complex* signal, 
     values[e] = Transform::index(e) < batch.length ? signal[batch.start + Transform::index(e)] : Complex{};
 }
 
-/// Turns a signal's spectrum into the conjugate lags, times the transform's size.
 template <class Transform>
-__device__ __forceinline__ void correlate_with(const typename Transform::Values& reference,
-                                               typename Transform::Values& values) {
-#pragma unroll
-  for (int e = 0; e < Transform::per_thread; ++e) values[e] = conj(values[e]) * reference[e];
-  Transform::forward(values);
-}
-
-template <class Transform>
-__global__ void __launch_bounds__(Transform::threads, resident_threads / Transform::threads)
-    correlate(const CorrelateStep step) {
-  const Batch batch(step.batches, blockIdx.x, step.delays);
-  typename Transform::Values reference;
-  transform_with_history<Transform>(batch, step.reference, reference);
+__device__ __forceinline__ void correlate(const CorrelateStep& step) {
 #pragma unroll 1
-  for (int signal = 0; signal < 2; ++signal) {
-    typename Transform::Values values;
-    load<Transform>(batch, signal == 0 ? step.first : step.second, values);
-    Transform::forward(values);
-    correlate_with<Transform>(reference, values);
-    Complex* const row = step.row(blockIdx.x, signal);
+  for (int number = 0; number < step.run_length; ++number) {
+    const Batch batch(step.batches, blockIdx.x * step.run_length + number, step.delays);
+    typename Transform::Values reference;
+    transform_with_history<Transform>(batch, step.reference, reference);
+#pragma unroll 1
+    for (int signal = 0; signal < 2; ++signal) {
+      typename Transform::Values values;
+      load<Transform>(batch, signal == 0 ? step.first : step.second, values);
+      Transform::forward(values);
+      Complex* const sum = step.spectra + (std::size_t{blockIdx.x} * 2 + signal) * Transform::size;
 #pragma unroll
-    for (int e = 0; e < Transform::per_thread; ++e) {
-      if (Transform::index(e) < step.delays) row[Transform::index(e)] = conj(values[e]) * (1.F / Transform::size);
+      for (int e = 0; e < Transform::per_thread; ++e)
+        values[e] = multiply_add(conj(values[e]), reference[e], number > 0 ? sum[Transform::index(e)] : Complex{});
+      if (number + 1 < step.run_length) {
+#pragma unroll
+        for (int e = 0; e < Transform::per_thread; ++e) sum[Transform::index(e)] = values[e];
+        continue;
+      }
+      Transform::forward(values);
+      Complex* const row = step.row(blockIdx.x, signal);
+#pragma unroll
+      for (int e = 0; e < Transform::per_thread; ++e) {
+        if (Transform::index(e) < step.delays) row[Transform::index(e)] = conj(values[e]) * (1.F / Transform::size);
+      }
     }
   }
 }
 
 template <class Transform>
-__global__ void __launch_bounds__(Transform::threads, resident_threads / Transform::threads)
-    correlate_grid(const __grid_constant__ GridStep step) {
+__device__ __forceinline__ void correlate_grid(const GridStep& step) {
   // The last batches have a second lap, so they start first.
   const int index = step.batches.count - 1 - blockIdx.x;
   const int laps = step.laps(index);
@@ -81,7 +82,9 @@ __global__ void __launch_bounds__(Transform::threads, resident_threads / Transfo
     Transform::forward(values);
     typename Transform::Values reference;
     transform_with_history<Transform>(lap.batch, step.reference, reference);
-    correlate_with<Transform>(reference, values);
+#pragma unroll
+    for (int e = 0; e < Transform::per_thread; ++e) values[e] = conj(values[e]) * reference[e];
+    Transform::forward(values);
     Complex* const row = step.lags + std::int64_t{index} * step.delays;
 #pragma unroll
     for (int e = 0; e < Transform::per_thread; ++e) {
@@ -93,51 +96,56 @@ __global__ void __launch_bounds__(Transform::threads, resident_threads / Transfo
 }
 
 template <class Transform>
-__global__ void __launch_bounds__(Transform::threads, resident_threads / Transform::threads)
-    subtract(const SubtractStep step) {
-  const Batch batch(step.batches, blockIdx.x, step.taps);
-  typename Transform::Values reference;
-  typename Transform::Values values;
-  transform_with_history<Transform>(batch, step.reference, reference);
+__device__ __forceinline__ void subtract(const SubtractStep& step) {
+  const int first = blockIdx.x * step.run_length;
+  typename Transform::Values response;
 #pragma unroll
-  for (int e = 0; e < Transform::per_thread; ++e) values[e] = step.weight(blockIdx.x, Transform::index(e));
-  Transform::forward(values);
+  for (int e = 0; e < Transform::per_thread; ++e) response[e] = step.weight(first, Transform::index(e));
+  Transform::forward(response);
+#pragma unroll 1
+  for (int index = first; index < first + step.run_length; ++index) {
+    const Batch batch(step.batches, index, step.taps);
+    typename Transform::Values values;
+    transform_with_history<Transform>(batch, step.reference, values);
 #pragma unroll
-  for (int e = 0; e < Transform::per_thread; ++e) values[e] = conj(values[e] * reference[e]);
-  Transform::forward(values);
+    for (int e = 0; e < Transform::per_thread; ++e) values[e] = conj(response[e] * values[e]);
+    Transform::forward(values);
+    // The residual may be the signal, so all loads come before the first store.
 #pragma unroll
-  for (int e = 0; e < Transform::per_thread; ++e) {
-    if (Transform::index(e) < batch.length) reference[e] = step.signal[batch.start + Transform::index(e)];
-  }
+    for (int e = 0; e < Transform::per_thread; ++e) {
+      if (Transform::index(e) < batch.length)
+        values[e] = step.signal[batch.start + Transform::index(e)] - conj(values[e]);
+    }
 #pragma unroll
-  for (int e = 0; e < Transform::per_thread; ++e) {
-    if (Transform::index(e) < batch.length)
-      step.residual[batch.start + Transform::index(e)] = reference[e] - conj(values[e]);
+    for (int e = 0; e < Transform::per_thread; ++e) {
+      if (Transform::index(e) < batch.length) step.residual[batch.start + Transform::index(e)] = values[e];
+    }
   }
 }
 
-template <class Transform>
-gpu::Shape shape(const Batches& batches) {
-  return {static_cast<unsigned>(batches.count), Transform::threads, Transform::shared_bytes};
+template <auto body, class Transform, class Step>
+void launch(Transform /*transform*/, int blocks, const Step& step, Stream& stream) {
+  gpu::launch_batchable<body, Transform::threads, resident_threads / Transform::threads>(
+      {static_cast<unsigned>(blocks), Transform::threads, Transform::shared_bytes}, stream, step);
 }
 
 }  // namespace
 
 void run_on_gpu(const CorrelateStep& step, Stream& stream) {
   gpu::visit_block_fft(step.batches.fft_size, [&](auto transform) {
-    gpu::launch(correlate<decltype(transform)>, shape<decltype(transform)>(step.batches), stream, step);
+    launch<correlate<decltype(transform)>>(transform, step.batches.count / step.run_length, step, stream);
   });
 }
 
 void run_on_gpu(const GridStep& step, Stream& stream) {
   gpu::visit_block_fft(step.batches.fft_size, [&](auto transform) {
-    gpu::launch(correlate_grid<decltype(transform)>, shape<decltype(transform)>(step.batches), stream, step);
+    launch<correlate_grid<decltype(transform)>>(transform, step.batches.count, step, stream);
   });
 }
 
 void run_on_gpu(const SubtractStep& step, Stream& stream) {
   gpu::visit_block_fft(step.batches.fft_size, [&](auto transform) {
-    gpu::launch(subtract<decltype(transform)>, shape<decltype(transform)>(step.batches), stream, step);
+    launch<subtract<decltype(transform)>>(transform, step.batches.count / step.run_length, step, stream);
   });
 }
 

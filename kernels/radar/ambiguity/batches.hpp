@@ -49,28 +49,33 @@ struct Batch {
   }
 };
 
-/// Correlates two signals with the reference, batch by batch:
-///   lags[batch][signal][d] = Σₙ signal[n] · conj(reference[n − d]), over the batch's samples.
+/// Correlates two signals with the reference, for each run of `run_length` batches:
+///   lags[run][signal][d] = Σₙ signal[n] · conj(reference[n − d]), over the run's samples.
+/// A run adds up its cross spectra, and so transforms back only once.
 struct CorrelateStep {
   Batches batches;
+  int run_length;
   int delays;
   /// This points to the interval's first sample, which has `delays − 1` samples before it.
   const Complex* reference;
   const Complex* first;
   const Complex* second;
   Complex* lags;
+  Complex* spectra;  ///< A GPU adds up runs of several batches here, with two spectra for each.
 
-  WAKELINE_HOST_DEVICE Complex* row(int batch, int signal) const {
-    return lags + (std::int64_t{batch} * 2 + signal) * delays;
+  WAKELINE_HOST_DEVICE Complex* row(int run, int signal) const {
+    return lags + (std::int64_t{run} * 2 + signal) * delays;
   }
 };
 
 void run_on_cpu(const CorrelateStep& step);
 void run_on_gpu(const CorrelateStep& step, Stream& stream);
 
-/// residual[n] = signal[n] − Σₜ weights[t] · reference[n − t]. Each run of `batches_per_segment` has its own weights.
+/// residual[n] = signal[n] − Σₜ weights[t] · reference[n − t]. Each segment has its own weights, which are transformed
+/// once for each run of `run_length` batches.
 struct SubtractStep {
   Batches batches;
+  int run_length;
   int batches_per_segment;
   int taps;
   const Complex* weights;

@@ -17,26 +17,33 @@ void transform_with_history(const Batch& batch, const Complex* signal, const Hos
   fft(scratch, spectrum);
 }
 
-/// Correlates the values, which it replaces by the conjugate lags times the transform's size.
-WAKELINE_HOST_DEVICE void correlate(Complex* __restrict values, const Complex* __restrict reference,
-                                    Complex* __restrict spectrum, const Batch& batch, const HostFft& fft) {
+/// Transforms the batch's values, after it has padded them with zeros.
+void transform_padded(const Batch& batch, Complex* values, const HostFft& fft, Complex* spectrum) {
   std::fill(values + batch.length, values + batch.fft_size, Complex{});
   fft(values, spectrum);
-  for (int i = 0; i < batch.fft_size; ++i) spectrum[i] = conj(spectrum[i]) * reference[i];
-  fft(spectrum, values);
 }
 
-WAKELINE_VECTORISED void correlate_batch(const CorrelateStep step, int index, const HostFft& fft) {
-  const Batch batch(step.batches, index, step.delays);
-  const std::size_t size = batch.fft_size;
-  Complex* const values = thread_scratch(3 * size);
+WAKELINE_VECTORISED void correlate_run(const CorrelateStep step, int run, const HostFft& fft) {
+  const std::size_t size = step.batches.fft_size;
+  Complex* const values = thread_scratch(5 * size);
   Complex* const reference = values + size;
-  transform_with_history(batch, step.reference, fft, values, reference);
+  Complex* const spectrum = values + 2 * size;
+  Complex* const sums = values + 3 * size;
+  std::fill_n(sums, 2 * size, Complex{});
+  for (int number = 0; number < step.run_length; ++number) {
+    const Batch batch(step.batches, run * step.run_length + number, step.delays);
+    transform_with_history(batch, step.reference, fft, values, reference);
+    for (int signal = 0; signal < 2; ++signal) {
+      std::copy_n((signal == 0 ? step.first : step.second) + batch.start, batch.length, values);
+      transform_padded(batch, values, fft, spectrum);
+      Complex* __restrict const sum = sums + signal * size;
+      for (std::size_t i = 0; i < size; ++i) sum[i] = multiply_add(conj(spectrum[i]), reference[i], sum[i]);
+    }
+  }
   const float scale = 1 / static_cast<float>(size);
   for (int signal = 0; signal < 2; ++signal) {
-    std::copy_n((signal == 0 ? step.first : step.second) + batch.start, batch.length, values);
-    correlate(values, reference, reference + size, batch, fft);
-    Complex* __restrict const row = step.row(index, signal);
+    fft(sums + signal * size, values);
+    Complex* __restrict const row = step.row(run, signal);
     for (int d = 0; d < step.delays; ++d) row[d] = conj(values[d]) * scale;
   }
 }
@@ -45,6 +52,7 @@ WAKELINE_VECTORISED void grid_batch(const GridStep step, int index, const HostFf
   const std::size_t size = step.batches.fft_size;
   Complex* const values = thread_scratch(4 * size);
   Complex* const reference = values + size;
+  Complex* __restrict const spectrum = values + 2 * size;
   float* const weights = &values[3 * size].re;
   Complex* __restrict const row = step.lags + std::ptrdiff_t{index} * step.delays;
   std::fill_n(row, step.delays, Complex{});
@@ -63,32 +71,37 @@ WAKELINE_VECTORISED void grid_batch(const GridStep step, int index, const HostFf
       for (int i = 0; i < length; ++i) weights[i] *= step.taper[start + i];
     }
     for (int i = 0; i < length; ++i) values[i] = step.signal[start + i] * weights[i];
-    correlate(values, reference, reference + size, lap.batch, fft);
+    transform_padded(lap.batch, values, fft, spectrum);
+    for (std::size_t i = 0; i < size; ++i) spectrum[i] = conj(spectrum[i]) * reference[i];
+    fft(spectrum, values);
     for (int d = 0; d < step.delays; ++d) row[d] = row[d] + conj(values[d]) * scale;
   }
 }
 
-WAKELINE_VECTORISED void subtract_batch(const SubtractStep step, int index, const HostFft& fft) {
-  const Batch batch(step.batches, index, step.taps);
-  const std::size_t size = batch.fft_size;
+WAKELINE_VECTORISED void subtract_run(const SubtractStep step, int run, const HostFft& fft) {
+  const int first = run * step.run_length;
+  const std::size_t size = step.batches.fft_size;
   Complex* __restrict const values = thread_scratch(3 * size);
-  Complex* __restrict const reference = values + size;
+  Complex* __restrict const spectrum = values + size;
   Complex* __restrict const response = values + 2 * size;
-  transform_with_history(batch, step.reference, fft, values, reference);
-  for (int i = 0; i < batch.fft_size; ++i) values[i] = step.weight(index, i);
+  for (int i = 0; i < step.batches.fft_size; ++i) values[i] = step.weight(first, i);
   fft(values, response);
-  for (std::size_t i = 0; i < size; ++i) response[i] = conj(response[i] * reference[i]);
-  fft(response, values);
-  for (int i = 0; i < batch.length; ++i)
-    step.residual[batch.start + i] = step.signal[batch.start + i] - conj(values[i]);
+  for (int index = first; index < first + step.run_length; ++index) {
+    const Batch batch(step.batches, index, step.taps);
+    transform_with_history(batch, step.reference, fft, values, spectrum);
+    for (std::size_t i = 0; i < size; ++i) spectrum[i] = conj(response[i] * spectrum[i]);
+    fft(spectrum, values);
+    for (int i = 0; i < batch.length; ++i)
+      step.residual[batch.start + i] = step.signal[batch.start + i] - conj(values[i]);
+  }
 }
 
 }  // namespace
 
 void run_on_cpu(const CorrelateStep& step) {
   const HostFft fft(step.batches.fft_size);
-#pragma omp parallel for schedule(dynamic, 4)
-  for (int batch = 0; batch < step.batches.count; ++batch) correlate_batch(step, batch, fft);
+#pragma omp parallel for schedule(dynamic)
+  for (int run = 0; run < step.batches.count / step.run_length; ++run) correlate_run(step, run, fft);
 }
 
 void run_on_cpu(const GridStep& step) {
@@ -99,8 +112,8 @@ void run_on_cpu(const GridStep& step) {
 
 void run_on_cpu(const SubtractStep& step) {
   const HostFft fft(step.batches.fft_size);
-#pragma omp parallel for schedule(dynamic, 4)
-  for (int batch = 0; batch < step.batches.count; ++batch) subtract_batch(step, batch, fft);
+#pragma omp parallel for schedule(dynamic)
+  for (int run = 0; run < step.batches.count / step.run_length; ++run) subtract_run(step, run, fft);
 }
 
 }  // namespace wakeline::radar

@@ -10,7 +10,7 @@ constexpr int summing_warps = 16;
 constexpr int max_solver_threads = 512;
 
 /// A block sums 32 columns of one segment, each warp over its share of the batches.
-__global__ void sum_batches(const SumBatchesStep step) {
+__device__ __forceinline__ void sum_batches(const SumBatchesStep& step) {
   __shared__ DoubleComplex partial[summing_warps][warp];
   const int lane = threadIdx.x % warp;
   const int own_warp = threadIdx.x / warp;
@@ -36,9 +36,14 @@ __device__ double column_energy(const SolveStep& step, int segment) {
   return __shfl_sync(~0U, gpu::warp_sum(energy), 0);
 }
 
-__global__ void __launch_bounds__(max_panel_threads) solve_panel(const SchurPanel panel) {
+__device__ __forceinline__ void solve_panel(const SchurPanel& panel) {
   run_panel(panel, panel.first_step == 0 ? column_energy(panel.solve, blockIdx.y) : 0);
 }
+
+struct BlockSolve {
+  SolveStep step;
+  int panels;
+};
 
 /// A block solves one segment. The taps + 1 rows in play stay in registers, `Rows` to a thread: once row k has led,
 /// its slot holds row taps + 1 + k. The owner of the next leading row prepares its rotation, so a step has one barrier.
@@ -46,7 +51,8 @@ __global__ void __launch_bounds__(max_panel_threads) solve_panel(const SchurPane
 /// After `panels` panels, it only tries again where those have broken down. It then keeps x in the workspace, since a
 /// small card's shared memory could not hold it.
 template <int Rows>
-__global__ void __launch_bounds__(max_solver_threads) solve(const SolveStep step, int panels) {
+__device__ __forceinline__ void solve(const BlockSolve& task) {
+  const auto& [step, panels] = task;
   extern __shared__ DoubleComplex shared_x[];
   __shared__ SchurRotation rotations[2];
   const int segment = blockIdx.x;
@@ -112,7 +118,8 @@ void launch_block_solver(const SolveStep& step, int panels, Stream& stream) {
   const int slots = step.taps + 1;
   const int threads = gpu::blocks_for(slots, Rows * warp) * warp;
   const std::size_t shared_bytes = panels == 0 ? slots * sizeof(DoubleComplex) : 0;
-  gpu::launch(solve<Rows>, {static_cast<unsigned>(step.segments.count), threads, shared_bytes}, stream, step, panels);
+  gpu::launch_batchable<solve<Rows>, max_solver_threads>(
+      {static_cast<unsigned>(step.segments.count), threads, shared_bytes}, stream, BlockSolve{step, panels});
 }
 
 /// Each panel waits for the one before it, so it goes ahead of the long kernels of other streams. Returns their number.
@@ -120,18 +127,13 @@ int launch_panels(const SolveStep& step, Stream& stream) {
   // Half of a block's threads own rows. Larger blocks and longer panels are no faster.
   constexpr int panel_steps = 64;
   constexpr int threads = 4 * panel_steps;
-  cudaLaunchAttribute priority{.id = cudaLaunchAttributePriority};
-  gpu::check(cudaDeviceGetStreamPriorityRange(nullptr, &priority.val.priority));
   int number = 0;
   for (int first = 0; first < step.taps; first += panel_steps) {
     const SchurPanel panel{step, first, std::min(panel_steps, step.taps - first), number++};
-    const cudaLaunchConfig_t launch{
-        .gridDim = dim3(gpu::blocks_for(step.taps, threads - 2 * panel.steps), step.segments.count),
-        .blockDim = dim3(threads),
-        .stream = stream.cuda(),
-        .attrs = &priority,
-        .numAttrs = 1};
-    gpu::check(cudaLaunchKernelEx(&launch, solve_panel, panel));
+    gpu::StepLaunch launch = gpu::launch_of<solve_panel, max_panel_threads>(
+        {dim3(gpu::blocks_for(step.taps, threads - 2 * panel.steps), step.segments.count), threads}, panel);
+    launch.kernel.is_urgent = true;
+    gpu::queue_step(launch, stream.cuda());
   }
   return number;
 }
@@ -139,8 +141,8 @@ int launch_panels(const SolveStep& step, Stream& stream) {
 }  // namespace
 
 void run_on_gpu(const SumBatchesStep& step, Stream& stream) {
-  gpu::launch(sum_batches, {dim3(gpu::blocks_for(step.width, warp), step.segments), summing_warps * warp}, stream,
-              step);
+  gpu::launch_batchable<sum_batches, summing_warps * warp>(
+      {dim3(gpu::blocks_for(step.width, warp), step.segments), summing_warps * warp}, stream, step);
 }
 
 void run_on_gpu(const SolveStep& step, Stream& stream) {

@@ -36,8 +36,10 @@ class ClutterCanceller {
 
  private:
   ClutterSettings settings_;
+  int run_length_;
   Batches batches_;
   Buffer<Complex> lags_;
+  Buffer<Complex> spectra_;
   Buffer<DoubleComplex> sums_;
   Buffer<Complex> weights_;
   Buffer<DoubleComplex> workspace_;

@@ -40,6 +40,7 @@ struct ReceiverErrors {
 
 /// corrected = gain · (x − image · conj(x)) − final_offset − echoes, where x is the signal less its mean and offset.
 struct CorrectStep {
+  static constexpr bool is_batchable = true;
   const Complex* signal;
   const DoubleComplex* sum;  ///< The signal's mean is this over `summed`. It may be null.
   int summed;
@@ -65,6 +66,7 @@ void run_on_cpu(const CorrectStep& step);
 void run_on_gpu(const CorrectStep& step, Stream& stream);
 
 struct ConjugateStep {
+  static constexpr bool is_batchable = true;
   const Complex* signal;
   Complex* conjugate;
 
@@ -73,6 +75,7 @@ struct ConjugateStep {
 
 /// Adds what a fit has removed from `residual` to `removed`, and makes the fit's own residual the current one.
 struct AdoptFitStep {
+  static constexpr bool is_batchable = true;
   const Complex* fit_residual;
   Complex* residual;
   Complex* removed;

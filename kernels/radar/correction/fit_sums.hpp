@@ -31,6 +31,7 @@ using FitSums = BasicFitSums<double>;
 FitSums total_of(std::span<const BlockSums> blocks);
 
 struct FitSumsStep {
+  static constexpr bool is_batchable = true;
   const Complex* signal;
   const Complex* residual;
   /// This DC offset was removed from the signal. It counts as part of the fit, and dominates it in a pause of FM.

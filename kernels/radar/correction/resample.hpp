@@ -13,6 +13,7 @@ namespace wakeline::radar {
 /// resampled[n] = signal(first + n · (1 + stretch)), with zeros outside the signal.
 /// A team forms one group of samples, which share the fraction of their positions.
 struct ResampleStep {
+  static constexpr bool is_batchable = true;
   static constexpr int taps = 32;
   static constexpr int fractions = 256;
   static constexpr int group = warp_threads;

@@ -22,6 +22,7 @@ struct Spurs {
 
 /// Sums over one block the products of each spur with the later spurs and with the residual.
 struct SpurSumsStep {
+  static constexpr bool is_batchable = true;
   static constexpr int spurs = 4;
   static constexpr int block = 2048;
   using Row = std::array<Complex, spurs + 1>;

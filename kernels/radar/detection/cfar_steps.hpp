@@ -32,6 +32,7 @@ struct TileAxis {
 
 /// What the steps of a search share. Each step is one call of `operator()` for each of `count()` elements.
 struct CfarView {
+  static constexpr bool is_batchable = true;
   MapShape shape;
   const Complex* map;
   float* gain;

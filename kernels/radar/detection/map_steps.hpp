@@ -17,6 +17,7 @@ struct AntennaMaps {
 };
 
 struct BeamStep {
+  static constexpr bool is_batchable = true;
   AntennaMaps maps;
   std::array<Complex, max_antennas> weights;
   Complex* beam;
@@ -39,6 +40,7 @@ struct PatchShape {
 
 /// Copies a patch around each of some cells, from each antenna's map, with zeros outside the map.
 struct PatchStep {
+  static constexpr bool is_batchable = true;
   AntennaMaps maps;
   PatchShape shape;
   const int* centres;

@@ -18,6 +18,7 @@ struct Lobe {
 
 /// Sums one block of samples for one Lobe.
 struct LobeStep {
+  static constexpr bool is_batchable = true;
   static constexpr int block = 2048;
 
   const Complex* reference;

@@ -19,7 +19,7 @@ __device__ void add_moments(const Complex& value, float* sums) {
   sums[4] += value.re * value.im;
 }
 
-__global__ void sum_samples(const EnergyStep step) {
+__device__ __forceinline__ void sum_samples(const EnergyStep& step) {
   __shared__ SampleSums warps[threads / warp_threads];
   SampleSums sums{};
 #pragma unroll
@@ -46,7 +46,7 @@ __global__ void sum_samples(const EnergyStep step) {
                              {sums[10], sums[11]}};
 }
 
-__global__ void sum_blocks(const EnergyStep step) {
+__device__ __forceinline__ void sum_blocks(const EnergyStep& step) {
   using Reduce = cub::BlockReduce<Energies, threads>;
   __shared__ Reduce::TempStorage storage;
   Energies own{};
@@ -58,8 +58,8 @@ __global__ void sum_blocks(const EnergyStep step) {
 }  // namespace
 
 void run_on_gpu(const EnergyStep& step, Stream& stream) {
-  gpu::launch(sum_samples, {static_cast<unsigned>(step.blocks.size()), threads}, stream, step);
-  gpu::launch(sum_blocks, {1, threads}, stream, step);
+  gpu::launch_batchable<sum_samples, threads>({static_cast<unsigned>(step.blocks.size()), threads}, stream, step);
+  gpu::launch_batchable<sum_blocks, threads>({1, threads}, stream, step);
 }
 
 }  // namespace wakeline::radar

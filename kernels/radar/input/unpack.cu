@@ -13,7 +13,7 @@ __device__ void add_count(std::uint32_t* total, std::uint32_t count) {
 }
 
 template <class Converter>
-__global__ void convert(const UnpackStep step) {
+__device__ __forceinline__ void convert(const UnpackStep& step) {
   SampleFaults found{};
 #pragma unroll
   for (int k = 0; k < per_thread; ++k) {
@@ -30,8 +30,8 @@ __global__ void convert(const UnpackStep step) {
 
 void run_on_gpu(const UnpackStep& step, Stream& stream) {
   visit_unpacker(step, [&](auto converter) {
-    gpu::launch(convert<decltype(converter)>, {gpu::blocks_for(step.count, threads * per_thread), threads}, stream,
-                step);
+    gpu::launch_batchable<convert<decltype(converter)>, threads>(
+        {gpu::blocks_for(step.count, threads * per_thread), threads}, stream, step);
   });
 }
 

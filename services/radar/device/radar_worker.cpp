@@ -7,6 +7,7 @@
 #include "services/payloads/station_band.hpp"
 #include "services/radar/device/chain_pool.hpp"
 #include "services/radar/device/results.hpp"
+#include "services/radar/device/station_batches.hpp"
 #include "services/radar/devices.hpp"
 #include "services/radar/radar_settings.hpp"
 
@@ -23,10 +24,13 @@ Pooling preview_pooling(const MapShape& shape, std::uint32_t band_stations) {
 
 /// What the lanes of a worker share.
 struct WorkerState {
+  explicit WorkerState(RadarSettings given) : settings(std::move(given)) {}
+
   RadarSettings settings;
   ChainPool chains;
   std::map<std::string, std::string> faults;  ///< Each station that has a lasting fault is here with its text.
   std::set<std::string> crowded;              ///< These stations have had a stronger neighbour.
+  StationBatches batches;
 };
 
 /// What the aligner says of an interval, in the kernels' units.
@@ -60,38 +64,17 @@ class RadarWorker : public MultiPassWorker {
         settings_(shared->settings),
         context_(context),
         wants_maps_(context.wanted("maps")),
-        wants_previews_(context.wanted("previews")) {}
+        wants_previews_(context.wanted("previews")),
+        held_(std::bind_front(&StationBatches::run, &shared->batches)) {}
 
   void start(const Bunch& input, Slot& /*slot*/) override {
     accept(input);
     chain_ = shared_->chains.take(context_.backend(), plan_, interval_.band_stations());
+    shared_->batches.expect(interval_.band_stations(), context_);
   }
 
   void compute(const Bunch& input, Slot& slot) override {
-    const int samples = plan_.detection.samples;
-    const auto faults = slot.scratch<SampleFaults>(input.arrays.size());
-    slot.stream().zero(faults.data(), faults.size_bytes());
-    const auto unpacked = [&](int channel, std::int64_t before) {
-      const auto values = slot.scratch<Complex>(channel_length(input, channel));
-      const std::byte* const raw = slot.upload(input.arrays[channel]);
-      unpack(raw_samples(input, channel, interval_.samples(), raw, before, samples), {}, values, &faults[channel],
-             slot.stream());
-      return values;
-    };
-    IntervalSignals signals = aligned_signals(interval_);
-    signals.reference = unpacked(0, interval_.samples().history());
-    for (int channel = 1; channel < std::ssize(input.arrays); ++channel)
-      signals.surveillance.emplace_back(unpacked(channel, interval_.margin()));
-    faults_ = slot.download(faults);
-
-    const auto map = slot.scratch<Complex>(plan_.detection.shape.cells());
-    std::optional<Preview> preview;
-    if (wants_previews_) preview = {pooling_, slot.scratch<float>(std::size_t{1} * pooling_.rows * pooling_.columns)};
-    chain_->start(signals, map, preview, slot.stream());
-    sleep_until_done(slot.stream());
-    result_ = chain_->finish(slot.stream());
-    if (wants_maps_) map_ = slot.download(map);
-    if (preview) preview_ = slot.download(preview->decibels);
+    held_.hold(slot.stream(), [&] { run_chain(input, slot); });
   }
 
   void finish(const Bunch& input, Slot& /*slot*/) override {
@@ -123,6 +106,34 @@ class RadarWorker : public MultiPassWorker {
   }
 
  private:
+  void run_chain(const Bunch& input, Slot& slot) {
+    const int samples = plan_.detection.samples;
+    // An upload that waited behind a kernel would hold up those of other streams.
+    std::vector<const std::byte*> raw;
+    for (const Frame& array : input.arrays) raw.push_back(slot.upload(array));
+    const auto faults = slot.scratch<SampleFaults>(input.arrays.size());
+    slot.stream().zero(faults.data(), faults.size_bytes());
+    const auto unpacked = [&](int channel, std::int64_t before) {
+      const auto values = slot.scratch<Complex>(channel_length(input, channel));
+      unpack(raw_samples(input, channel, interval_.samples(), raw[channel], before, samples), {}, values,
+             &faults[channel], slot.stream());
+      return values;
+    };
+    IntervalSignals signals = aligned_signals(interval_);
+    signals.reference = unpacked(0, interval_.samples().history());
+    for (int channel = 1; channel < std::ssize(input.arrays); ++channel)
+      signals.surveillance.emplace_back(unpacked(channel, interval_.margin()));
+    faults_ = slot.download(faults);
+
+    const auto map = slot.scratch<Complex>(plan_.detection.shape.cells());
+    std::optional<Preview> preview;
+    if (wants_previews_) preview = {pooling_, slot.scratch<float>(std::size_t{1} * pooling_.rows * pooling_.columns)};
+    chain_->start(signals, map, preview, slot.stream());
+    result_ = chain_->finish(slot.stream());
+    if (wants_maps_) map_ = slot.download(map);
+    if (preview) preview_ = slot.download(preview->decibels);
+  }
+
   void accept(const Bunch& input) {
     auto interval = input.body<v1::Interval>();
     check_samples(input, interval.samples());
@@ -177,6 +188,7 @@ class RadarWorker : public MultiPassWorker {
   Context& context_;
   bool wants_maps_;
   bool wants_previews_;
+  gpu::HeldWork held_;
   ChainSettings plan_{};
   Pooling pooling_{};
   std::unique_ptr<Chain> chain_;
@@ -188,11 +200,25 @@ class RadarWorker : public MultiPassWorker {
   Frame preview_;
 };
 
+class RadarWorkers : public Workers<RadarWorker> {
+ public:
+  RadarWorkers(const std::shared_ptr<WorkerState>& shared, Context& context)
+      : Workers(shared, context), shared_(shared), context_(context) {}
+
+  void process(const Bunch& input) override {
+    while (lanes() < shared_->batches.wanted_lanes()) add_lane(std::make_unique<RadarWorker>(shared_, context_));
+    Workers::process(input);
+  }
+
+ private:
+  std::shared_ptr<WorkerState> shared_;
+  Context& context_;
+};
+
 }  // namespace
 
 std::unique_ptr<Device> make_radar_worker(const Table& table, Context& context) {
-  return std::make_unique<Workers<RadarWorker>>(
-      std::make_shared<WorkerState>(WorkerState{read_settings<RadarSettings>(table)}), context);
+  return std::make_unique<RadarWorkers>(std::make_shared<WorkerState>(read_settings<RadarSettings>(table)), context);
 }
 
 }  // namespace wakeline::radar

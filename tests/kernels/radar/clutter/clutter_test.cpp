@@ -100,5 +100,14 @@ TEST_P(Clutter, EachSegmentHasWeightsOfItsOwnWithManyTaps) {
   EXPECT_NEAR(mean_power(cancelled({60'000, taps, 3}, reference, surveillance)), 1 - 3.0 * taps / 60'000, 0.015);
 }
 
+TEST_P(Clutter, ALongIntervalIsCancelledAsDeeplyInEachSegment) {
+  constexpr int taps = 300;
+  constexpr int samples = 600'000;
+  const Signal reference = noise(samples + taps - 1, 1);
+  Signal surveillance = cluttered(reference, taps, 60);
+  for (int n = samples / 2; n < samples; ++n) surveillance[n] = surveillance[n] * -1.F;
+  EXPECT_NEAR(mean_power(cancelled({samples, taps, 2}, reference, surveillance)), 1 - 2.0 * taps / samples, 0.005);
+}
+
 }  // namespace
 }  // namespace wakeline::radar

@@ -71,8 +71,9 @@ void Fft::operator()(Complex* values, Stream& stream) const {
     Complex* const from = thread_scratch(2 * pitch * group);
     Complex* const to = from + pitch * group;
     if (stride_ == 1) {
-      std::copy_n(corner, size_, from);
-      transform(from, to);
+      const bool is_aligned = reinterpret_cast<std::uintptr_t>(corner) % 64 == 0;
+      if (!is_aligned) std::copy_n(corner, size_, from);
+      transform(is_aligned ? corner : from, to);
       std::copy_n(to, size_, corner);
       continue;
     }

@@ -67,8 +67,14 @@ Frame FramePool::take(std::size_t bytes) {
 }
 
 Frame FramePool::join(std::span<const Frame> frames) {
-  // A smaller piece would cost the worker's one thread more, as an upload of its own, than it is worth.
-  constexpr std::size_t min_piece_bytes = 256 << 10;
+  // Pieces that are smaller on average cost more, as references and uploads of their own, than a copy does.
+  constexpr std::size_t min_piece_bytes = 64 << 10;
+  std::size_t bytes = 0;
+  std::size_t runs = 0;
+  for (const Frame& frame : frames) {
+    bytes += frame.size();
+    runs += frame.size() > 0 ? frame.runs().size() : 0;
+  }
   Frame joined;
   Frame unshared;
   const auto copy_unshared = [&] {
@@ -78,7 +84,7 @@ Frame FramePool::join(std::span<const Frame> frames) {
   for (const Frame& frame : frames) {
     for (const Frame& run : frame.runs()) {
       if (run.bytes.empty()) continue;
-      const bool is_shared = run.bytes.size() >= min_piece_bytes && SharedPool::holds(run.bytes);
+      const bool is_shared = bytes >= runs * min_piece_bytes && SharedPool::holds(run.bytes);
       if (is_shared) copy_unshared();
       (is_shared ? joined : unshared).pieces.push_back(run);
       shares_any = shares_any || is_shared;

@@ -82,18 +82,24 @@ OffsetFinder::OffsetFinder(int max_offset, int span, unsigned min_size)
       size_(static_cast<int>(std::bit_ceil(std::max(4U * max_offset, min_size)))),
       length_(std::min(span, size_ - 2 * max_offset)),
       probes_(std::min(max_probes, (span + length_ - 1) / length_)),
-      samples_(Backend::cpu, std::size_t{2} * probes_ * size_),
-      correlations_(Backend::cpu, std::size_t{2} * size_),
       meter_(Backend::cpu, probes_ * size_),
       forward_(Backend::cpu, size_, 2 * probes_, Fft::Along::rows),
       inverse_(Backend::cpu, size_, 2, Fft::Along::rows) {}
 
+/// There is a row for each channel and probe, and then two for the correlations. They stay in the thread's cache while
+/// it serves one station of a band after the other.
+std::span<Complex> OffsetFinder::rows() const {
+  thread_local Buffer<Complex> shared;
+  const std::size_t count = std::size_t{2} * (probes_ + 1) * size_;
+  return {shared.at_least(Memory::host, count), count};
+}
+
 std::span<Complex> OffsetFinder::reference(int probe) {
-  return samples_.span().subspan(std::size_t{1} * probe * size_, length_);
+  return rows().subspan(std::size_t{1} * probe * size_, length_);
 }
 
 std::span<Complex> OffsetFinder::surveillance(int probe) {
-  return samples_.span().subspan(std::size_t{1} * (probes_ + probe) * size_, length_ + 2 * max_offset_);
+  return rows().subspan(std::size_t{1} * (probes_ + probe) * size_, length_ + 2 * max_offset_);
 }
 
 OffsetEstimate OffsetFinder::find(std::optional<int> current) {
@@ -104,15 +110,16 @@ OffsetEstimate OffsetFinder::find(std::optional<int> current) {
       stream.zero(filled.data() + filled.size(), (size_ - filled.size()) * sizeof(Complex));
     }
   }
+  const std::span<Complex> correlations = rows().last(std::size_t{2} * size_);
   Energies energies{};
   meter_.measure(reference(0).data(), surveillance(0).data(), &energies, stream);
   const double product = energies.reference.energy * energies.surveillance.energy;
-  forward_(samples_.data(), stream);
-  cross_spectra(samples_.data(), probes_, size_, product > 1e-70 ? static_cast<float>(1 / std::sqrt(product)) : 0,
-                correlations_.data());
-  inverse_(correlations_.data(), stream);
+  forward_(rows().data(), stream);
+  cross_spectra(rows().data(), probes_, size_, product > 1e-70 ? static_cast<float>(1 / std::sqrt(product)) : 0,
+                correlations.data());
+  inverse_(correlations.data(), stream);
 
-  const Correlation whitened{correlations_.span().first(size_)};
+  const Correlation whitened{correlations.first(size_)};
   int peak = max_offset_;
   for (int lag = 0; lag <= 2 * max_offset_; ++lag) {
     if (whitened.power(lag) > whitened.power(peak)) peak = lag;
@@ -120,7 +127,7 @@ OffsetEstimate OffsetFinder::find(std::optional<int> current) {
   // The noise is judged near the peak, because a short signal leaves the far lags empty.
   const double noise = (whitened.sum(peak - 2 * echo_lags, peak - 8) + whitened.sum(peak + 9, peak + 2 * echo_lags)) /
                        (4 * echo_lags - 17);
-  const Correlation plain{correlations_.span().last(size_)};
+  const Correlation plain{correlations.last(size_)};
   const auto coherence = [&](int offset) {
     return widen(plain.lags[offset + max_offset_]) * (std::sqrt(1 + 2.0 * max_offset_ / length_) / size_);
   };

@@ -33,7 +33,7 @@ class OffsetFinder {
   /// later.
   int probe_length() const { return length_; }
 
-  /// Where the caller puts a probe's samples before each `find`.
+  /// Where the caller puts a probe's samples before each `find`. All finders of one thread share that memory.
   std::span<Complex> reference(int probe);
   std::span<Complex> surveillance(int probe);
 
@@ -42,12 +42,12 @@ class OffsetFinder {
   OffsetEstimate find(std::optional<int> current);
 
  private:
+  std::span<Complex> rows() const;
+
   int max_offset_;
   int size_;
   int length_;
   int probes_;
-  Buffer<Complex> samples_;
-  Buffer<Complex> correlations_;
   EnergyMeter meter_;
   Fft forward_;
   Fft inverse_;

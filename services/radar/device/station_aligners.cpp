@@ -67,11 +67,22 @@ void StationAligners::process_plain(const Bunch& input) {
 
 void StationAligners::process_band(const Bunch& input) {
   const v1::StationBand band = read_band(input);
-  check_choice(input, band);
+  if (!settings_.station.empty()) check_choice(input, band);
   std::vector<int> rows;
   for (int row = 0; row < band.stations_size(); ++row) {
     if (is_chosen(band.stations(row).name())) rows.push_back(row);
   }
+  const auto is_same = [&](int row, const auto& station) {
+    const v1::Station& listed = band.stations(row);
+    return listed.name() == station->description.name() && listed.shift_hz() == station->description.shift_hz();
+  };
+  if (!std::ranges::equal(rows, stations_, is_same)) take_up_stations(band, rows);
+  has_early_gap_ = false;
+  for_each_station(
+      [&](std::size_t index) { stations_[index]->aligner->process(station_samples(input, band, rows[index])); });
+}
+
+void StationAligners::take_up_stations(const v1::StationBand& band, const std::vector<int>& rows) {
   for (const auto& station : stations_) {
     if (std::ranges::count(band.stations(), station->description.name(), &v1::Station::name) == 0) retire(*station);
   }
@@ -89,9 +100,6 @@ void StationAligners::process_band(const Bunch& input) {
     known->description = description;
     stations_.push_back(std::move(known));
   }
-  has_early_gap_ = false;
-  for_each_station(
-      [&](std::size_t index) { stations_[index]->aligner->process(station_samples(input, band, rows[index])); });
 }
 
 /// A station leaves the band when the receiver is tuned elsewhere.

@@ -29,6 +29,7 @@ class StationAligners : public Device {
   void check_choice(const Bunch& input, const v1::StationBand& band) const;
   void process_plain(const Bunch& input);
   void process_band(const Bunch& input);
+  void take_up_stations(const v1::StationBand& band, const std::vector<int>& rows);
   static void retire(Station& station);
   void for_each_station(const std::function<void(std::size_t)>& work);
   void emit_intervals();

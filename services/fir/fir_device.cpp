@@ -148,11 +148,11 @@ class FirWorker : public Worker {
     const auto samples = slot.scratch<Sample>(channel_length(input, channel));
     const auto filtered = slot.scratch<Sample>(filter_->output_size(count_, skip_));
     if constexpr (real) {
-      wide_.unpack(input, channel, samples, slot);
+      wide_.unpack(channel, samples, slot);
     } else {
       const auto mixer =
           radar::Oscillator::at(input.header.position() - samples_.history(), -settings_.shift / rate_hz_);
-      wide_.unpack(input, channel, mixer, samples, slot);
+      wide_.unpack(channel, mixer, samples, slot);
     }
     filter_->apply(samples, skip_, filtered, slot.stream());
     output_.add_array(std::to_string(channel), real ? real_float : complex_float, {filtered.size()},

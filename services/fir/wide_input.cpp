@@ -10,26 +10,24 @@ namespace wakeline::fir {
 void WideInput::begin(const Bunch& window, const v1::Samples& samples, Slot& slot) {
   samples_ = samples;
   count_ = channel_length(window, 0) - samples.history();
+  raw_.clear();
+  for (int channel = 0; channel < std::ssize(window.arrays); ++channel)
+    raw_.push_back(
+        raw_samples(window, channel, samples, slot.upload(window.arrays[channel]), samples.history(), count_));
   faults_ = slot.scratch<radar::SampleFaults>(window.arrays.size());
   slot.stream().zero(faults_.data(), faults_.size_bytes());
   images_ = slot.scratch<Complex>(balances_iq_ ? window.arrays.size() : 0);
   slot.stream().zero(images_.data(), images_.size_bytes());
 }
 
-radar::RawSamples WideInput::upload(const Bunch& window, int channel, Slot& slot) const {
-  return raw_samples(window, channel, samples_, slot.upload(window.arrays[channel]), samples_.history(), count_);
-}
-
-void WideInput::unpack(const Bunch& window, int channel, const radar::Oscillator& mixer, std::span<Complex> values,
-                       Slot& slot) {
-  const bool balances = balances_iq_ && window.element(channel).complex;
-  radar::unpack(upload(window, channel, slot), balances ? radar::Oscillator{} : mixer, values, &faults_[channel],
-                slot.stream());
+void WideInput::unpack(int channel, const radar::Oscillator& mixer, std::span<Complex> values, Slot& slot) {
+  const bool balances = balances_iq_ && raw_[channel].element.complex;
+  radar::unpack(raw_[channel], balances ? radar::Oscillator{} : mixer, values, &faults_[channel], slot.stream());
   if (balances) balancer_.balance(values, mixer, &images_[channel], slot.stream());
 }
 
-void WideInput::unpack(const Bunch& window, int channel, std::span<float> values, Slot& slot) {
-  radar::unpack(upload(window, channel, slot), values, &faults_[channel], slot.stream());
+void WideInput::unpack(int channel, std::span<float> values, Slot& slot) {
+  radar::unpack(raw_[channel], values, &faults_[channel], slot.stream());
 }
 
 void WideInput::fetch_faults(Slot& slot) {

@@ -67,7 +67,7 @@ class ChannelizerWorker : public Worker {
         duration_ns(static_cast<std::int64_t>(length), band_.samples().rate_hz() / blocks.decimation));
     wide_.begin(input, band_.samples(), slot);
     for (int channel = 0; channel < std::ssize(input.arrays); ++channel) {
-      wide_.unpack(input, channel, {}, samples, slot);
+      wide_.unpack(channel, {}, samples, slot);
       channelizer_->apply(samples, input.header.position(), rows, slot.stream());
       output_.add_array(std::to_string(channel), complex_float, {stations, length}, slot.download(rows));
     }

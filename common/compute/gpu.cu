@@ -183,10 +183,10 @@ void destroy_fft(int plan) noexcept {
 }
 
 void run_fft(int plan, void* values, CUstream_st* stream) {
-  if (HeldWork* const held = HeldWork::of(stream))
-    return held->add([=](CUstream_st* on) { run_fft(plan, values, on); });
-  check_fft(cufftSetStream(plan, stream));
-  check_fft(cufftExecC2C(plan, static_cast<cufftComplex*>(values), static_cast<cufftComplex*>(values), CUFFT_FORWARD));
+  queue_call(stream, [plan, data = static_cast<cufftComplex*>(values)](CUstream_st* on) {
+    check_fft(cufftSetStream(plan, on));
+    check_fft(cufftExecC2C(plan, data, data, CUFFT_FORWARD));
+  });
 }
 
 }  // namespace wakeline::gpu

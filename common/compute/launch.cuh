@@ -27,23 +27,22 @@ template <class... Parameters, class... Arguments>
 void launch(void (*kernel)(Parameters...), const Shape& shape, Stream& stream, const Arguments&... arguments) {
   if (shape.blocks.x == 0) return;
   if (shape.shared_bytes > 0) reserve_shared(reinterpret_cast<const void*>(kernel), shape.shared_bytes);
-  const auto call = [=](CUstream_st* on) {
+  queue_call(stream.cuda(), [=](CUstream_st* on) {
     kernel<<<shape.blocks, shape.threads, shape.shared_bytes, on>>>(arguments...);
     check(cudaGetLastError());
-  };
-  HeldWork* const held = HeldWork::of(stream.cuda());
-  held != nullptr ? held->add(call) : call(stream.cuda());
+  });
 }
 
 template <class Step>
-struct Batch {
+struct StepBatch {
   unsigned blocks[max_batch];
   Step steps[batch_capacity(sizeof(Step))];
 };
 
 /// Calls `body` with the step of the block's member of a batch. A member may have fewer blocks than the grid is wide.
 template <auto body, class Step, int max_threads, int resident_blocks>
-__global__ void __launch_bounds__(max_threads, resident_blocks) run_batch(const __grid_constant__ Batch<Step> batch) {
+__global__ void __launch_bounds__(max_threads, resident_blocks)
+    run_batch(const __grid_constant__ StepBatch<Step> batch) {
   if (blockIdx.x < batch.blocks[blockIdx.z]) body(batch.steps[blockIdx.z]);
 }
 

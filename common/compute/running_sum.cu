@@ -6,13 +6,15 @@
 namespace wakeline {
 
 void run_on_gpu(const RunningSum& step, Stream& stream) {
-  std::size_t bytes = 0;
-  const auto sum = [&](void* scratch) {
-    gpu::check(cub::DeviceScan::ExclusiveSum(scratch, bytes, step.counts.data(), step.counts.data(),
-                                             static_cast<int>(step.counts.size()), stream.cuda()));
+  const auto sum = [counts = step.counts](void* scratch, std::size_t bytes, CUstream_st* on) {
+    gpu::check(cub::DeviceScan::ExclusiveSum(scratch, bytes, counts.data(), counts.data(),
+                                             static_cast<int>(counts.size()), on));
+    return bytes;
   };
-  sum(nullptr);
-  sum(step.scratch->at_least(Memory::gpu, bytes));
+  // Without scratch memory, CUB only says how much it needs.
+  const std::size_t bytes = sum(nullptr, 0, stream.cuda());
+  void* const scratch = step.scratch->at_least(Memory::gpu, bytes);
+  gpu::queue_call(stream.cuda(), [=](CUstream_st* on) { sum(scratch, bytes, on); });
 }
 
 }  // namespace wakeline

@@ -14,12 +14,15 @@ namespace wakeline {
 /// member's arithmetic is that of a launch of its own, so its result does not depend on the others.
 class Batcher {
  public:
-  /// Launches a batch's lists on one of the `streams`, by its index, and returns when they are done.
-  using Launcher = std::function<void(std::vector<std::span<const gpu::Operation>>, int stream)>;
+  /// Launches a batch's lists on one of the streams, and returns when they are done.
+  using Launcher = std::function<void(std::vector<std::span<const gpu::Operation>>, int stream_index)>;
 
-  /// So many batches are on the GPU at once.
-  explicit Batcher(int streams);
-  Batcher(int streams, Launcher launcher);
+  /// Each stream has one batch at a time.
+  explicit Batcher(int stream_count);
+  Batcher(int stream_count, Launcher launcher);
+
+  /// Leaves so many streams unused, which makes the batches larger. At least one must remain.
+  void set_unused_streams(int count);
 
   /// Returns when the operations are done. Throws what their batch has thrown.
   void run(std::span<const gpu::Operation> operations);
@@ -37,6 +40,7 @@ class Batcher {
   Launcher launcher_;
   std::mutex mutex_;
   std::vector<int> free_streams_;
+  int unused_streams_ = 0;
   std::deque<Member*> waiting_;
 };
 

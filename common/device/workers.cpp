@@ -5,14 +5,17 @@
 
 namespace wakeline {
 
-bool affords_another_lane(std::size_t lanes, std::size_t first_bytes, std::size_t spare_bytes) {
+std::size_t affordable_lanes(std::size_t used, std::size_t first_bytes, std::size_t spare_bytes) {
   // So many lanes overlap upload, computation and download. Further ones must leave half of the memory to others.
   constexpr std::size_t overlapping_lanes = 4;
-  if (lanes == 0) return true;
-  if (lanes >= overlapping_lanes && 2 * spare_bytes < first_bytes) return false;
+  if (used == 0) return 1;
+  const std::size_t lane_bytes = (first_bytes - std::min(first_bytes, spare_bytes)) / used;
+  std::size_t lanes = used;
   // There must be room for two: lanes take some of their memory only as they finish, or as their bunches grow.
-  const std::size_t lane_bytes = (first_bytes - std::min(first_bytes, spare_bytes)) / lanes;
-  return spare_bytes >= 2 * lane_bytes;
+  for (; lanes < 2 * used && spare_bytes >= 2 * lane_bytes; ++lanes, spare_bytes -= lane_bytes) {
+    if (lanes >= overlapping_lanes && 2 * spare_bytes < first_bytes) break;
+  }
+  return lanes;
 }
 
 WorkerRing::WorkerRing(Context& context, const std::function<std::unique_ptr<Worker>()>& make)
@@ -31,13 +34,8 @@ void WorkerRing::close_spare_lanes() {
   for (const Lane* lane : flying_) {
     if (lane->computed.valid()) lane->computed.wait();
   }
-  // Each look at the memory empties the pipeline, so one look may double the lanes.
   const std::size_t used = allowed_lanes_;
-  std::size_t spare = spare_bytes(backend_);
-  const std::size_t lane_bytes = used > 0 ? (first_spare_bytes_ - std::min(first_spare_bytes_, spare)) / used : 0;
-  for (; allowed_lanes_ < std::max<std::size_t>(1, 2 * used); ++allowed_lanes_, spare -= lane_bytes) {
-    if (!affords_another_lane(allowed_lanes_, first_spare_bytes_, spare)) break;
-  }
+  allowed_lanes_ = affordable_lanes(used, first_spare_bytes_, spare_bytes(backend_));
   if (allowed_lanes_ == used) free_.clear();
 }
 

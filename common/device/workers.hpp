@@ -32,9 +32,9 @@ class MultiPassWorker : public Worker {
   virtual void compute(const Bunch& input, Slot& slot) = 0;
 };
 
-/// Whether a worker may put one more lane to use, when `lanes` have brought its spare memory down from `first_bytes` to
-/// `spare_bytes`.
-bool affords_another_lane(std::size_t lanes, std::size_t first_bytes, std::size_t spare_bytes);
+/// The lanes that a worker may use, when `used` lanes have brought its spare memory down from `first_bytes` to
+/// `spare_bytes`. Each look at the memory empties the pipeline, so this is up to twice as many.
+std::size_t affordable_lanes(std::size_t used, std::size_t first_bytes, std::size_t spare_bytes);
 
 /// Keeps several bunches in flight, so that upload, computation and download overlap, and emits them in order.
 class WorkerRing : public Device {

@@ -75,6 +75,7 @@ Frame FramePool::join(std::span<const Frame> frames) {
     bytes += frame.size();
     runs += frame.size() > 0 ? frame.runs().size() : 0;
   }
+  const bool has_large_pieces = bytes >= runs * min_piece_bytes;
   Frame joined;
   Frame unshared;
   const auto copy_unshared = [&] {
@@ -84,7 +85,7 @@ Frame FramePool::join(std::span<const Frame> frames) {
   for (const Frame& frame : frames) {
     for (const Frame& run : frame.runs()) {
       if (run.bytes.empty()) continue;
-      const bool is_shared = bytes >= runs * min_piece_bytes && SharedPool::holds(run.bytes);
+      const bool is_shared = has_large_pieces && SharedPool::holds(run.bytes);
       if (is_shared) copy_unshared();
       (is_shared ? joined : unshared).pieces.push_back(run);
       shares_any = shares_any || is_shared;

@@ -63,7 +63,8 @@ void hold_copy(HeldWork& held, void* to, const void* from, std::size_t bytes) {
   if (source.type == cudaMemoryTypeUnregistered) return hold_pageable(held, to, from, bytes, true);
   const cudaPointerAttributes target = attributes_of(to);
   if (target.type == cudaMemoryTypeUnregistered) return hold_pageable(held, to, from, bytes, false);
-  if (!hold_short(held, target.devicePointer, from, bytes)) hold_for_engine(held, to, from, bytes);
+  if (target.devicePointer == nullptr || !hold_short(held, target.devicePointer, from, bytes))
+    hold_for_engine(held, to, from, bytes);
 }
 
 void hold_zero(HeldWork& held, void* memory, std::size_t bytes) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 #include <memory>
+#include <stdexcept>
 
 namespace wakeline::gpu {
 namespace {
@@ -53,9 +54,10 @@ HeldWork* HeldWork::of(CUstream_st* stream) {
 }
 
 void HeldWork::run_pending() noexcept {
-  // Work that an exception has abandoned is never run.
-  if (holding == nullptr || std::uncaught_exceptions() > 0) return;
+  if (holding == nullptr) return;
   try {
+    // While an exception unwinds, the work's other memory may be gone already.
+    if (std::uncaught_exceptions() > 0) throw std::logic_error("an exception has abandoned the held work");
     holding->run();
   } catch (...) {
     holding->failure_ = std::current_exception();

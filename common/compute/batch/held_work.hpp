@@ -20,7 +20,8 @@ void merge_operations(std::vector<std::span<const Operation>> lists, CUstream_st
                       const std::function<void(std::span<const StepLaunch* const>, CUstream_st*)>& launch);
 
 /// Holds back what a thread queues on one stream until it waits for that stream, so that the work can be launched
-/// together with that of other threads. The code that queues the work need not know.
+/// together with that of other threads. The code that queues the work need not know, if it uses a
+/// Stream, an Fft, a launch or `queue_call`. A download into pageable memory is complete only after the wait.
 class HeldWork {
  public:
   /// Runs the operations, and returns when they are done.
@@ -58,6 +59,13 @@ class HeldWork {
   std::vector<std::pair<std::span<const std::byte>, void*>> returns_;
   std::exception_ptr failure_;
 };
+
+/// Makes a call that queues work of its own on the stream, or holds it back.
+template <class Call>
+void queue_call(CUstream_st* stream, const Call& call) {
+  HeldWork* const held = HeldWork::of(stream);
+  held != nullptr ? held->add(call) : call(stream);
+}
 
 /// These hold back a fill, or a copy to or from the GPU's memory. A short one becomes a step, so that those of a batch
 /// take one launch. That also keeps it out of the copy engines' queues, in which it would hold up other streams' copies

@@ -15,7 +15,7 @@ void queue_step(const StepLaunch& launch, CUstream_st* stream) {
 
 void launch_together(std::span<const StepLaunch* const> launches, CUstream_st* stream) {
   const StepKernel& kernel = launches[0]->kernel;
-  // These bytes have the layout of the kernel's own Batch, which is no longer.
+  // These bytes have the layout of the kernel's own StepBatch, which is no longer.
   struct {
     unsigned blocks[max_batch];
     std::byte steps[max_batch_bytes];

@@ -57,6 +57,7 @@ std::vector<double> ChannelizerSettings::frequencies_hz() const {
     for (const char* prefix : {"k", "M", "G"}) plain = replaced(plain, fmt::format(" {}Hz", prefix), prefix);
     plain = replaced(plain, "Hz", "");
     for (const std::string_view word : split(plain, ",; \t")) {
+      if (lower_case(word) == "auto") throw InputError("`stations` is either auto alone, or a list of frequencies");
       const auto frequency_hz = parse_scaled_number(word);
       if (!frequency_hz)
         throw InputError("`stations` has '{}', which is no number; write -300k,50k or 97.7M,98.3M or auto",
@@ -72,8 +73,8 @@ void ChannelizerSettings::check() const {
   if (finds_stations() && !names.empty()) throw InputError("`names` needs a list of `stations`, not auto");
   if (finds_stations()) return;
   const std::size_t count = frequencies_hz().size();
-  if (count == 0) throw InputError("has no `stations`; give their distances from the centre, or auto");
-  if (count > max_stations) throw InputError("has {} `stations`, and the limit is {}", count, max_stations);
+  if (count == 0) throw InputError("`stations` is empty; give their distances from the centre, or auto");
+  if (count > max_stations) throw InputError("`stations` lists {}, and the limit is {}", count, max_stations);
   if (!names.empty() && names.size() != count)
     throw InputError("`names` has {} for {}", counted(std::ssize(names), "name"),
                      counted(static_cast<int>(count), "station"));

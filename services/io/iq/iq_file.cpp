@@ -217,9 +217,7 @@ class IqFile : public Device {
     bunch.header.set_start_ns(start_ns);
     if (time_jumps) bunch.header.set_gap(true);
     bunch.header.set_duration_ns(duration_ns(count, rate_hz_));
-    if (bunch.header.gap() && ++at_.gaps <= max_logged_gaps)
-      spdlog::warn("a gap before sample {}; the recording goes on at {}", at_.read,
-                   format_time(bunch.header.start_ns()));
+    if (bunch.header.gap() && ++at_.gaps <= max_logged_gaps) warn_of_gap(start_ns);
     v1::Samples samples;
     samples.set_rate_hz(rate_hz_);
     samples.set_frequency_hz(files_[0].segment_at(at_.read).frequency_hz);
@@ -235,6 +233,13 @@ class IqFile : public Device {
     context_.emit("samples", std::move(bunch));
     show_progress();
     return true;
+  }
+
+  void warn_of_gap(std::int64_t start_ns) const {
+    const double frequency_hz = files_[0].segment_at(at_.read).frequency_hz;
+    const bool is_retuned = at_.read > 0 && files_[0].segment_at(at_.read - 1).frequency_hz != frequency_hz;
+    spdlog::warn("a gap before sample {}; the recording goes on at {}{}", at_.read, format_time(start_ns),
+                 is_retuned ? fmt::format(", tuned to {:.10g} MHz", frequency_hz / 1e6) : "");
   }
 
   void show_progress() {

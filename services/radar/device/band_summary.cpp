@@ -30,6 +30,8 @@ void report_summaries(const std::vector<StationSummary>& stations, Reporting& re
   for (const auto field :
        {&AlignerSummary::channels, &AlignerSummary::intervals, &AlignerSummary::coverage, &AlignerSummary::alignment}) {
     std::vector<std::string> lines = grouped_lines(stations, field);
+    if (field == &AlignerSummary::intervals && stations.size() == 1 && !stations[0].name.empty())
+      lines[0] = stations[0].name + ": " + lines[0];
     // The coverage in m/s differs a little with each frequency, so the first and the last stand for all.
     if (field == &AlignerSummary::coverage && lines.size() > 2)
       lines = {lines.front(), lines.back() + "; the other stations lie between these two"};

@@ -70,7 +70,7 @@ class RadarWorker : public MultiPassWorker {
   void start(const Bunch& input, Slot& /*slot*/) override {
     accept(input);
     chain_ = shared_->chains.take(context_.backend(), plan_, interval_.band_stations());
-    shared_->batches.expect(interval_.band_stations(), context_);
+    shared_->batches.prepare(interval_.band_stations(), context_);
   }
 
   void compute(const Bunch& input, Slot& slot) override {

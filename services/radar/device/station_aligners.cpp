@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "common/base/strings.hpp"
 #include "common/compute/threads.hpp"
 #include "common/device/device_type.hpp"
 #include "services/payloads/station_band.hpp"
@@ -105,6 +106,7 @@ void StationAligners::take_up_stations(const v1::StationBand& band, const std::v
 /// A station leaves the band when the receiver is tuned elsewhere.
 void StationAligners::retire(Station& station) {
   station.aligner->end_run();
+  ++retired_stations_;
   const AlignerSummary summary = station.aligner->summary();
   spdlog::info("{} has left the band, after {}", station.description.name(), summary.intervals);
   if (!summary.left_out.empty()) spdlog::warn("{}: {}", station.description.name(), summary.left_out);
@@ -146,7 +148,7 @@ void StationAligners::recall(const Bunch& input) {
 void StationAligners::keep(Archive& archive) {
   std::vector<v1::Station> descriptions;
   for (const auto& station : stations_) descriptions.push_back(station->description);
-  archive(is_band_, has_early_gap_, descriptions);
+  archive(is_band_, has_early_gap_, retired_stations_, descriptions);
   for (std::size_t index = 0; index < descriptions.size(); ++index) {
     if (archive.restoring()) stations_.push_back(make_station(descriptions[index]));
     archive(*stations_[index]->aligner);
@@ -162,6 +164,10 @@ void StationAligners::finish(const std::vector<Bunch>& ends) {
   std::vector<StationSummary> summaries;
   for (const auto& station : stations_) summaries.push_back({station->description.name(), station->aligner->summary()});
   report_summaries(summaries, context_);
+  if (retired_stations_ > 0) {
+    context_.summarise(fmt::format("{} left the band before that, when the receiver was tuned elsewhere",
+                                   counted(retired_stations_, "other station")));
+  }
 }
 
 }  // namespace wakeline::radar

@@ -30,7 +30,7 @@ class StationAligners : public Device {
   void process_plain(const Bunch& input);
   void process_band(const Bunch& input);
   void take_up_stations(const v1::StationBand& band, const std::vector<int>& rows);
-  static void retire(Station& station);
+  void retire(Station& station);
   void for_each_station(const std::function<void(std::size_t)>& work);
   void emit_intervals();
 
@@ -38,6 +38,7 @@ class StationAligners : public Device {
   Context& context_;
   bool is_band_ = false;
   bool has_early_gap_ = false;  ///< A bunch was lost before there was any station.
+  std::int64_t retired_stations_ = 0;
   std::vector<std::unique_ptr<Station>> stations_;
 };
 

@@ -7,11 +7,12 @@
 
 namespace wakeline::radar {
 
-/// Launches the intervals of a worker's lanes on a GPU: each on its own stream or, for a band, in batches of stations.
+/// Launches the intervals of a worker's lanes on a GPU: each on its own stream or, for a band of more stations than
+/// `in_flight`, in batches.
 class StationBatches {
  public:
-  /// Takes note of an interval before it is computed. `band_stations` is 0 if it is not of a band.
-  void expect(std::size_t band_stations, Context& context);
+  /// This must come before an interval is run. `band_stations` is 0 if it is not of a band.
+  void prepare(std::size_t band_stations, Context& context);
 
   /// The lanes that would fill the batches. It is 0 on a CPU.
   std::size_t wanted_lanes() const { return wanted_lanes_; }

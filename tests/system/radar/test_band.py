@@ -108,7 +108,9 @@ def test_the_echo_of_a_far_stronger_neighbour_is_none_of_a_stations(wakeline, ba
 def test_a_receiver_that_is_tuned_elsewhere_has_other_stations(wakeline):
     captures = [{"sample_start": 0, "frequency": CENTRE}, {"sample_start": 200_000, "frequency": CENTRE + 2e6}]
     recording = write_sigmf(list(band(4)), "ci16_le", captures, sample_rate=WIDE_RATE)
-    wakeline("radar", recording, "--stations=-300k,350k", *RADAR)
+    done = wakeline("radar", recording, "--stations=-300k,350k", *RADAR)
+    assert "tuned to 100 MHz" in done.stderr
+    assert "2 other stations left the band" in done.stdout + done.stderr
     stations = [name.strip('"') for name in read_csv("out/detections.csv")["station"]]
     assert stations == ["97.7 MHz", "98.35 MHz"] * 2 + ["99.7 MHz", "100.35 MHz"] * 2
 

@@ -56,6 +56,15 @@ TEST_F(Pieces, OnlyWhatIsInNoPoolGoesThroughTheSocket) {
   EXPECT_EQ(ArrayView(bunch, "numbers").values<int>(wanted.size()), wanted);
 }
 
+TEST_F(Pieces, ManySmallOnesAreCopiedButAShortEndIsNot) {
+  const Frame slot = counting(40'000, 0);
+  const Frame end = slot.part(0, 10 * word);
+  EXPECT_EQ(FramePool().join(std::array{slot, end}).pieces.back().bytes.data(), slot.bytes.data());
+  const Frame copied = FramePool().join(std::array{end, end, end});
+  EXPECT_TRUE(copied.pieces.empty());
+  EXPECT_EQ(copied.size(), 30 * word);
+}
+
 TEST_F(Pieces, ABorrowedSlotThatIsUsedAgainIsNoticed) {
   Bunch early = sent();
   Bunch late = sent();

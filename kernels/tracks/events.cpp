@@ -119,6 +119,13 @@ void EventBuilder::drop_beyond(const Cut& cut, bool before, int reach_ns) {
   });
 }
 
+void EventBuilder::keep_own(std::span<const std::int32_t> times_ns, std::span<const std::int32_t> starts,
+                            int slices_before, int slices_after, int reach_ns) {
+  const auto cut_at = [&](int slice) { return Cut{slice, times_ns[starts[slice]]}; };
+  if (slices_before > 0) drop_beyond(cut_at(slices_before), true, reach_ns);
+  if (slices_after > 0) drop_beyond(cut_at(static_cast<int>(starts.size()) - slices_after), false, reach_ns);
+}
+
 /// Lists the indices at which parts begin and end. Each part's tracks are over `gap_ns` later than all before them.
 void EventBuilder::find_parts(double gap_ns) {
   earliest_from_.resize(tracks_.size());

@@ -54,9 +54,10 @@ class EventBuilder {
   /// Starts on the tracks of a bunch.
   void take(std::span<const Track> tracks);
 
-  /// Drops what the bunch on the other side of a cut reports. Both find the same tracks in the two slices at the cut,
-  /// and share them out where their times leave the widest gap, so that no event is split.
-  void drop_beyond(const Cut& cut, bool before, int reach_ns);
+  /// Keeps the tracks that a bunch reports, whose first `slices_before` slices and last `slices_after` belong to the
+  /// bunches beside it. `starts` has the index of each slice's first hit among the times.
+  void keep_own(std::span<const std::int32_t> times_ns, std::span<const std::int32_t> starts, int slices_before,
+                int slices_after, int reach_ns);
 
   /// Joins tracks whose times agree within their errors. Their true times may differ by up to `slack_ns`. Valid until
   /// the next `take`.
@@ -64,6 +65,9 @@ class EventBuilder {
   std::span<const Event> by_slice();
 
  private:
+  /// Drops what the bunch on the other side of a cut reports. Both find the same tracks in the two slices at the cut,
+  /// and share them out where their times leave the widest gap, so that no event is split.
+  void drop_beyond(const Cut& cut, bool before, int reach_ns);
   void find_parts(double gap_ns);
 
   std::vector<TimedTrack> tracks_;

@@ -1,6 +1,5 @@
 #include "services/tracks/straw_detector.hpp"
 
-#include <bitset>
 #include <cmath>
 #include <limits>
 #include <map>
@@ -122,13 +121,6 @@ StrawDetector::StrawDetector(const DetectorSettings& settings)
     if (!tube.masked && tube.id < id_table_size) usable_tubes[tube.id] = index;
     ++index;
   }
-}
-
-bool StrawDetector::has_most_tubes(std::span<const std::uint16_t> tubes) const {
-  if (tubes.size() < 1024) return false;
-  std::bitset<1 << 16> fired;
-  for (const std::uint16_t tube : tubes) fired.set(tube);
-  return std::cmp_greater(4 * fired.count(), 3 * std::ranges::count(geometry.tubes, false, &Tube::masked));
 }
 
 std::string StrawDetector::fault_of(std::int64_t tube_id, float isochrone_cm, float sigma_cm) const {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <optional>
 #include <span>
 #include <string>
@@ -9,7 +8,7 @@
 #include "common/device/settings.hpp"
 #include "kernels/tracks/detector/beam.hpp"
 #include "kernels/tracks/detector/drift.hpp"
-#include "kernels/tracks/detector/geometry.hpp"
+#include "kernels/tracks/detector/flood.hpp"
 
 namespace wakeline::tracks {
 
@@ -43,19 +42,10 @@ struct StrawDetector {
   /// Whether most of the tubes fire within one drift time of a slice. They may be given by id or by index.
   template <class Time>
   bool is_flood(std::span<const std::uint16_t> tubes, const Time* times) const {
-    if (!has_most_tubes(tubes)) return false;
-    // Windows that step by an eighth of their length miss little of the fullest one.
-    const std::span all(times, tubes.size());
-    const int drift_ns = drift.longest_ns();
-    for (auto first = all.begin(); first != all.end();) {
-      const auto since_first = [start = std::int64_t{*first}](Time time) { return time - start; };
-      const auto end = std::ranges::upper_bound(first, all.end(), std::int64_t{drift_ns}, {}, since_first);
-      if (has_most_tubes(tubes.subspan(first - all.begin(), end - first))) return true;
-      first = std::ranges::upper_bound(first + 1, all.end(), std::int64_t{drift_ns / 8}, {}, since_first);
-    }
-    return false;
+    return tracks::is_flood(
+        static_cast<int>(tubes.size()), [&](int i) { return tubes[i]; }, [&](int i) { return times[i]; }, geometry,
+        drift.longest_ns());
   }
-  bool has_most_tubes(std::span<const std::uint16_t> tubes) const;
 
   /// Tubes with ids below this are looked up in `usable_tubes`, and the others by the slower way.
   static constexpr std::uint64_t id_table_size = 1 << 18;

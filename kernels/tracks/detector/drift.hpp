@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <span>
 #include <vector>
 
@@ -43,6 +44,11 @@ class DriftTable {
   const std::vector<float>& isochrones_cm() const { return isochrones_cm_; }
   int longest_ns() const { return static_cast<int>(isochrones_cm_.size()) - 1; }
   double time_ns(double isochrone_cm) const;
+  /// The isochrone that results state for a drift time. It lies within the tube.
+  float stated_isochrone_cm(double drift_ns, float tube_radius_cm) const {
+    return std::clamp(Drift{isochrones_cm_.data(), longest_ns()}.isochrone_cm(static_cast<float>(drift_ns)), 0.F,
+                      tube_radius_cm);
+  }
 
  private:
   std::vector<float> isochrones_cm_;

@@ -33,9 +33,7 @@ std::int64_t TrackResults::key_of(const Event& event) const {
 
 float TrackResults::isochrone_cm(std::size_t hit, double t0_ns) const {
   if (window.body.by_event()) return window.hits.isochrones_cm.empty() ? 0 : window.hits.isochrones_cm[hit];
-  const Drift drift{detector.drift.isochrones_cm().data(), detector.drift.longest_ns()};
-  return std::clamp(drift.isochrone_cm(static_cast<float>(window.hits.times_ns[hit] - t0_ns)), 0.F,
-                    detector.geometry.layout.tube_radius_cm);
+  return detector.drift.stated_isochrone_cm(window.hits.times_ns[hit] - t0_ns, detector.geometry.layout.tube_radius_cm);
 }
 
 void TrackResults::describe_hits(const TimedTrack& timed, v1::Track& into) const {

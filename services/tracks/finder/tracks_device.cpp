@@ -15,13 +15,17 @@ struct Tables {
   Neighbours neighbours;
 };
 
-class TracksWorker : public Worker {
+/// Building a bunch's events and messages takes about as long as the GPU's search, so it runs on the bunch's own
+/// thread.
+class TracksWorker : public MultiPassWorker {
  public:
   TracksWorker(TracksSettings settings, std::shared_ptr<const Tables> tables, Context& context)
       : settings_(std::move(settings)), tables_(std::move(tables)), detector_(tables_->detector), context_(context) {}
 
   void start(const Bunch& input, Slot& slot) override {
     window_.unpack(input, detector_, slot);
+    topics_ = {"tracks", "arrays", "perigees", "display", "counts"};
+    std::erase_if(topics_, [&](const std::string& topic) { return !context_.wanted(topic); });
     const Hits& host = window_.hits;
     if (host.times_ns.empty()) return;
     Hits hits{slot.upload_staged(host.times_ns), slot.upload_staged(host.tubes), slot.upload_staged(host.isochrones_cm),
@@ -43,21 +47,23 @@ class TracksWorker : public Worker {
     }
   }
 
-  void finish(const Bunch& input, Slot& slot) override {
+  void compute(const Bunch& input, Slot& slot) override {
+    sleep_until_done(slot.stream());
     const FinderResult found = window_.hits.times_ns.empty() ? FinderResult{} : finder_->finish(slot.stream());
     const TrackResults results{detector_, window_, found.track_hits, found.residuals, own_events(found.tracks)};
-    const auto emit = [&](const char* topic, const auto& fill) {
-      if (!context_.wanted(topic)) return;
-      Bunch bunch = input.successor();
-      fill(bunch);
-      context_.emit(topic, std::move(bunch));
-    };
-    emit("tracks", [&](Bunch& bunch) { bunch.set_body(results.message()); });
-    emit("arrays", [&](Bunch& bunch) { results.pack_arrays(bunch, frames_); });
-    emit("perigees", [&](Bunch& bunch) { results.pack_perigees(bunch, frames_); });
-    emit("display", [&](Bunch& bunch) { results.pack_display(bunch, frames_); });
-    emit("counts",
-         [&](Bunch& bunch) { pack_counts(results, static_cast<float>(settings_.resolution), bunch, frames_); });
+    for (const std::string& topic : topics_) {
+      Bunch& bunch = outputs_.emplace_back(topic, input.successor()).second;
+      if (topic == "tracks") bunch.set_body(results.message());
+      if (topic == "arrays") results.pack_arrays(bunch, frames_);
+      if (topic == "perigees") results.pack_perigees(bunch, frames_);
+      if (topic == "display") results.pack_display(bunch, frames_);
+      if (topic == "counts") pack_counts(results, static_cast<float>(settings_.resolution), bunch, frames_);
+    }
+  }
+
+  void finish(const Bunch& /*input*/, Slot& /*slot*/) override {
+    for (auto& [topic, bunch] : outputs_) context_.emit(topic, std::move(bunch));
+    outputs_.clear();
   }
 
  private:
@@ -65,13 +71,9 @@ class TracksWorker : public Worker {
     events_.take(found);
     if (window_.body.by_event()) return events_.by_slice();
     const int drift_reach_ns = reach_ns(detector_.drift);
-    const auto cut_at = [&](std::size_t slice) {
-      return Cut{static_cast<int>(slice), window_.hits.times_ns[window_.starts[slice]]};
-    };
-    if (const std::size_t before = window_.body.slices_before(); before > 0)
-      events_.drop_beyond(cut_at(before), true, drift_reach_ns);
-    if (const std::size_t after = window_.body.slices_after(); after > 0)
-      events_.drop_beyond(cut_at(window_.slices.size() - after), false, drift_reach_ns);
+    events_.keep_own(window_.hits.times_ns, std::span(window_.starts).first(window_.slices.size()),
+                     static_cast<int>(window_.body.slices_before()), static_cast<int>(window_.body.slices_after()),
+                     drift_reach_ns);
     return events_.by_time(static_cast<float>(settings_.event_slack), drift_reach_ns);
   }
 
@@ -84,6 +86,8 @@ class TracksWorker : public Worker {
   HitWindow window_;
   EventBuilder events_;
   FramePool frames_;
+  std::vector<std::string> topics_;  ///< They were wanted when the bunch was started.
+  std::vector<std::pair<std::string, Bunch>> outputs_;
 };
 
 class TracksWorkers : public WorkerRing {

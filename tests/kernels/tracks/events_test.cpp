@@ -4,6 +4,7 @@
 
 #include <random>
 
+#include "kernels/tracks/detector/flood.hpp"
 #include "kernels/tracks/simulation/digitiser.hpp"
 
 namespace wakeline::tracks {
@@ -32,6 +33,18 @@ TEST(EventBuilder, SeparatesCollisionsAsFarAsTheirTimesAllow) {
   });
   EXPECT_LT(mixed, 0.15 * static_cast<double>(events.size()));
   EXPECT_NEAR(events.size(), 0.89 * collisions, 0.03 * collisions);
+}
+
+TEST(Flood, NeedsOverThreeQuartersOfTheTubesWithinOneDriftTime) {
+  const Geometry geometry(panda_like_tubes());
+  const auto tubes = static_cast<int>(geometry.tubes.size());
+  const auto floods = [&](int fired, int duration_ns) {
+    return is_flood(fired, [](int i) { return i; }, [&](int i) { return i * duration_ns / fired; }, geometry, 250);
+  };
+  EXPECT_TRUE(floods(3 * tubes / 4 + 1, 250));
+  EXPECT_FALSE(floods(3 * tubes / 4, 250));
+  EXPECT_TRUE(floods(tubes, 300));
+  EXPECT_FALSE(floods(tubes, 350));
 }
 
 TEST(Digitiser, TubeIsBlindForItsDeadTimeAfterAHitThatItReports) {

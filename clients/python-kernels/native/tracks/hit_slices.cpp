@@ -1,35 +1,13 @@
 #include "clients/python-kernels/native/tracks/hit_slices.hpp"
 
 #include <algorithm>
-#include <bitset>
 #include <limits>
 #include <stdexcept>
 #include <utility>
 
+#include "kernels/tracks/detector/flood.hpp"
+
 namespace wakeline::python {
-namespace {
-
-bool has_most_tubes(std::span<const GivenHit> hits, const tracks::Geometry& geometry) {
-  constexpr std::size_t min_flood_hits = 1024;
-  if (hits.size() < min_flood_hits) return false;
-  std::bitset<1 << 16> fired;
-  for (const GivenHit& hit : hits) fired.set(hit.tube);
-  return std::cmp_greater(4 * fired.count(), 3 * std::ranges::count(geometry.tubes, false, &tracks::Tube::masked));
-}
-
-/// Whether most of the tubes fire within one drift time. Windows that step by an eighth miss little of the fullest.
-bool is_flood(std::span<const GivenHit> hits, const tracks::Geometry& geometry, int drift_ns) {
-  if (!has_most_tubes(hits, geometry)) return false;
-  const auto after = [&](auto first, int span_ns) {
-    return std::ranges::upper_bound(first, hits.end(), first->time + span_ns, {}, &GivenHit::time);
-  };
-  for (auto first = hits.begin(); first != hits.end(); first = after(first, drift_ns / 8)) {
-    if (has_most_tubes({first, after(first, drift_ns)}, geometry)) return true;
-  }
-  return false;
-}
-
-}  // namespace
 
 HitSlices::HitSlices(std::vector<GivenHit> hits, const tracks::Geometry& geometry, const tracks::DriftTable* drift)
     : hits_(std::move(hits)), reach_(drift == nullptr ? 0 : tracks::reach_ns(*drift)) {
@@ -40,8 +18,12 @@ HitSlices::HitSlices(std::vector<GivenHit> hits, const tracks::Geometry& geometr
     const auto time_of = [&](std::int64_t i) { return rest[i].time; };
     const tracks::Slice slice = slicer.next(count, time_of, hits_.back().time + reach_ + 1).value();
     const std::span own = rest.first(slice.hits);
+    const auto tube_of = [&](int i) { return own[i].tube; };
+    const bool is_flood =
+        slice.round == tracks::flooded ||
+        tracks::is_flood(slice.hits, tube_of, time_of, geometry, drift == nullptr ? 0 : drift->longest_ns());
     rest = rest.subspan(slice.hits);
-    if (slice.round != tracks::flooded && !is_flood(own, geometry, drift == nullptr ? 0 : drift->longest_ns())) {
+    if (!is_flood) {
       add(slice, own, slicer.at_pause());
       continue;
     }

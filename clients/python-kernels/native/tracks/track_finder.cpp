@@ -111,10 +111,7 @@ class TrackPlan {
 
   std::span<const tracks::Event> own_events(const SliceWindow& window) {
     const int reach_ns = tracks::reach_ns(tracker_.drift);
-    const auto cut_at = [&](int slice) { return tracks::Cut{slice, window.times[window.starts[slice]]}; };
-    if (window.slices_before > 0) events_.drop_beyond(cut_at(window.slices_before), true, reach_ns);
-    if (window.slices_after > 0)
-      events_.drop_beyond(cut_at(static_cast<int>(window.slices.size()) - window.slices_after), false, reach_ns);
+    events_.keep_own(window.times, window.starts, window.slices_before, window.slices_after, reach_ns);
     return events_.by_time(tracker_.event_slack_ns, reach_ns);
   }
 

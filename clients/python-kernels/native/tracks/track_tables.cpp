@@ -1,6 +1,5 @@
 #include "clients/python-kernels/native/tracks/track_tables.hpp"
 
-#include <algorithm>
 #include <array>
 
 #include "clients/python-kernels/native/columns.hpp"
@@ -20,12 +19,9 @@ void TrackTables::add(const tracks::Event& event, const SliceWindow& window,
         points_.push_back({number, hit.row});
         continue;
       }
-      float isochrone_cm = hit.isochrone_cm;
-      if (drift_ != nullptr) {
-        const tracks::Drift drift{drift_->isochrones_cm().data(), drift_->longest_ns()};
-        isochrone_cm = std::clamp(drift.isochrone_cm(static_cast<float>(window.times[track_hit.index()] - timed.t0_ns)),
-                                  0.F, geometry_.layout.tube_radius_cm);
-      }
+      const double drift_ns = window.times[track_hit.index()] - timed.t0_ns;
+      const float isochrone_cm =
+          drift_ == nullptr ? hit.isochrone_cm : drift_->stated_isochrone_cm(drift_ns, geometry_.layout.tube_radius_cm);
       hits_.push_back({number, hit.row, geometry_.tubes[hit.tube].id, isochrone_cm, track_hit.side()});
     }
     tracks_.push_back({track, momentum_of(track, field_tesla_), number, key,

@@ -81,7 +81,6 @@ struct Layout {
   WAKELINE_HOST_DEVICE float horizon() const { return larger(6.5F, 1.5F * widest_step + 2); }
   /// It looks only this far at first. Past a hit in the next layer, none beyond this makes up for the tubes in between.
   WAKELINE_HOST_DEVICE float near_horizon() const { return larger(1, widest_step) + 1.1F; }
-  WAKELINE_HOST_DEVICE float neighbour_cm() const { return 1.3F * pitch_cm; }
   /// The index into the map of Acceptance, or −1 outside it.
   WAKELINE_HOST_DEVICE int acceptance_index(Vec2 position) const {
     if (!(std::fabs(position.x) < outer_cm && std::fabs(position.y) < outer_cm)) return -1;

@@ -70,14 +70,12 @@ struct Finder::State {
   Buffer<Standing> standings;
   Buffer<Candidate> candidates;
   Buffer<Path> paths;
-  Buffer<std::int32_t> accepted_slots, accepted_count;
   Buffer<SliceCounts> slice_counts, total;
   Results<Track> tracks;
   Results<TrackHit> track_hits;
   Results<Residual> residuals;
 
   void allocate(Memory working, bool with_residuals);
-  void fit(Stream& stream);
   void report(const Hits& input, Stream& stream);
 };
 
@@ -98,16 +96,6 @@ void Finder::State::allocate(Memory working, bool with_residuals) {
   view.candidates = candidates.at_least(working, view.slot_count);
   view.paths = paths.at_least(working, view.slot_count);
   view.slice_counts = slice_counts.at_least(working, view.slice_count);
-}
-
-void Finder::State::fit(Stream& stream) {
-  const Memory working = working_memory(stream.backend());
-  const SlotList accepted{accepted_slots.at_least(working, view.slot_count), accepted_count.at_least(working, 1)};
-  stream.zero(accepted.count, sizeof(std::int32_t));
-  stream.run(Each<ListAcceptedStep>{{view.standings, accepted}, view.slot_count});
-  // The default finder has already tested its tracks against noise.
-  walk_search ? stream.run(Each<Listed<FitStep<false>>>{{{view}, accepted}, view.slot_count})
-              : stream.run(Each<Listed<FitStep<true>>>{{{view}, accepted}, view.slot_count});
 }
 
 void Finder::State::report(const Hits& input, Stream& stream) {
@@ -170,8 +158,13 @@ void Finder::start(const Hits& hits, std::span<const Slice> slices, std::span<co
       Teams<LoadStep>{{view, hits.times_ns.data(), hits.tubes.data(), or_null(hits.isochrones_cm)}, view.slice_count});
   stream.run(Teams<TubeTableStep>{{view}, view.slice_count});
   stream.run(Each<DensityStep>{{view}, view.hit_count});
-  state.walk_search ? state.walk_search->run(view, stream) : state.circle_search->run(view, slices, slots.arcs, stream);
-  state.fit(stream);
+  if (state.walk_search) {
+    // The default finder has already tested its tracks against noise.
+    stream.run(Each<Listed<FitStep<false>>>{{{view}, state.walk_search->run(view, stream)}, view.slot_count});
+  } else {
+    const SlotList accepted = state.circle_search->run(view, slices, slots.arcs, stream);
+    stream.run(Each<Listed<FitStep<true>>>{{{view}, accepted}, view.slot_count});
+  }
   state.report(hits, stream);
 }
 

@@ -12,14 +12,17 @@ WAKELINE_HOST_DEVICE void list_members(SliceSearch& search, int leader) {
   const Arc& arc = search.arc(leader);
   Road& road = search.scratch.road;
   const auto own_slot = [&](int hit) { return slot_of(view.arc_owners[hit]) - search.range.first_arc; };
-  search.road_size = Team::select(
-      search.range.first, search.range.end, Road::capacity,
-      [&](int hit) {
-        const int slot = own_slot(hit);
-        return slot >= 0 && slot < search.arc_count && search.arc(slot).leader == leader &&
-               view.hits[hit].kind != HitKind::point;
-      },
-      [&](int hit, int position) { road.hit[position] = hit; });
+  search.road_size = 0;
+  WAKELINE_ROLLED
+  for (int start = 0; start < search.arc_count; start += Team::size) {
+    const int slot = start + Team::lane();
+    const bool is_member = slot < search.arc_count && search.arc(slot).leader == leader;
+    for (std::uint32_t left = Team::ballot(is_member); left != 0; left &= left - 1) {
+      const Arc& member = search.arc(start + Team::first_of(left));
+      search.add_to_road(member.axial_hits);
+      search.add_to_road(member.stereo_hits);
+    }
+  }
   Team::each(0, search.road_size, [&](int i) {
     const Hit hit = view.hits[road.hit[i]];
     const Wire& wire = search.wire(hit);
@@ -39,6 +42,8 @@ WAKELINE_HOST_DEVICE void adopt(SliceSearch& search, int slice, int leader, int 
   const Road& road = search.scratch.road;
   const int size = search.road_size < max_path_hits ? search.road_size : max_path_hits;
   const int seed = road.hit[0];
+  // A path that ends nearest to the beam saves the fit a sweep.
+  const bool inward = arc.circle.along(view.settings.beam.position) < 0;
   float first_cm = 1e9F;
   float last_cm = -1e9F;
   Team::each(0, search.road_size, [&](int i) {
@@ -47,7 +52,8 @@ WAKELINE_HOST_DEVICE void adopt(SliceSearch& search, int slice, int leader, int 
       rank += road.key[j] < road.key[i] || (road.key[j] == road.key[i] && j < i) ? 1 : 0;
     view.owners[road.hit[i]] = owner_code(slot, 0);
     if (rank >= size) return;
-    view.paths[slot].hits[rank] = {static_cast<std::int16_t>(road.hit[i] - seed), road.side[i]};
+    const PathHit hit{static_cast<std::int16_t>(road.hit[i] - seed), road.side[i]};
+    view.paths[slot].hits[inward ? size - 1 - rank : rank] = inward ? hit.mirrored() : hit;
     first_cm = smaller(first_cm, road.key[i]);
     last_cm = larger(last_cm, road.key[i]);
   });
@@ -55,8 +61,10 @@ WAKELINE_HOST_DEVICE void adopt(SliceSearch& search, int slice, int leader, int 
   last_cm = Team::max(last_cm);
 
   const bool has_dip = arc.dip.hits > 0;
-  TrackState state{arc.circle.advanced(last_cm), has_dip ? arc.dip.at(last_cm) : view.settings.beam.z_cm,
+  const float end_cm = inward ? first_cm : last_cm;
+  TrackState state{arc.circle.advanced(end_cm), has_dip ? arc.dip.at(end_cm) : view.settings.beam.z_cm,
                    has_dip ? arc.dip.slope : 0, arc.t0_ns};
+  if (inward) state.reverse();
   loosen(view, state, false);
   state.covariance(parameter::t0, parameter::t0) = square(arc.t0_sigma_ns);
   Team::store(view.candidates[slot], Candidate{.slice = slice,

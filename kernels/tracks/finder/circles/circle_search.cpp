@@ -23,7 +23,7 @@ int queue_slices(std::span<const Slice> slices, std::int32_t* queue) {
 CircleSearch::CircleSearch(Backend backend, const Geometry& geometry)
     : rows_(upload(backend, geometry.rows)), acceptance_(upload(backend, geometry.acceptance)) {}
 
-void CircleSearch::run(const FinderView& shared, std::span<const Slice> slices, int arc_slots, Stream& stream) {
+SlotList CircleSearch::run(const FinderView& shared, std::span<const Slice> slices, int arc_slots, Stream& stream) {
   const Memory working = working_memory(stream.backend());
   const auto count = static_cast<std::size_t>(shared.hit_count);
   const CircleView view{shared,
@@ -31,18 +31,35 @@ void CircleSearch::run(const FinderView& shared, std::span<const Slice> slices, 
                         acceptance_.data(),
                         owners_.at_least(working, count),
                         tried_.at_least(working, count),
-                        pivots_.at_least(working, count),
                         virtual_hits_.at_least(working, count),
                         arcs_.at_least(working, arc_slots),
+                        arc_hits_.at_least(working, 2 * count),
                         arc_counts_.at_least(working, slices.size())};
-  const int early = queue_slices(slices, host_queue_.at_least(staging_memory(stream.backend()), slices.size()));
-  std::int32_t* const queue = queue_.at_least(working, slices.size());
-  stream.copy(queue, host_queue_.data(), slices.size() * sizeof(std::int32_t));
-  StageProgress* const progress = progress_.at_least(working, 2);
-  stream.zero(progress, 2 * sizeof(StageProgress));
-  stream.run(Each<ClearArcsStep>{{view}, view.hit_count});
-  stream.run(SearchStep{view, queue, early, progress});
-  if (view.is_stream()) stream.run(SearchStep{view, queue + early, view.slice_count - early, progress + 1});
+  // The teams read the queue where it lies. A copy behind the earlier kernels would hold up other streams' uploads.
+  std::int32_t* const queue = queue_.at_least(staging_memory(stream.backend()), slices.size());
+  const int early = queue_slices(slices, queue);
+  // The accepted slots have a counter, and so has each step of the search.
+  constexpr int max_counters = 6;
+  std::int32_t* counter = counters_.at_least(working, max_counters);
+  stream.zero(counter, max_counters * sizeof(std::int32_t));
+  const auto search = [&](Stage stage, int first, int end) {
+    stream.run(SearchStep{view, stage, queue + first, end - first, counter++});
+  };
+  const auto search_by_rounds = [&](Stage stage) {
+    search(stage, 0, early);
+    search(stage, early, view.slice_count);
+  };
+  stream.run(Each<PrepareHitStep>{{view}, view.hit_count});
+  search_by_rounds(Stage::arcs);
+  if (view.settings.method == Method::triplet) {
+    // This stage takes no new hits, so the two rounds do not compete.
+    if (view.settings.use_isochrones) search(Stage::isochrones, 0, view.slice_count);
+    search_by_rounds(Stage::dips);
+  }
+
+  const SlotList accepted{accepted_slots_.at_least(working, view.slot_count), counter};
+  list_accepted(view, accepted, stream);
+  return accepted;
 }
 
 }  // namespace wakeline::tracks

@@ -12,7 +12,9 @@ struct Hypothesis {
 };
 
 /// The logarithm of how much likelier the road's isochrones are if a track touches them than by chance.
-/// `shift_cm` is added to every isochrone, as an earlier event time would do.
+/// `shift_cm` is added to every isochrone, as an earlier event time would do. With `by_team`, all threads have the same
+/// circle, and share the hits.
+template <bool by_team = false>
 WAKELINE_HOST_DEVICE float evidence(const SliceSearch& search, const Circle& circle, float shift_cm) {
   const Road& road = search.scratch.road;
   const float sigma = 2.2F * search.sigma_cm(circle.curvature);
@@ -21,11 +23,12 @@ WAKELINE_HOST_DEVICE float evidence(const SliceSearch& search, const Circle& cir
   const float widest = search.is_stream() ? search.radius_cm() + 2 * sigma : 1e9F;
   float sum = 0;
   WAKELINE_SIMD_SUM(sum)
-  for (int i = 0; i < search.road_size; ++i) {
+  for (int i = by_team ? Team::lane() : 0; i < search.road_size; i += by_team ? Team::size : 1) {
     const float isochrone = road.isochrone[i] + shift_cm;
     const float gain = road.weight[i] * (touch - steepness * square(miss_cm(circle, road.position(i), isochrone)));
     sum += (isochrone < widest ? 1.F : 0.F) * (gain > 0 ? gain : 0);
   }
+  if constexpr (by_team) sum = Team::sum(sum);
   const float vertex = 4.F - 0.5F * square(circle.height({0, 0}) / (3 * search.vertex_sigma_cm(circle.curvature)));
   return sum + (vertex > 0 ? vertex : 0);
 }
@@ -64,7 +67,7 @@ WAKELINE_HOST_DEVICE Hypothesis draw(const SliceSearch& search, const Arc& arc, 
 
 /// Tries hypotheses against the arc's own circle, takes the best, and gives the hits their sides.
 WAKELINE_OUTLINED void resolve(const SliceSearch& search, Arc& arc, int hypotheses, int salt) {
-  const float held = evidence(search, arc.circle, 0);
+  const float held = evidence<true>(search, arc.circle, 0);
   Hypothesis best{held, arc.circle, arc.t0_ns};
   WAKELINE_ROLLED
   for (int number = Team::lane(); number < hypotheses; number += Team::size) {

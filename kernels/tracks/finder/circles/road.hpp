@@ -5,9 +5,6 @@
 /// Collecting the hits along a circle, and choosing those that follow each other without a break.
 namespace wakeline::tracks {
 
-/// In a tube that a curler has fired more often than this, some isochrone fits any circle. It stays out of the fits.
-inline constexpr int max_on_tube = 2;
-
 WAKELINE_HOST_DEVICE void update_isochrones(const SliceSearch& search, const Arc& arc) {
   Road& road = search.scratch.road;
   Team::each(0, search.road_size,

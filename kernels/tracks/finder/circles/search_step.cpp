@@ -4,13 +4,11 @@
 namespace wakeline::tracks {
 
 void run_on_cpu(const SearchStep& step) {
-  visit_method(step.view.settings.method, [&](auto method) {
+  visit_stage(step, [&]<Method method, Stage stage>() {
 #pragma omp parallel for schedule(dynamic, 4)
     for (int i = 0; i < step.count; ++i) {
       Scratch scratch;
-      each_stage<decltype(method)::value>(step.view.settings, [&](auto stage) {
-        search_slice<decltype(method)::value, decltype(stage)::value>(step.view, step.slices[i], scratch);
-      });
+      search_slice<method, stage>(step.view, step.slices[i], scratch);
     }
   });
 }

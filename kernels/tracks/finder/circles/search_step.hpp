@@ -1,30 +1,52 @@
 #pragma once
 
 #include "kernels/tracks/finder/circles/slice_search.hpp"
+#include "kernels/tracks/finder/search/tube_table.hpp"
 
 namespace wakeline::tracks {
 
-/// Frees each hit for the arcs.
-struct ClearArcsStep {
+/// Frees each hit for the arcs, and makes the triplet finder's virtual hits.
+struct PrepareHitStep {
   CircleView view;
+
+  /// That of a hit in a pivot straw is the centre of gravity of it and its neighbours. Other hits get the origin, and
+  /// so do those of a curler.
+  WAKELINE_HOST_DEVICE Vec2 virtual_hit(int index) const {
+    const Hit pivot = view.hits[index];
+    if (pivot.kind != HitKind::axial || !view.rows[pivot.row].pivot || !view.is_free(index)) return {0, 0};
+    const TubeTable table(view, view.slices[index], pivot.time);
+    Vec2 sum{0, 0};
+    float count = 0;
+    int on_tube = 0;
+    each_hit_in_contact(table, pivot.tube, [&](int other, float time) WAKELINE_INLINED {
+      const Hit hit = view.hits[other];
+      if (hit.kind != HitKind::axial || (view.is_stream() && std::fabs(time) > static_cast<float>(view.reach_ns)))
+        return;
+      sum = sum + hit.position;
+      count += 1;
+      on_tube += hit.tube == pivot.tube ? 1 : 0;
+    });
+    return on_tube > 0 && on_tube <= 2 * max_on_tube ? sum * (1 / count) : Vec2{0, 0};
+  }
 
   WAKELINE_HOST_DEVICE void operator()(int hit) const {
     view.arc_owners[hit] = view.owners[hit];
     view.tried[hit] = 0;
+    if (view.settings.method == Method::triplet) view.virtual_hits[hit] = virtual_hit(hit);
   }
 };
 
-/// For each stage of a round, the slices that teams have taken so far.
-struct StageProgress {
-  std::array<std::int32_t, 3> slices;
-};
+/// The triplet finder chooses its tubes from the wires alone, so its fits can wait until it has all the arcs. Each of
+/// its stages then fits the GPU's instruction cache. The other methods do everything in the first.
+enum class Stage : std::uint8_t { arcs, isochrones, dips };
 
 struct SearchStep {
   CircleView view;
-  /// The slices of one round. The largest come first, so that none is left running alone.
+  Stage stage;
+  /// The largest slices of a round come first, so that none is left running alone.
   const std::int32_t* slices;
   int count;
-  StageProgress* progress;
+  std::int32_t* taken;  ///< It counts the slices that the teams have taken, from 0.
 };
 
 /// A block of a method with one long stage is large, and its warps keep in step.
@@ -38,12 +60,15 @@ constexpr int block_teams(Method method, std::size_t max_shared_bytes) {
 void run_on_cpu(const SearchStep& step);
 void run_on_gpu(const SearchStep& step, Stream& stream);
 
-/// Calls `visitor` with the method as a constant.
+/// Calls `visitor` with a step's method and stage as template arguments.
 template <class Visitor>
-void visit_method(Method method, Visitor visitor) {
-  if (method == Method::triplet) return visitor(std::integral_constant<Method, Method::triplet>{});
-  if (method == Method::line_hough) return visitor(std::integral_constant<Method, Method::line_hough>{});
-  visitor(std::integral_constant<Method, Method::circle_hough>{});
+void visit_stage(const SearchStep& step, Visitor visitor) {
+  const Method method = step.view.settings.method;
+  if (method == Method::line_hough) return visitor.template operator()<Method::line_hough, Stage::arcs>();
+  if (method == Method::circle_hough) return visitor.template operator()<Method::circle_hough, Stage::arcs>();
+  if (step.stage == Stage::arcs) return visitor.template operator()<Method::triplet, Stage::arcs>();
+  if (step.stage == Stage::isochrones) return visitor.template operator()<Method::triplet, Stage::isochrones>();
+  visitor.template operator()<Method::triplet, Stage::dips>();
 }
 
 }  // namespace wakeline::tracks

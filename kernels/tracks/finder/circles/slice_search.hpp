@@ -7,6 +7,9 @@
 /// What a team knows while it searches one slice for circles through the beam.
 namespace wakeline::tracks {
 
+/// In a tube that a curler has fired more often than this, some isochrone fits any circle. It stays out of the fits.
+inline constexpr int max_on_tube = 2;
+
 /// A straight line of z against the length of arc along a circle.
 struct SzFit {
   float z_cm;  ///< The z at the circle's point.
@@ -33,6 +36,9 @@ struct Arc {
   int axial;      ///< The number of hits in the circle's fit.
   int leader;     ///< The slot of the arc that stands for its track.
   HitRange near;  ///< The hits in reach of its seed.
+  /// These are parts of its slice's list of hits, with its axial tubes and its skewed ones.
+  HitRange axial_hits;
+  HitRange stereo_hits;
   bool primary;
   bool rough;
 };
@@ -84,6 +90,11 @@ struct Scratch {
   };
 };
 
+struct ArcCounts {
+  std::int32_t arcs;
+  std::int32_t listed_hits;
+};
+
 /// All that the teams of one bunch share.
 struct CircleView : FinderView {
   const Row* rows;
@@ -91,10 +102,11 @@ struct CircleView : FinderView {
 
   std::int32_t* arc_owners;  ///< The slots in these codes are those of arcs.
   std::uint8_t* tried;
-  std::int32_t* pivots;
   Vec2* virtual_hits;
   Arc* arcs;
-  std::int32_t* arc_counts;
+  /// Each slice lists the hits of its arcs, counted from the first in its reach. It has room for both rounds.
+  std::uint16_t* arc_hits;
+  ArcCounts* arc_counts;
 };
 
 struct SliceSearch {
@@ -104,6 +116,7 @@ struct SliceSearch {
   HitRange near;  ///< The hits in reach of the current seed.
   int road_size;
   int arc_count;
+  int listed_hits;
 
   /// Fetches a hit in one load. Left to itself, the compiler fetches each member when a test needs it, and the waits
   /// add up.
@@ -116,12 +129,36 @@ struct SliceSearch {
   }
   WAKELINE_HOST_DEVICE bool is_stream() const { return view.is_stream(); }
   WAKELINE_HOST_DEVICE bool is_free(int hit) const { return view.arc_owners[hit] == unowned; }
-  WAKELINE_HOST_DEVICE bool is_own(int hit) const { return hit >= range.own_first && hit < range.own_end; }
   WAKELINE_HOST_DEVICE float pitch_cm() const { return view.pitch_cm(); }
   WAKELINE_HOST_DEVICE float radius_cm() const { return view.radius_cm(); }
   WAKELINE_HOST_DEVICE float drift_ns() const { return view.drift_ns(); }
   WAKELINE_HOST_DEVICE Arc& arc(int slot) const { return view.arcs[range.first_arc + slot]; }
   WAKELINE_HOST_DEVICE const Wire& wire(const Hit& hit) const { return view.wires[hit.tube]; }
+
+  WAKELINE_HOST_DEVICE std::uint16_t* hit_list() const {
+    return view.arc_hits + static_cast<std::size_t>(range.round) * view.hit_count + range.first;
+  }
+  /// Adds to the list the tubes among `hit_of(i)`, for each i below `count`. A negative hit stands for none.
+  template <class HitOf>
+  WAKELINE_HOST_DEVICE HitRange list_hits(int count, HitOf hit_of) {
+    const int first = listed_hits;
+    int hit = 0;
+    listed_hits += Team::select(
+        0, count, count,
+        [&](int i) {
+          hit = hit_of(i);
+          return hit >= 0 && (view.points == nullptr || view.hits[hit].kind != HitKind::point);
+        },
+        [&](int /*i*/, int position) { hit_list()[first + position] = static_cast<std::uint16_t>(hit - range.first); });
+    return {first, listed_hits};
+  }
+  /// Appends a part of the list to the road's `hit`, as far as there is room.
+  WAKELINE_HOST_DEVICE void add_to_road(HitRange part) {
+    const int room = Road::capacity - road_size;
+    const int count = std::min(part.end - part.first, room);
+    Team::each(0, count, [&](int i) { scratch.road.hit[road_size + i] = range.first + hit_list()[part.first + i]; });
+    road_size += count;
+  }
 
   WAKELINE_HOST_DEVICE float time_of(const Hit& hit, const Arc& arc) const {
     return is_stream() ? static_cast<float>(hit.time - arc.time_ns) : static_cast<float>(hit.time) * isochrone_unit_cm;
@@ -153,12 +190,16 @@ struct SliceSearch {
     return beam.size_cm + length(beam.position) + soft * (0.01F + 0.003F * soft);
   }
 
-  /// Returns the first hit of the slice's range that is not before a time.
+  /// Returns the first hit of the slice's range that is not before a time. Each thread looks at the end of one part.
   WAKELINE_HOST_DEVICE int first_from(std::int32_t time_ns) const {
     HitRange left{range.first, range.end};
+    WAKELINE_ROLLED
     while (left.first < left.end) {
-      const int middle = (left.first + left.end) / 2;
-      left = view.hits[middle].time < time_ns ? HitRange{middle + 1, left.end} : HitRange{left.first, middle};
+      const int part = (left.end - left.first) / (Team::size + 1) + 1;
+      const int last = left.first + (Team::lane() + 1) * part - 1;
+      const int earlier = Team::popcount(Team::ballot(last < left.end && view.hits[last].time < time_ns));
+      left.first += earlier * part;
+      left.end = std::min(left.end, left.first + part - 1);
     }
     return left.first;
   }

@@ -25,6 +25,10 @@ WAKELINE_HOST_DEVICE void take_road(SliceSearch& search, Arc& arc, bool whole_ro
   Team::each(0, search.road_size, [&](int i) {
     if (whole_road || road.side[i] != 0) search.view.arc_owners[road.hit[i]] = owner_code(slot, road.side[i]);
   });
+  // The stage of the dips keeps the tubes that the first has listed.
+  if (arc.axial_hits.end == 0)
+    arc.axial_hits =
+        search.list_hits(search.road_size, [&](int i) { return whole_road || road.side[i] != 0 ? road.hit[i] : -1; });
   arc.leader = search.arc_count;
   arc.near = search.near;
   Team::store(search.arc(search.arc_count++), arc);
@@ -35,10 +39,11 @@ WAKELINE_HOST_DEVICE bool claim_with_dip(SliceSearch& search, Arc& arc, bool who
   const int stereo_hits = find_dip(search, arc);
   if (arc.axial + arc.dip.hits < 6) return false;
   const int slot = search.range.first_arc + search.arc_count;
-  Team::each(0, stereo_hits, [&](int i) {
+  arc.stereo_hits = search.list_hits(stereo_hits, [&](int i) {
     const StereoHit& stereo_hit = search.scratch.stereo_hits[i];
-    if (!(std::fabs(pull(stereo_hit, arc.dip)) < stereo_gate)) return;
+    if (!(std::fabs(pull(stereo_hit, arc.dip)) < stereo_gate)) return -1;
     search.view.arc_owners[stereo_hit.hit] = owner_code(slot, distance_cm(stereo_hit, arc.dip) > 0 ? 1 : -1);
+    return stereo_hit.hit;
   });
   take_road(search, arc, whole_road);
   return true;
@@ -51,7 +56,7 @@ WAKELINE_HOST_DEVICE bool is_good(const SliceSearch& search, const Arc& arc, con
   // An arc with no hit in this slice may go on beyond its range. It is left to the next round.
   const Road& road = search.scratch.road;
   if (search.range.round == 0 &&
-      Team::count(0, search.road_size, [&](int i) { return road.side[i] != 0 && search.is_own(road.hit[i]); }) == 0)
+      Team::count(0, search.road_size, [&](int i) { return road.side[i] != 0 && search.range.owns(road.hit[i]); }) == 0)
     return false;
   const float mean_chord_cm = 0.5F * pi * search.radius_cm();
   return static_cast<float>(arc.axial) * mean_chord_cm >=

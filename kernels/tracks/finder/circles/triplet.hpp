@@ -5,35 +5,6 @@
 /// The triplet finder, as in the talk by Herten (2014). It tells which tubes are on a track from their positions alone.
 namespace wakeline::tracks {
 
-/// Makes a virtual hit of each hit in a pivot straw: the centre of gravity of it and its neighbours.
-/// Other hits get the origin, and so do those of a curler.
-WAKELINE_OUTLINED void make_virtual_hits(const SliceSearch& search) {
-  const CircleView& view = search.view;
-  const SliceRange& range = search.range;
-  Team::each(range.first, range.end, [&](int i) { view.virtual_hits[i] = {0, 0}; });
-  const int pivots = Team::select(
-      range.first, range.end, range.end - range.first,
-      [&](int i) { return view.hits[i].kind == HitKind::axial && view.rows[view.hits[i].row].pivot; },
-      [&](int i, int position) { view.pivots[range.first + position] = i; });
-  Team::each(range.first, range.first + pivots, [&](int k) {
-    const Hit pivot = view.hits[view.pivots[k]];
-    const HitRange near = search.range_around(pivot);
-    Vec2 sum{0, 0};
-    float count = 0;
-    int on_tube = 0;
-    for (int i = near.first; i < near.end; ++i) {
-      const Hit hit = view.hits[i];
-      const float weight =
-          hit.kind == HitKind::axial && norm(hit.position - pivot.position) < square(view.layout.neighbour_cm()) ? 1
-                                                                                                                 : 0;
-      sum = sum + hit.position * weight;
-      count += weight;
-      on_tube += hit.tube == pivot.tube ? 1 : 0;
-    }
-    if (on_tube <= 2 * max_on_tube) view.virtual_hits[view.pivots[k]] = sum * (1 / count);
-  });
-}
-
 /// Puts on the road the free axial hits within `width_cm` of a circle that leaves the interaction point.
 /// In each row they must be in a sector where the circle crosses it on its way out.
 WAKELINE_OUTLINED void attach_by_rows(SliceSearch& search, const Arc& arc, float width_cm) {
@@ -99,16 +70,21 @@ WAKELINE_OUTLINED bool pair_virtual_hits(SliceSearch& search, int seed, Arc& arc
 /// Gives a side to the road's hits but a curler's: to all, or in a stream to the most that can be of one event.
 WAKELINE_OUTLINED void keep_one_event(const SliceSearch& search, const Arc& arc) {
   Road& road = search.scratch.road;
-  const auto belongs = [&](int i, float earliest) {
-    return !search.is_stream() || (road.time[i] >= earliest && road.time[i] <= earliest + 1.1F * search.drift_ns());
+  const auto belongs = [&](int i, float start) {
+    return !search.is_stream() || (road.time[i] >= start && road.time[i] <= start + 1.1F * search.drift_ns());
   };
-  Hypothesis best{};
-  Team::each(0, search.is_stream() ? search.road_size : 0, [&](int i) {
-    float count = 0;
-    for (int j = 0; j < search.road_size; ++j) count += belongs(j, road.time[i]) ? 1 : 0;
-    if (count > best.score) best = {.score = count, .t0_ns = road.time[i]};
-  });
-  const float earliest = Team::best(best).t0_ns;
+  float earliest = INFINITY;
+  Team::each(0, search.road_size, [&](int i) { earliest = smaller(earliest, road.time[i]); });
+  earliest = Team::min(earliest);
+  if (Team::count(0, search.road_size, [&](int i) { return !belongs(i, earliest); }) > 0) {
+    Hypothesis best{};
+    Team::each(0, search.road_size, [&](int i) {
+      float count = 0;
+      for (int j = 0; j < search.road_size; ++j) count += belongs(j, road.time[i]) ? 1 : 0;
+      if (count > best.score) best = {.score = count, .t0_ns = road.time[i]};
+    });
+    earliest = Team::best(best).t0_ns;
+  }
   Team::each(0, search.road_size, [&](int i) {
     road.side[i] = static_cast<std::int8_t>(
         belongs(i, earliest) && road.weight[i] > 0 ? (arc.circle.height(road.position(i)) > 0 ? 1 : -1) : 0);
@@ -137,7 +113,8 @@ WAKELINE_OUTLINED void refit_isochrones(SliceSearch& search, Arc& arc) {
   arrange(search, sharp);
   WAKELINE_ROLLED
   for (int attempt = 0; attempt < 2; ++attempt) {
-    resolve(search, sharp, 64, attempt);
+    // Seven arcs in eight keep all their tubes after the first attempt, with its few hypotheses.
+    resolve(search, sharp, attempt == 0 ? 32 : 64, attempt);
     refit_longest_run(search, sharp);
     if (sharp.axial == arc.axial || sharp.axial < min_arc_hits) break;
   }

@@ -23,9 +23,9 @@ struct GatherStep {
   WAKELINE_HOST_DEVICE int cluster_of(int index) const {
     const Hit hit = view.hits[index];
     int found = no_slot;
-    view.each_accepted_near(view.slices[index], [&](int slot) WAKELINE_INLINED {
+    const auto is_cluster = [&](int slot) WAKELINE_INLINED { return view.candidates[slot].is_cluster; };
+    view.each_accepted_near(view.slices[index], is_cluster, [&](int slot) WAKELINE_INLINED {
       const Candidate& candidate = view.candidates[slot];
-      if (!candidate.is_cluster) return;
       const float slack_ns = 2 * candidate.state.covariance.sigma(parameter::t0);
       const float drifted_ns = static_cast<float>(hit.time - candidate.time_ns) - candidate.state.t0_ns;
       if (view.is_stream() && (drifted_ns < -slack_ns || drifted_ns > view.drift_ns() + slack_ns)) return;

@@ -40,14 +40,16 @@ class TrackFit {
     chi2_ = length_cm_ = score_ = log_likelihood_ = 0;
     used_ = stereo_ = 0;
     RecentTubes recent;  // NOLINT(misc-const-correctness): it changes only where the sweep may judge.
+    const bool charges_silence =
+        kind == Sweep::judging && (candidate_.rough || count_ < view_.settings.cuts.min_dense_hits);
     WAKELINE_ROLLED
     for (int step = 0; step < count_; ++step) {
       Entry& entry = entries_[is_reversed_ ? count_ - 1 - step : step];
       const Hit hit = view_.hits[entry.hit];
-      const float arc_cm = arc_to(state_, view_.wires[hit.tube]);
+      const float arc_cm = arc_to(state_, view_.wires[entry.tube]);
       if constexpr (may_judge) {
         // A shorter step crosses no whole tube.
-        if (kind == Sweep::judging && step > 0 && arc_cm > 1.6F * view_.pitch_cm())
+        if (charges_silence && step > 0 && arc_cm > 1.6F * view_.pitch_cm())
           score_ -= silence_before(table_, state_, recent, arc_cm - 0.3F * view_.pitch_cm());
         recent.add(hit.tube);
       }
@@ -66,7 +68,7 @@ class TrackFit {
     for (int i = 0; i < before; ++i) {
       const Entry entry = entries_[i];
       if (view_.hits[entry.hit].kind == HitKind::axial)
-        entries_[count_++] = {entry.hit, 0, 1e6F, static_cast<std::int8_t>(-entry.side)};
+        entries_[count_++] = {entry.hit, 0, 1e6F, static_cast<std::int8_t>(-entry.side), false, entry.tube};
     }
     state_ = candidate_.state;
     is_reversed_ = false;
@@ -85,7 +87,7 @@ class TrackFit {
     for (int step = 0; step < count_; ++step) {
       const Entry& entry = entries_[is_reversed_ ? count_ - 1 - step : step];
       const Hit hit = view_.hits[entry.hit];
-      proton.traverse(arc_to(proton, view_.wires[hit.tube]), material, -1);
+      proton.traverse(arc_to(proton, view_.wires[entry.tube]), material, -1);
       if (!entry.is_used) continue;
       const Measurement measurement = measure(table_, proton, hit, entry.side, square(view_.sigma_cm(entry.hit)));
       const float variance = proton.update(measurement);
@@ -139,13 +141,14 @@ class TrackFit {
   static constexpr float outlier_chi2 = 16;
   static constexpr float one_sided_outlier_chi2 = 4;
 
-  struct Entry {
+  struct alignas(16) Entry {
     int hit;
     /// These are as of the latest sweep: by how much the hit missed what the others gave, and the variance of that.
     float residual_cm;
     float variance;
     std::int8_t side;
     bool is_used;
+    std::uint16_t tube;  ///< With this copy, the loads of the hit and of its wire do not wait for each other.
   };
 
   WAKELINE_HOST_DEVICE void add_path(int slot, bool in_order) {
@@ -159,7 +162,7 @@ class TrackFit {
       if (candidate_.rough && recent.has(view_.hits[hit].tube)) continue;
       recent.add(view_.hits[hit].tube);
       const int side = candidate_.rough ? 0 : (in_order ? step.side : -step.side);
-      entries_[count_++] = {hit, 0, 1e6F, static_cast<std::int8_t>(side)};
+      entries_[count_++] = {hit, 0, 1e6F, static_cast<std::int8_t>(side), false, recent.tubes[0]};
     }
   }
 

@@ -36,7 +36,7 @@ struct alignas(4) PathHit {
 
 /// A longer passage becomes several candidates, which are joined.
 inline constexpr int max_path_hits = 64;
-struct Path {
+struct alignas(16) Path {
   std::array<PathHit, max_path_hits> hits;
 };
 

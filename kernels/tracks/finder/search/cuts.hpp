@@ -23,8 +23,10 @@ struct FinderCuts {
 
   /// A hit among more neighbours than this is in a curl or a shower, where some line always fits.
   int max_seed_partners = 12;
-  /// What the tubes around a seed must add to it in the first round, and in the later ones.
-  float min_seed_score = 1;
+  /// What the tubes around a seed must add to it in each of the three rounds of seeds. A seed with two or three hits
+  /// beside its own seldom starts a walk in vain, and the last round makes up for those that the others leave out.
+  float min_first_seed_score = 7;
+  float min_seed_score = 4;
   float min_late_seed_score = -1;
   /// A hit that so many walks have passed starts no other.
   unsigned max_tries = 3;
@@ -33,6 +35,21 @@ struct FinderCuts {
   float max_score_drop = 7;
   /// A branch is kept while it is within this of the leading one.
   float max_branch_lag = 4;
+  /// In a quick walk that lag is less than a silent tube costs, so that no branch only skips a hit.
+  float max_quick_branch_lag = 3;
+  /// A quick walk looks nearer by this at first, and so sees one layer of tubes and not two.
+  float quick_horizon_cut = 0.6F;
+  /// A quick walk that turns round with so many hits takes them again with no search. The last two are those of its
+  /// seed, between which it may have missed one.
+  int min_retraced_hits = 7;
+  int unretraced_hits = 2;
+  /// The search resumes at a hit whose density, for each centimetre, has a logarithm below this. That is 3.3
+  /// deviations.
+  float min_retraced_fit = -3;
+  /// It also resumes at a step that is long enough to cross a tube, if that logarithm, less the charge for silent
+  /// tubes, was below this in the pass before.
+  float min_skipping_step = 1.5F;
+  float min_long_step_fit = 0.5F;
   /// The cost of each pitch that a step goes beyond the next layer.
   float long_step_cost = 0.3F;
   /// A walk that gains this much for each hit has no need of a third pass.
@@ -40,6 +57,9 @@ struct FinderCuts {
 
   /// A track needs this score. Noise alone then makes about one track in eight events that fire a tenth of the tubes.
   float min_track_score = 6;
+  /// The triplet and Hough finders test that an arc fires most of its tubes. If it fits so many isochrones, the few
+  /// silent ones cannot decide whether it is a track, and are not charged.
+  int min_dense_hits = 16;
   /// A candidate with this score, and this much for each hit, takes its hits before all its rivals have been walked.
   float sure_score = 25;
   float sure_score_per_hit = 1.8F;

@@ -7,6 +7,7 @@
 #include "kernels/tracks/finder/search/candidate.hpp"
 #include "kernels/tracks/finder/search/finder_settings.hpp"
 #include "kernels/tracks/finder/search/slices.hpp"
+#include "kernels/tracks/finder/search/team_work.hpp"
 #include "kernels/tracks/fit/track.hpp"
 
 namespace wakeline::tracks {
@@ -34,6 +35,8 @@ struct SliceRange {
   std::int32_t first_slot;
   std::int32_t slots;
   std::int32_t first_arc;
+
+  WAKELINE_HOST_DEVICE bool owns(int hit) const { return hit >= own_first && hit < own_end; }
 };
 
 struct SliceCounts {
@@ -101,18 +104,18 @@ struct FinderView {
     return own > 0 ? larger(own, 1e-4F) : settings.resolution_cm;
   }
 
-  /// Calls `work(slot)` for each accepted candidate that can be of the same event as a hit of this slice.
-  template <class Work>
-  WAKELINE_HOST_DEVICE void each_accepted_near(int slice, Work work) const {
+  /// Calls `work(slot)` for each accepted candidate that can be of the same event as a hit of this slice, and passes a
+  /// cheap test.
+  template <class Test, class Work>
+  WAKELINE_HOST_DEVICE void each_accepted_near(int slice, Test test, Work work) const {
     const SliceRange own = ranges[slice];
     const int last = own.end > own.own_end ? slice + 1 : slice;
+    WAKELINE_ROLLED
     for (int other = own.first < own.own_first ? slice - 1 : slice; other <= last; ++other) {
       const int first_slot = ranges[other].first_slot;
-      const int end_slot = first_slot + slice_counts[other].slots;
-      WAKELINE_ROLLED
-      for (int slot = first_slot; slot < end_slot; ++slot) {
-        if (standings[slot] == Standing::accepted) work(slot);
-      }
+      each_passing(
+          first_slot, first_slot + slice_counts[other].slots,
+          [&](int slot) WAKELINE_INLINED { return standings[slot] == Standing::accepted && test(slot); }, work);
     }
   }
 };

@@ -133,7 +133,8 @@ WAKELINE_HOST_DEVICE Sighting look_into(const TubeTable& table, const TrackState
       if (is_free) sighting.offer(Option::of(hit - seed, side, log_normal(residual, total) - charge));
     }
   };
-  if (may_have_hits) table.each_in_tube(tube, try_hit);
+  if (may_have_hits)
+    table.each_in_tube(tube, table.window_of_track(t0_ns, std::sqrt(cuts.max_hit_chi2 * t0_variance)), try_hit);
 
   const bool past_its_end = std::fabs(state.z_cm - wire.z_cm) > wire.half_z_cm;
   const float inside = view.radius_cm() - view.settings.resolution_cm;

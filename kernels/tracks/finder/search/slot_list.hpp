@@ -14,15 +14,26 @@ struct SlotList {
   WAKELINE_HOST_DEVICE void add(int slot) const { slots[atomic::add(*count, 1)] = slot; }
 };
 
-/// Runs for each slot, and lists those that have been accepted.
+/// Runs for each slot, and lists those that have been accepted, either the plain ones or the others.
 struct ListAcceptedStep {
-  const Standing* standings;
+  FinderView view;
   SlotList accepted;
+  bool lists_plain;
+
+  /// The fit of a plain candidate has the fewest sweeps, and looks into no silent tubes.
+  WAKELINE_HOST_DEVICE bool is_plain(const Candidate& candidate) const {
+    return candidate.size >= view.settings.cuts.min_dense_hits && !candidate.rough && candidate.vertex_score >= 0 &&
+           candidate.state.circle.along(view.settings.beam.position) > 0;
+  }
 
   WAKELINE_HOST_DEVICE void operator()(int slot) const {
-    if (standings[slot] == Standing::accepted) accepted.add(slot);
+    if (view.standings[slot] == Standing::accepted && is_plain(view.candidates[slot]) == lists_plain)
+      accepted.add(slot);
   }
 };
+
+/// Lists the accepted slots. A warp takes as long as its slowest thread, so those that need more work lie side by side.
+void list_accepted(const FinderView& view, SlotList accepted, Stream& stream);
 
 /// Runs a step for each slot of a list. It is itself run for as many indices as the list can hold.
 template <class Step>

@@ -37,6 +37,20 @@ WAKELINE_HOST_DEVICE int lowest_bit(std::uint32_t bits) {
 #endif
 }
 
+/// Calls `work` for the indices from `first` up to `end` that pass a cheap test. These are marked first, so that a
+/// GPU's threads then all work on theirs at the same time.
+template <class Test, class Work>
+WAKELINE_HOST_DEVICE void each_passing(int first, int end, Test test, Work work) {
+  constexpr int marks = 32;
+  WAKELINE_ROLLED
+  for (; first < end; first += marks) {
+    const int count = end - first < marks ? end - first : marks;
+    std::uint32_t passed = 0;
+    for (int i = 0; i < count; ++i) passed |= static_cast<std::uint32_t>(test(first + i)) << i;
+    for (; passed != 0; passed &= passed - 1) work(first + lowest_bit(passed));
+  }
+}
+
 /// Returns a bit for each thread of the team that has the same value.
 WAKELINE_HOST_DEVICE std::uint32_t threads_with([[maybe_unused]] int value) {
 #ifdef __CUDA_ARCH__

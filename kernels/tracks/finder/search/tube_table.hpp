@@ -5,20 +5,18 @@
 
 namespace wakeline::tracks {
 
-/// Calls `work` for the tubes that pass a cheap test. These are marked first, so that a GPU's threads then all work on
-/// theirs at the same time.
+/// Calls `work` for the tubes of a list that pass a cheap test.
 template <class Test, class Work>
 WAKELINE_HOST_DEVICE void each_passing(TubeList tubes, Test test, Work work) {
-  constexpr int marks = 32;
-  WAKELINE_ROLLED
-  for (int first = 0; first < tubes.size(); first += marks) {
-    const std::uint16_t* const some = tubes.first + first;
-    const int count = tubes.size() - first < marks ? tubes.size() - first : marks;
-    std::uint32_t passed = 0;
-    for (int i = 0; i < count; ++i) passed |= static_cast<std::uint32_t>(test(some[i])) << i;
-    for (; passed != 0; passed &= passed - 1) work(some[lowest_bit(passed)]);
-  }
+  each_passing(
+      0, tubes.size(), [&](int i) WAKELINE_INLINED { return test(tubes.first[i]); },
+      [&](int i) WAKELINE_INLINED { work(tubes.first[i]); });
 }
+
+struct TimeWindow {
+  float first = -INFINITY;
+  float last = INFINITY;
+};
 
 /// Where the hash table of a slice lies, and the time from which its hits' times count.
 struct TableLocation {
@@ -66,25 +64,44 @@ struct TubeTable : TableLocation {
   /// What `time_of` gives for an isochrone as large as a tube.
   WAKELINE_HOST_DEVICE float tube_time() const { return view.is_stream() ? view.drift_ns() : view.radius_cm(); }
 
-  /// Calls `work(hit, time)` for each hit of a tube.
+  /// The times from `before_ns` before a time to `after_ns` after it. In an event it has all hits.
+  WAKELINE_HOST_DEVICE TimeWindow window(float time_ns, float before_ns, float after_ns) const {
+    return view.is_stream() ? TimeWindow{time_ns - before_ns, time_ns + after_ns} : TimeWindow{};
+  }
+  /// The times of the hits that a track can have made, or that can have blinded a tube to it.
+  WAKELINE_HOST_DEVICE TimeWindow window_of_track(float t0_ns, float t0_error_ns) const {
+    // No track takes a hit whose drift time is this fraction of the longest outside the possible ones.
+    constexpr float margin = 0.3F;
+    const float margin_ns = margin * view.drift_ns() + t0_error_ns;
+    return window(t0_ns, view.settings.dead_time_ns + margin_ns, view.drift_ns() + margin_ns);
+  }
+
+  /// Calls `work(hit, time)` for each hit of a tube in a window. The inner loop lets a GPU's threads each find their
+  /// next hit, and then work on them together.
   template <class Work>
-  WAKELINE_HOST_DEVICE void each_in_tube(int tube, Work work) const {
+  WAKELINE_HOST_DEVICE void each_in_tube(int tube, TimeWindow times, Work work) const {
     WAKELINE_ROLLED
     for (int next = buckets[tube & mask]; next != TubeLink::none;) {
-      const TubeLink link = links[next];
-      if (link.tube == tube) work(first + next, time_of(link.time));
-      next = link.next;
+      int hit = 0;
+      float time = 0;
+      bool is_found = false;
+      WAKELINE_ROLLED
+      do {
+        const TubeLink link = links[hit = next];
+        time = time_of(link.time);
+        is_found = link.tube == tube && time >= times.first && time <= times.last;
+        next = time > times.last ? TubeLink::none : link.next;
+      } while (!is_found && next != TubeLink::none);
+      if (is_found) work(first + hit, time);
     }
+  }
+  template <class Work>
+  WAKELINE_HOST_DEVICE void each_in_tube(int tube, Work work) const {
+    each_in_tube(tube, TimeWindow{}, work);
   }
 
   /// Whether the tube's bucket has a hit, which may be another tube's.
   WAKELINE_HOST_DEVICE bool may_have_hits(int tube) const { return buckets[tube & mask] != TubeLink::none; }
-
-  WAKELINE_HOST_DEVICE bool has_hits(int tube) const {
-    int next = buckets[tube & mask];
-    while (next != TubeLink::none && links[next].tube != tube) next = links[next].next;
-    return next != TubeLink::none;
-  }
 
   /// Whether a hit at `time` leaves its tube blind to a track that passes at this distance.
   WAKELINE_HOST_DEVICE bool blinds(float time, float t0_ns, float distance_cm, float slack_cm) const {
@@ -93,6 +110,13 @@ struct TubeTable : TableLocation {
            (!view.is_stream() || isochrone_cm(time + dead_ns, t0_ns) > distance_cm - slack_cm);
   }
 };
+
+/// Calls `work(hit, time)` for the hits in a tube, and in those that it touches anywhere along their length.
+template <class Work>
+WAKELINE_HOST_DEVICE void each_hit_in_contact(const TubeTable& table, int tube, Work work) {
+  WAKELINE_ROLLED
+  for (const int other : table.view.neighbours.of(tube, NeighbourList::in_contact)) table.each_in_tube(other, work);
+}
 
 /// Fills each slice's table, from its last hits to its first.
 struct TubeTableStep {
@@ -132,13 +156,13 @@ struct DensityStep {
     if (hit.kind == HitKind::point || !view.is_free(index)) return;
     const TubeTable table(view, view.slices[index], hit.time);
     const TubeList around = view.neighbours.of(hit.tube, NeighbourList::around);
+    const TimeWindow times = table.window(0, view.drift_ns(), view.drift_ns());
     float all = 0;
     float own = 0;
     each_passing(
         around, [&](int tube) { return table.may_have_hits(tube); },
         [&](int tube) WAKELINE_INLINED {
-          table.each_in_tube(tube, [&](int other, float time) WAKELINE_INLINED {
-            if (view.is_stream() && std::fabs(time) > view.drift_ns()) return;
+          table.each_in_tube(tube, times, [&](int other, float /*time*/) WAKELINE_INLINED {
             const float weight = view.is_free(other) ? 1 : taken_weight;
             all += weight;
             own += tube == hit.tube ? weight : 0;

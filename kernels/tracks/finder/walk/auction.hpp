@@ -20,10 +20,14 @@ struct BidStep {
     constexpr float flight_variance_ns2 = 5;
     float density = 0;
     float others = 0;
-    view.each_accepted_near(candidate.slice, [&](int slot) WAKELINE_INLINED {
+    const auto is_sure_and_near = [&](int slot) WAKELINE_INLINED {
+      const Candidate& other = view.candidates[slot];
+      return other.score >= view.settings.cuts.sure_score &&
+             std::fabs(t0_difference_ns(candidate, other)) <= view.drift_ns();
+    };
+    view.each_accepted_near(candidate.slice, is_sure_and_near, [&](int slot) WAKELINE_INLINED {
       const Candidate& other = view.candidates[slot];
       const float apart_ns = t0_difference_ns(candidate, other);
-      if (other.score < view.settings.cuts.sure_score || std::fabs(apart_ns) > view.drift_ns()) return;
       const float variance = candidate.state.covariance.variance(parameter::t0) +
                              other.state.covariance.variance(parameter::t0) + flight_variance_ns2;
       density += std::exp(log_normal(apart_ns, variance));

@@ -6,11 +6,21 @@
 
 /// A walk is a combinatorial Kalman filter that steps from tube to tube, after Mankel, "A concurrent track evolution
 /// algorithm for pattern recognition in the HERA-B main tracking system" (1997). It makes two or three passes over its
-/// track. A pass starts from three hits, and goes on as far as the score rises.
+/// track. A pass starts from three hits or more, and goes on as far as the score rises.
 namespace wakeline::tracks {
 
 inline constexpr int max_branches = 4;
-inline constexpr int given_hits = 3;
+inline constexpr int min_given_hits = 3;
+
+/// How closely the walks of a wave search.
+struct WalkEffort {
+  int branches;  ///< It is 2 or `max_branches`.
+  int passes;    ///< A walk makes two passes, or up to three.
+  /// A quick walk keeps fewer branches, looks less far, and does not search again where its last pass left no doubt.
+  bool is_quick;
+  /// The walk aims at the collisions, and is given up if its first pass ends amid silent tubes.
+  bool expects_primaries;
+};
 
 /// One way in which a track may go on.
 struct alignas(16) Branch {
@@ -71,12 +81,10 @@ struct MirrorImage {
 
 /// A slot's present pass.
 struct WalkPass {
+  /// Before the pass this is the branch that has taken the given hits.
   Branch best;
-  /// Before the pass these are its given hits. After it they are the best branch's last three, the very last first.
-  std::array<PathHit, given_hits> hits;
+  Path path;          ///< It has the hits of `best`.
   MirrorImage image;  ///< It is that of the branch that has taken the given hits.
-  /// The pass's path replaces the slot's if its score is above this.
-  float score_to_beat;
   /// Whether the best branch starts, or ends, amid tubes that it should have fired, and not where it leaves them.
   bool starts_late;
   bool ends_early;

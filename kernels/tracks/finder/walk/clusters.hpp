@@ -7,13 +7,6 @@
 /// leave clusters of free hits in tubes that touch.
 namespace wakeline::tracks {
 
-/// Calls `work(hit, time)` for the hits in a tube, and in those that it touches anywhere along their length.
-template <class Work>
-WAKELINE_HOST_DEVICE void each_hit_in_contact(const TubeTable& table, int tube, Work work) {
-  WAKELINE_ROLLED
-  for (const int other : table.view.neighbours.of(tube, NeighbourList::in_contact)) table.each_in_tube(other, work);
-}
-
 /// Makes a seed of each free hit that has others around it. The more it has, the better the seed.
 struct ClusterSeedStep {
   static constexpr float min_hits = 3;
@@ -105,12 +98,15 @@ struct ClusterStep {
     const SliceRange range = view.ranges[slice];
     const float middle_ns = 0.5F * (cluster.earliest + cluster.latest);
     int count = view.is_stream() ? -cluster.hits : -cluster.size;
-    for (int hit = range.first; hit < range.end; ++hit) {
-      if (!view.is_free(hit)) continue;
-      const bool counts = view.is_stream()
-                              ? std::fabs(table.time_of(view.hits[hit].time) - middle_ns) < 0.53F * view.drift_ns()
-                              : is_last_in_tube(table, hit);
-      count += counts ? 1 : 0;
+    if (view.is_stream()) {
+      // With no branch in this long loop, a GPU loads many hits at once.
+      for (int hit = range.first; hit < range.end; ++hit) {
+        const bool is_near = std::fabs(table.time_of(view.hits[hit].time) - middle_ns) < 0.53F * view.drift_ns();
+        count += static_cast<int>(view.is_free(hit)) & static_cast<int>(is_near);
+      }
+    } else {
+      for (int hit = range.first; hit < range.end; ++hit)
+        count += view.is_free(hit) && is_last_in_tube(table, hit) ? 1 : 0;
     }
     return (larger(static_cast<float>(count), 0) + min_background_hits) / static_cast<float>(view.wire_count);
   }

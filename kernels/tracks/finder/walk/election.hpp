@@ -5,8 +5,41 @@
 
 namespace wakeline::tracks {
 
-/// Chooses the seeds of a wave, and gives each a slot. A seed waits while a better one may lie on the same track, so
-/// that most tracks are walked once.
+/// The seeds that may be walked in a wave. Each slice lists those in its reach.
+struct ReadySeeds {
+  std::int32_t* hits;  ///< It has room for the hits of both rounds.
+  std::int32_t* counts;
+  bool* are_elected;  ///< There is one for each hit.
+
+  WAKELINE_HOST_DEVICE std::int32_t* of(const FinderView& view, const SliceRange& range) const {
+    return hits + static_cast<std::size_t>(range.round) * view.hit_count + range.first;
+  }
+};
+
+struct ListReadyStep {
+  FinderView view;
+  const Seed* seeds;
+  const std::uint32_t* tries;
+  ReadySeeds ready;
+
+  WAKELINE_HOST_DEVICE bool is_ready(int hit) const {
+    const Seed& seed = seeds[hit];
+    return view.is_free(hit) && seed.score > Seed::none && tries[hit] < view.settings.cuts.max_tries &&
+           view.is_free(hit + seed.ends[0]) && view.is_free(hit + seed.ends[1]);
+  }
+
+  WAKELINE_HOST_DEVICE void operator()(int slice) const {
+    const SliceRange range = view.ranges[slice];
+    std::int32_t* const hits = ready.of(view, range);
+    Team::store(ready.counts[slice],
+                Team::select(
+                    range.first, range.end, range.end - range.first, [&](int hit) { return is_ready(hit); },
+                    [&](int hit, int position) { hits[position] = hit; }));
+  }
+};
+
+/// Chooses the seeds of a wave. A seed waits while a better one may lie on the same track, so that most tracks are
+/// walked once.
 struct ElectionStep {
   /// Two seeds may be on one circle if they make opposite angles with the chord between them, within this sine.
   static constexpr float max_asymmetry = 0.3F;
@@ -16,16 +49,9 @@ struct ElectionStep {
 
   FinderView view;
   const Seed* seeds;
-  const std::uint32_t* tries;
-  std::int32_t* ready_hits;  ///< It has room for the hits of both rounds.
-  SlotList elected;
+  ReadySeeds ready;
   float reach_cm;  ///< A seed waits for no other that is further away.
-
-  WAKELINE_HOST_DEVICE bool is_ready(int hit) const {
-    const Seed& seed = seeds[hit];
-    return seed.score > Seed::none && tries[hit] < view.settings.cuts.max_tries && view.is_free(hit) &&
-           view.is_free(hit + seed.ends[0]) && view.is_free(hit + seed.ends[1]);
-  }
+  int teams_per_slice;
 
   /// Whether the other hit has a better seed, which may lie on the same track.
   WAKELINE_HOST_DEVICE bool yields_to(int index, const Hit& hit, const Seed& seed, int other_index) const {
@@ -43,8 +69,8 @@ struct ElectionStep {
   }
 
   /// The team asks the seeds nearest in time first, as those of the same track are among them.
-  WAKELINE_HOST_DEVICE bool must_wait(int position, const std::int32_t* ready, int count) const {
-    const int index = ready[position];
+  WAKELINE_HOST_DEVICE bool must_wait(int position, const std::int32_t* hits, int count) const {
+    const int index = hits[position];
     const Seed seed = seeds[index];
     const Hit hit = view.hits[index];
     WAKELINE_ROLLED
@@ -52,38 +78,51 @@ struct ElectionStep {
       const int turn = asked + Team::lane();
       const int other = position + (turn % 2 == 0 ? turn / 2 + 1 : -(turn / 2 + 1));
       const int wrapped = other < 0 ? other + count : (other >= count ? other - count : other);
-      if (Team::any(turn < count && yields_to(index, hit, seed, ready[wrapped]))) return true;
+      if (Team::any(turn < count && yields_to(index, hit, seed, hits[wrapped]))) return true;
     }
     return false;
   }
 
+  WAKELINE_HOST_DEVICE void operator()(int team) const {
+    const int slice = team / teams_per_slice;
+    const SliceRange range = view.ranges[slice];
+    const std::int32_t* const hits = ready.of(view, range);
+    const int count = ready.counts[slice];
+    WAKELINE_ROLLED
+    for (int position = team % teams_per_slice; position < count; position += teams_per_slice) {
+      const int hit = hits[position];
+      if (range.owns(hit)) Team::store(ready.are_elected[hit], !must_wait(position, hits, count));
+    }
+  }
+};
+
+/// Gives a slice's elected seeds its vacant slots, both in their order.
+struct AssignSlotsStep {
+  FinderView view;
+  ReadySeeds ready;
+  SlotList elected;
+
   WAKELINE_HOST_DEVICE void operator()(int slice) const {
     const SliceRange range = view.ranges[slice];
-    std::int32_t* const ready = ready_hits + static_cast<std::size_t>(range.round) * view.hit_count + range.first;
+    std::int32_t* const hits = ready.of(view, range);
+    int hit = 0;
     const int count = Team::select(
-        range.first, range.end, range.end - range.first, [&](int hit) { return is_ready(hit); },
-        [&](int hit, int position) { ready[position] = hit; });
-
-    // The elected seeds go to the vacant slots, both in their order.
-    int slot = range.first_slot;
-    const int end_slot = range.first_slot + range.slots;
-    WAKELINE_ROLLED
-    for (int position = 0; position < count && slot < end_slot; ++position) {
-      const int hit = ready[position];
-      if (hit < range.own_first || hit >= range.own_end || must_wait(position, ready, count)) continue;
-      while (slot < end_slot && view.standings[slot] != Standing::vacant) ++slot;
-      Team::sync();
-      if (slot == end_slot) break;
-      if (Team::lane() == 0) {
-        view.standings[slot] = Standing::elected;
-        view.candidates[slot].slice = slice;
-        view.candidates[slot].seed = hit;
-        elected.add(slot);
-      }
-      ++slot;
-    }
-    const int used = view.slice_counts[slice].slots;
-    Team::store(view.slice_counts[slice].slots, used > slot - range.first_slot ? used : slot - range.first_slot);
+        0, ready.counts[slice], range.slots,
+        [&](int i) {
+          hit = hits[i];
+          return range.owns(hit) && ready.are_elected[hit];
+        },
+        [&](int /*i*/, int position) { hits[position] = hit; });
+    Team::select(
+        range.first_slot, range.first_slot + range.slots, count,
+        [&](int slot) { return view.standings[slot] == Standing::vacant; },
+        [&](int slot, int position) {
+          view.standings[slot] = Standing::elected;
+          view.candidates[slot].slice = slice;
+          view.candidates[slot].seed = hits[position];
+          atomic::max(view.slice_counts[slice].slots, slot + 1 - range.first_slot);
+          elected.add(slot);
+        });
   }
 };
 

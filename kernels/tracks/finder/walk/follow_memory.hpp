@@ -7,16 +7,25 @@
 namespace wakeline::tracks {
 
 /// A team has a thread for each branch of its passes.
-inline constexpr int max_team_passes = warp_threads / max_branches;
-inline constexpr int team_passes = Team::size > max_branches ? Team::size / max_branches : 1;
-inline constexpr int team_branches = team_passes * max_branches;
+inline constexpr int team_branches = Team::size > max_branches ? Team::size : max_branches;
+inline constexpr int max_team_passes = Team::size > max_branches ? Team::size / 2 : 1;
 
-/// Branches count through all of a team's places.
-WAKELINE_HOST_DEVICE int place_of(int branch) { return static_cast<int>(static_cast<unsigned>(branch) / max_branches); }
+/// A team has a place for each of its passes, and its branches count through all of them.
+class Places {
+ public:
+  WAKELINE_HOST_DEVICE explicit Places(int branches) : bits_(branches > 2 ? 2 : 1) {}
 
-/// A pass notes the hit that each branch takes at each step, as [step][branch].
-inline constexpr int hits_per_pass = max_path_hits * max_branches;
-inline constexpr int hits_per_team = max_team_passes * hits_per_pass;
+  WAKELINE_HOST_DEVICE int count() const { return max_team_passes > 1 ? team_branches >> bits_ : 1; }
+  WAKELINE_HOST_DEVICE int branches() const { return 1 << bits_; }
+  WAKELINE_HOST_DEVICE int of(int branch) const { return max_team_passes > 1 ? branch >> bits_ : 0; }
+  WAKELINE_HOST_DEVICE int first_branch(int place) const { return place << bits_; }
+
+ private:
+  int bits_;
+};
+
+/// A team notes the hit that each branch takes at each step, as [step][branch].
+inline constexpr int hits_per_team = max_path_hits * warp_threads;
 
 /// Which of its pass's branches a branch has been at each step, in two bits each.
 struct alignas(16) Lineage {
@@ -30,9 +39,8 @@ struct alignas(16) Lineage {
     early |= step < 32 ? bits : 0;
     late |= step < 32 ? 0 : bits;
   }
-  /// The index of a step's hit among the pass's.
-  WAKELINE_HOST_DEVICE int hit_at(int step) const {
-    return step * max_branches + static_cast<int>((step < 32 ? early : late) >> 2 * (step & 31) & 3);
+  WAKELINE_HOST_DEVICE int branch_at(int step) const {
+    return static_cast<int>((step < 32 ? early : late) >> 2 * (step & 31) & 3);
   }
 };
 
@@ -42,7 +50,7 @@ struct OpenPass {
   int slot;  ///< It is `no_slot` if the place is free.
   int seed;
   float best_score;
-  float score_to_beat;
+  std::int16_t given_hits;
   std::int16_t best_size;
   std::int16_t best_branch;  ///< It is −1 unless the last step made the best branch.
   bool ends_early;
@@ -63,6 +71,19 @@ struct alignas(16) CorridorScan {
   bool looks_far;
 };
 
+/// The hits that the branches of a team have taken.
+struct TakenHits {
+  WalkPass* passes;
+  PathHit* noted;
+
+  /// A lineage whose first branch is 1 starts from the mirror image.
+  WAKELINE_HOST_DEVICE PathHit at(const OpenPass& pass, int first_branch, const Lineage& lineage, int step) const {
+    if (step >= pass.given_hits) return noted[step * team_branches + first_branch + lineage.branch_at(step)];
+    const PathHit given = passes[pass.slot].path.hits[step];
+    return lineage.branch_at(0) == 0 ? given : given.mirrored();
+  }
+};
+
 struct FollowMemory {
   /// The tubes on the corridors of a pass's branches are mostly under 20. One pass alone looks into no more than this.
   static constexpr int max_sightings = 192;
@@ -77,7 +98,7 @@ struct FollowMemory {
     std::uint8_t end;
   };
 
-  std::array<OpenPass, team_passes> passes;
+  std::array<OpenPass, max_team_passes> passes;
   std::array<Branch, team_branches> branches;  ///< They are [pass][branch], and one with a size of 0 has ended.
   std::array<Lineage, team_branches> lineages;
   std::array<SightingRange, team_branches> ranges;
@@ -88,7 +109,7 @@ struct FollowMemory {
     std::array<CorridorScan, team_branches> scans;
     std::array<Sighting, max_sightings> sightings;
   } outlook;
-  /// The sightings whose tubes have hits come first, and the others from the end.
+  /// The sightings whose tubes may have hits come first, and the others from the end.
   std::array<std::uint8_t, max_sightings> order;
   std::array<std::uint8_t, max_sightings> promising;  ///< The sightings that have an option.
 

@@ -17,7 +17,7 @@ struct FollowStep {
   SlotList list;
   std::int32_t* taken;  ///< It counts the passes of the list that the teams have taken, from 0.
   PathHit* taken_hits;  ///< Each team has `hits_per_team`.
-  int branches;
+  WalkEffort effort;
 
   WAKELINE_HOST_DEVICE void operator()(int team) const;
 };
@@ -29,18 +29,20 @@ class Follower {
       : step_(step),
         view_(step.view),
         memory_(team_memory<FollowMemory>()),
-        taken_hits_(step.taken_hits + std::ptrdiff_t{team} * hits_per_team),
-        choice_(view_, memory_, taken_hits_) {}
+        places_(step.effort.branches),
+        taken_hits_{step.passes, step.taken_hits + std::ptrdiff_t{team} * hits_per_team},
+        choice_(view_, memory_, step.effort, taken_hits_) {}
 
   WAKELINE_HOST_DEVICE void run() {
     // A short list is spread over many teams, whose steps are then quick.
-    places_ = *step_.list.count / min_busy_teams + 1;
-    Team::each(0, team_passes, [&](int place) { memory_.passes[place].slot = no_slot; });
+    used_places_ = *step_.list.count / min_busy_teams + 1;
+    Team::each(0, places_.count(), [&](int place) { memory_.passes[place].slot = no_slot; });
     Team::each(0, team_branches, [&](int branch) { memory_.branches[branch].size = 0; });
     while (fill_places()) {
-      const TeamOutlook outlook(view_, memory_);
-      choice_.choose(outlook.with_hits(), step_.branches);
-      Team::each(0, team_passes, [&](int place) WAKELINE_INLINED { decide_step(place, place < outlook.places()); });
+      const TeamOutlook outlook(view_, memory_, step_.effort);
+      choice_.choose(outlook.with_hits());
+      Team::each(0, places_.count(),
+                 [&](int place) WAKELINE_INLINED { decide_step(place, place < outlook.served_places()); });
       extend_branches();
       end_steps();
     }
@@ -50,34 +52,29 @@ class Follower {
   /// About so many teams keep a large GPU busy, with other streams beside them.
   static constexpr int min_busy_teams = 512;
 
-  WAKELINE_HOST_DEVICE PathHit* hits_of(int place) const { return taken_hits_ + std::ptrdiff_t{place} * hits_per_pass; }
   WAKELINE_HOST_DEVICE void open(int place, int slot) {
     const Candidate& candidate = view_.candidates[slot];
     const WalkPass& pass = step_.passes[slot];
     const Branch& first = pass.best;
-    WAKELINE_ROLLED
-    for (int own = 0; own < (pass.image.exists ? 2 : 1); ++own) {
-      Lineage lineage;
-      for (int step = 0; step < given_hits; ++step) {
-        lineage.add(step, own);
-        hits_of(place)[lineage.hit_at(step)] = own == 0 ? pass.hits[step] : pass.hits[step].mirrored();
-      }
-      memory_.lineages[place * max_branches + own] = lineage;
-      memory_.branches[place * max_branches + own] = first;
+    const int index = places_.first_branch(place);
+    memory_.branches[index] = first;
+    memory_.lineages[index] = {};
+    if (pass.image.exists) {
+      memory_.lineages[index + 1] = {1};
+      pass.image.replace(memory_.branches[index + 1] = first);
     }
-    if (pass.image.exists) pass.image.replace(memory_.branches[place * max_branches + 1]);
-    memory_.passes[place] = {TableLocation::of(view_, candidate.slice, view_.hits[candidate.seed].time),
+    memory_.passes[place] = {TableLocation::of(view_, candidate.slice, candidate.time_ns),
                              slot,
                              candidate.seed,
                              first.score,
-                             pass.score_to_beat,
+                             first.size,
                              first.size};
   }
 
   /// Returns whether the team has any pass.
   WAKELINE_HOST_DEVICE bool fill_places() {
-    return Team::count(0, team_passes, [&](int place) WAKELINE_INLINED {
-             if (memory_.passes[place].slot == no_slot && place < places_ && !is_list_empty_) {
+    return Team::count(0, places_.count(), [&](int place) WAKELINE_INLINED {
+             if (memory_.passes[place].slot == no_slot && place < used_places_ && !is_list_empty_) {
                const int index = atomic::add(*step_.taken, 1);
                is_list_empty_ = index >= *step_.list.count;
                if (!is_list_empty_) open(place, step_.list.slots[index]);
@@ -104,8 +101,8 @@ class Follower {
 
   /// Makes the branch that a choice gives. Returns false if there is none.
   WAKELINE_HOST_DEVICE bool extend(int index, Extension& made) const {
-    const int place = place_of(index);
-    const int choice = index - place * max_branches;
+    const int place = places_.of(index);
+    const int choice = index - places_.first_branch(place);
     const OpenPass& pass = memory_.passes[place];
     const std::uint32_t rank = pass.chosen[choice];
     if (!pass.takes_step || rank == 0) return false;
@@ -119,7 +116,7 @@ class Follower {
     branch.add_gain(option.gain());
     made.lineage = memory_.lineages[parent];
     made.lineage.add(step, choice);
-    hits_of(place)[step * max_branches + choice] = branch.last;
+    taken_hits_.noted[step * team_branches + index] = branch.last;
     return branch.is_plausible(table, pass.seed);
   }
 
@@ -131,7 +128,7 @@ class Follower {
     Team::sync();
     for (int i = 0; i < own_count; ++i) {
       const int index = i * Team::size + Team::lane();
-      if (memory_.passes[place_of(index)].takes_step) memory_.branches[index].size = 0;
+      if (memory_.passes[places_.of(index)].takes_step) memory_.branches[index].size = 0;
       if (!exists[i]) continue;
       memory_.branches[index] = own[i].branch;
       memory_.lineages[index] = own[i].lineage;
@@ -144,9 +141,9 @@ class Follower {
     OpenPass& open = memory_.passes[place];
     if (!open.takes_step) return false;
     int leader = -1;
-    for (int i = max_branches - 1; i >= 0; --i)
-      leader = memory_.branches[place * max_branches + i].size > 0 ? i : leader;
-    const int index = place * max_branches + (leader < 0 ? 0 : leader);
+    for (int i = places_.branches() - 1; i >= 0; --i)
+      leader = memory_.branches[places_.first_branch(place) + i].size > 0 ? i : leader;
+    const int index = places_.first_branch(place) + (leader < 0 ? 0 : leader);
     const Branch& branch = memory_.branches[index];
     if (leader >= 0 && branch.score > open.best_score) {
       step_.passes[open.slot].best = branch;
@@ -156,7 +153,7 @@ class Follower {
       open.best_branch = static_cast<std::int16_t>(leader);
       open.ends_early = false;
     } else if (open.best_branch >= 0) {
-      open.ends_early = memory_.silence_before(place * max_branches + open.best_branch, INFINITY) >
+      open.ends_early = memory_.silence_before(places_.first_branch(place) + open.best_branch, INFINITY) >
                         view_.settings.cuts.max_score_drop;
       open.best_branch = -1;
     }
@@ -167,12 +164,12 @@ class Follower {
   WAKELINE_HOST_DEVICE void close(int place) {
     OpenPass& open = memory_.passes[place];
     WalkPass& pass = step_.passes[open.slot];
-    Team::each(0, open.best_size, [&](int step) WAKELINE_INLINED {
-      const PathHit hit = hits_of(place)[open.best_lineage.hit_at(step)];
-      if (open.best_size - 1 - step < given_hits) pass.hits[open.best_size - 1 - step] = hit;
-      if (open.best_score > open.score_to_beat) view_.paths[open.slot].hits[step] = hit;
+    const bool is_mirrored = open.best_lineage.branch_at(0) != 0;
+    Team::each(is_mirrored ? 0 : open.given_hits, open.best_size, [&](int step) WAKELINE_INLINED {
+      pass.path.hits[step] = taken_hits_.at(open, places_.first_branch(place), open.best_lineage, step);
     });
-    for (int i = Team::lane(); i < max_branches; i += Team::size) memory_.branches[place * max_branches + i].size = 0;
+    for (int i = Team::lane(); i < places_.branches(); i += Team::size)
+      memory_.branches[places_.first_branch(place) + i].size = 0;
     if (Team::lane() == 0) {
       pass.ends_early = open.ends_early;
       open.slot = no_slot;
@@ -182,7 +179,7 @@ class Follower {
 
   /// A team has at least as many threads as places.
   WAKELINE_HOST_DEVICE void end_steps() {
-    std::uint32_t ended = Team::ballot(Team::lane() < team_passes && end_step(Team::lane()));
+    std::uint32_t ended = Team::ballot(Team::lane() < places_.count() && end_step(Team::lane()));
     Team::sync();
     for (; ended != 0; ended &= ended - 1) close(lowest_bit(ended));
   }
@@ -190,9 +187,10 @@ class Follower {
   const FollowStep& step_;
   const FinderView& view_;
   FollowMemory& memory_;
-  PathHit* taken_hits_;
+  Places places_;
+  TakenHits taken_hits_;
   TeamChoice choice_;
-  int places_ = 0;  ///< The team uses no more places than this.
+  int used_places_ = 0;  ///< The team uses no more places than this.
   bool is_list_empty_ = false;
 };
 

@@ -54,8 +54,10 @@ struct JoinStep {
     int count = 1;
     std::uint64_t first = rank_of(slot);
     std::uint64_t host = 0;
-    view.each_accepted_near(own.slice, [&](int other_slot) WAKELINE_INLINED {
-      if (other_slot == slot || !are_simultaneous(view, own, view.candidates[other_slot])) return;
+    const auto is_of_its_event = [&](int other_slot) WAKELINE_INLINED {
+      return other_slot != slot && are_simultaneous(view, own, view.candidates[other_slot]);
+    };
+    view.each_accepted_near(own.slice, is_of_its_event, [&](int other_slot) WAKELINE_INLINED {
       const std::uint64_t rank = rank_of(other_slot);
       if (rank > rank_of(slot) && rank > host && clings_to(view, slot, other_slot)) host = rank;
       const Relation relation = relation_of(slot, other_slot);

@@ -92,7 +92,7 @@ WAKELINE_HOST_DEVICE float tube_score(const TubeTable& table, float t0_ns, int t
                                       float sigma_cm) {
   const FinderView& view = table.view;
   float gain = distance_cm < view.radius_cm() - 2 * sigma_cm ? SeedCuts::silent_tube_score : 0;
-  table.each_in_tube(tube, [&](int hit, float time) WAKELINE_INLINED {
+  table.each_in_tube(tube, table.window_of_track(t0_ns, 0), [&](int hit, float time) WAKELINE_INLINED {
     const float residual = table.isochrone_cm(time, t0_ns) - distance_cm;
     if (table.blinds(time, t0_ns, distance_cm, 0)) gain = larger(gain, 0);
     if (std::fabs(residual) > 3 * sigma_cm) return;

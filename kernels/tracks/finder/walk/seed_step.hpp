@@ -5,7 +5,7 @@
 namespace wakeline::tracks {
 
 /// Which hits get seeds in a round.
-enum class SeedHits : std::uint8_t { pivot_rows, axial, all };
+enum class SeedHits : std::uint8_t { pivot_rows, alternate_rows, all };
 
 /// Finds the best seed of each hit. A team takes a run of hits through three stages: pairs of their partners, the lines
 /// that touch such a triple, and the tubes that confirm a line. Queues between the stages keep all its threads busy.
@@ -51,26 +51,32 @@ struct SeedStep {
   };
 
   WAKELINE_HOST_DEVICE bool is_wanted(const Hit& hit) const {
-    if (hit.kind == HitKind::axial) return which != SeedHits::pivot_rows || rows[hit.row].pivot;
+    if (hit.kind == HitKind::axial)
+      return which == SeedHits::all || (which == SeedHits::pivot_rows ? rows[hit.row].pivot : hit.row % 2 == 1);
     return hit.kind == HitKind::skewed && which == SeedHits::all;
   }
 
   WAKELINE_HOST_DEVICE TubeTable table_around(int hit) const { return {view, view.slices[hit], view.hits[hit].time}; }
 
+  WAKELINE_HOST_DEVICE static float max_apart(const TubeTable& table) {
+    return (1 + SeedCuts::isochrone_slack) * table.tube_time();
+  }
   WAKELINE_HOST_DEVICE static bool may_be_one_track(const TubeTable& table, float time, float other_time) {
-    return std::fabs(time - other_time) <= (1 + SeedCuts::isochrone_slack) * table.tube_time();
+    return std::fabs(time - other_time) <= max_apart(table);
   }
 
   WAKELINE_HOST_DEVICE void find_partners(int index, Partners& partners) const {
     const Hit middle = view.hits[index];
     const TubeTable table = table_around(index);
-    for (const int tube : view.neighbours.of(middle.tube, NeighbourList::touching)) {
-      table.each_in_tube(tube, [&](int hit, float time) WAKELINE_INLINED {
-        if (!may_be_one_track(table, time, table.time_of(middle.time)) || !view.is_free(hit)) return;
-        if (partners.count < max_partners) partners.offsets[partners.count] = static_cast<std::int16_t>(hit - index);
-        ++partners.count;
-      });
-    }
+    const auto add = [&](int hit, float time) WAKELINE_INLINED {
+      if (!may_be_one_track(table, time, table.time_of(middle.time)) || !view.is_free(hit)) return;
+      if (partners.count < max_partners) partners.offsets[partners.count] = static_cast<std::int16_t>(hit - index);
+      ++partners.count;
+    };
+    const TimeWindow times = table.window(0, max_apart(table), max_apart(table));
+    each_passing(
+        view.neighbours.of(middle.tube, NeighbourList::touching), [&](int tube) { return table.may_have_hits(tube); },
+        [&](int tube) WAKELINE_INLINED { table.each_in_tube(tube, times, add); });
     if (partners.count > view.settings.cuts.max_seed_partners || partners.count > max_partners) partners.count = 0;
   }
 

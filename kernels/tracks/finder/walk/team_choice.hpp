@@ -7,11 +7,12 @@ namespace wakeline::tracks {
 /// Chooses among a team's sightings the options that each of its passes takes next.
 class TeamChoice {
  public:
-  WAKELINE_HOST_DEVICE TeamChoice(const FinderView& view, FollowMemory& memory, const PathHit* taken_hits)
-      : view_(view), memory_(memory), taken_hits_(taken_hits) {}
+  WAKELINE_HOST_DEVICE TeamChoice(const FinderView& view, FollowMemory& memory, const WalkEffort& effort,
+                                  TakenHits taken_hits)
+      : view_(view), memory_(memory), effort_(effort), places_(effort.branches), taken_hits_(taken_hits) {}
 
-  /// Fills each pass's `chosen` with the ranks of up to so many options.
-  WAKELINE_HOST_DEVICE void choose(int with_hits, int branches) {
+  /// Fills each pass's `chosen` with the ranks of its best options.
+  WAKELINE_HOST_DEVICE void choose(int with_hits) {
     std::uint8_t sighting = 0;
     const int count = Team::select(
         0, with_hits, with_hits,
@@ -22,7 +23,7 @@ class TeamChoice {
         [&](int /*i*/, int position) { memory_.promising[position] = sighting; });
     Team::each(0, count, [&](int i) WAKELINE_INLINED { charge(memory_.promising[i]); });
     WAKELINE_ROLLED
-    for (int choice = 1; choice < branches; ++choice) {
+    for (int choice = 1; choice < effort_.branches; ++choice) {
       if (Team::count(0, count, [&](int i) WAKELINE_INLINED { return bid(memory_.promising[i], choice); }) == 0) break;
     }
   }
@@ -45,8 +46,11 @@ class TeamChoice {
   WAKELINE_HOST_DEVICE bool has_hit(int index, int offset) const {
     const Branch& branch = memory_.branches[index];
     if (branch.length_cm * std::fabs(branch.state.circle.curvature) < pi) return false;
+    const int place = places_.of(index);
+    WAKELINE_ROLLED
     for (int step = 0; step < branch.size; ++step) {
-      if (taken_hits_[place_of(index) * hits_per_pass + memory_.lineages[index].hit_at(step)].offset == offset)
+      if (taken_hits_.at(memory_.passes[place], places_.first_branch(place), memory_.lineages[index], step).offset ==
+          offset)
         return true;
     }
     return false;
@@ -56,7 +60,7 @@ class TeamChoice {
   WAKELINE_HOST_DEVICE std::uint32_t rank_of(int sighting, int which, const Option& option) const {
     const int index = memory_.tubes[sighting].branch;
     const float lead = memory_.branches[index].score + option.gain() -
-                       (memory_.passes[place_of(index)].best_score - cuts().max_score_drop);
+                       (memory_.passes[places_.of(index)].best_score - cuts().max_score_drop);
     const auto steps = static_cast<std::uint32_t>(within(lead * rank_steps_per_unit + 1, 0, 1 << 22));
     return option.exists() && lead > 0 ? steps << index_bits | ((1U << index_bits) - 1 - (2 * sighting + which)) : 0;
   }
@@ -74,21 +78,22 @@ class TeamChoice {
       const std::uint32_t rank = rank_of(i, which, option);
       highest = rank > highest ? rank : highest;
     }
-    raise_to(memory_.passes[place_of(index)].chosen[0], highest);
+    raise_to(memory_.passes[places_.of(index)].chosen[0], highest);
   }
 
   /// Drops a sighting's options that the last choice has beaten, and bids the others for the next. Branches that end in
   /// the same two hits have the same future, so only the better one is kept.
   WAKELINE_HOST_DEVICE bool bid(int i, int choice) {
     const int index = memory_.tubes[i].branch;
-    OpenPass& pass = memory_.passes[place_of(index)];
+    OpenPass& pass = memory_.passes[places_.of(index)];
     const std::uint32_t beating = pass.chosen[choice - 1];
     if (beating == 0) return false;
     const Option winner = option_of(beating);
     const PathHit before = memory_.branches[index].last;
     const PathHit winner_before = memory_.branches[memory_.tubes[sighting_of(beating)].branch].last;
     const bool come_alike = before.offset == winner_before.offset && before.side == winner_before.side;
-    const auto max_lag = static_cast<std::uint32_t>(cuts().max_branch_lag * rank_steps_per_unit) << index_bits;
+    const float lag = effort_.is_quick ? cuts().max_quick_branch_lag : cuts().max_branch_lag;
+    const auto max_lag = static_cast<std::uint32_t>(lag * rank_steps_per_unit) << index_bits;
     std::uint32_t highest = 0;
     for (int which = 0; which < 2; ++which) {
       Option& option = memory_.outlook.sightings[i].options[which];
@@ -107,7 +112,9 @@ class TeamChoice {
 
   const FinderView& view_;
   FollowMemory& memory_;
-  const PathHit* taken_hits_;
+  const WalkEffort& effort_;
+  Places places_;
+  TakenHits taken_hits_;
 };
 
 }  // namespace wakeline::tracks

@@ -10,6 +10,10 @@ namespace wakeline::tracks {
 /// The pass that has just ended. A walk goes outward, back through its seed, and outward again if it is in doubt.
 enum class PassEnd : std::uint8_t { none, outward, back, again };
 
+WAKELINE_HOST_DEVICE bool is_last(PassEnd end, const WalkEffort& effort) {
+  return static_cast<int>(end) == effort.passes;
+}
+
 /// Runs for each slot of a wave between its passes. It keeps the better result, and starts the next pass from the end
 /// of the last. After the last it leaves a candidate, or frees the slot.
 struct TurnStep {
@@ -24,9 +28,9 @@ struct TurnStep {
   Seed* seeds;
   std::uint32_t* tries;
   WalkPass* passes;
-  SlotList doubtful;  ///< It gets the slots that need a third pass.
+  SlotList going_on;  ///< After a pass, it gets the slots that need another.
   PassEnd end;
-  bool expects_primaries;
+  WalkEffort effort;
 
   WAKELINE_HOST_DEVICE TrackState first_state(const TubeTable& table, const Hit& hit, const Seed& seed) const {
     const Wire& wire = view.wires[hit.tube];
@@ -50,31 +54,62 @@ struct TurnStep {
     state.update({{0, 0, 0, 1, arc_cm}, beam.z_cm - state.z_cm - arc_cm * state.dip, variance});
   }
 
-  /// Takes a loosened state through the pass's given hits.
-  WAKELINE_HOST_DEVICE void start(const TubeTable& table, int seed, const TrackState& state, WalkPass& pass) const {
-    Branch branch{state};
-    const Hit first = view.hits[seed + pass.hits[0].offset];
-    const Hit middle = view.hits[seed + pass.hits[1].offset];
-    const Hit last = view.hits[seed + pass.hits[2].offset];
-    const WireRow row = WireRow::through(first.position, last.position);
-    pass.image.exists = !expects_primaries && first.kind == HitKind::axial && middle.kind == HitKind::axial &&
-                        last.kind == HitKind::axial && row.has(middle.position, view.settings.resolution_cm);
+  /// Where the first hits lie in one straight row, the pass follows the image that is nearer to the beam, and the
+  /// other.
+  WAKELINE_HOST_DEVICE bool choose_image(int seed, WireRow& row, Circle& circle, Path& path) const {
+    const Hit first = view.hits[seed + path.hits[0].offset];
+    const Hit middle = view.hits[seed + path.hits[1].offset];
+    const Hit last = view.hits[seed + path.hits[2].offset];
+    row = WireRow::through(first.position, last.position);
+    if (first.kind != HitKind::axial || middle.kind != HitKind::axial || last.kind != HitKind::axial ||
+        !row.has(middle.position, view.settings.resolution_cm))
+      return false;
     const Vec2 beam = view.settings.beam.position;
-    if (pass.image.exists &&
-        std::fabs(row.reflected(state.circle).distance(beam)) < std::fabs(state.circle.distance(beam))) {
-      branch.state.circle = row.reflected(state.circle);
-      for (PathHit& given : pass.hits) given = given.mirrored();
+    if (std::fabs(row.reflected(circle).distance(beam)) < std::fabs(circle.distance(beam))) {
+      circle = row.reflected(circle);
+      for (int i = 0; i < min_given_hits; ++i) path.hits[i] = path.hits[i].mirrored();
     }
-    if (expects_primaries) aim_at_the_collisions(branch.state);
+    return true;
+  }
+
+  /// Takes a loosened state through the first three hits of the pass's path, and on through up to so many while they
+  /// leave no doubt. That costs a small part of searching for them again.
+  WAKELINE_HOST_DEVICE void start(const TubeTable& table, int seed, const TrackState& state, int max_hits,
+                                  WalkPass& pass) const {
+    const FinderCuts& cuts = view.settings.cuts;
+    Branch branch{state};
+    WireRow row{};
+    pass.image.exists = !effort.expects_primaries && max_hits == min_given_hits &&
+                        choose_image(seed, row, branch.state.circle, pass.path);
+    if (effort.expects_primaries) aim_at_the_collisions(branch.state);
+    float earlier_fit = 0;
     WAKELINE_ROLLED
-    for (PathHit& given : pass.hits) {
+    for (int i = 0; i < max_hits; ++i) {
+      const PathHit given = pass.path.hits[i];
       const int hit = seed + given.offset;
+      const float log_density = view.log_densities[hit];
       const float along_cm = cross(branch.state, view.wires[view.hits[hit].tube]).along_cm;
-      branch.add_gain(branch.take(table, seed, given, along_cm) - view.log_densities[hit]);
-      given = branch.last;
+      Branch next = branch;
+      const float fit = next.take(table, seed, given, along_cm);
+      const bool may_skip_a_tube =
+          along_cm > cuts.min_skipping_step * view.pitch_cm() && earlier_fit < cuts.min_long_step_fit;
+      if (i >= min_given_hits && (may_skip_a_tube || !(fit > cuts.min_retraced_fit))) break;
+      earlier_fit = static_cast<float>(given.gain) * PathHit::score_unit + log_density;
+      branch = next;
+      branch.add_gain(fit - log_density);
+      pass.path.hits[i] = branch.last;
     }
     pass.best = branch;
     pass.image.circle = row.reflected(branch.state.circle);
+  }
+
+  /// Puts a path's hits as a track that runs the other way meets them.
+  WAKELINE_HOST_DEVICE static void reverse(Path& path, int size) {
+    for (int first = 0, last = size - 1; first <= last; ++first, --last) {
+      const PathHit moved = path.hits[first];
+      path.hits[first] = path.hits[last].mirrored();
+      path.hits[last] = moved.mirrored();
+    }
   }
 
   WAKELINE_HOST_DEVICE void finish(int slot) const {
@@ -95,32 +130,41 @@ struct TurnStep {
     const Hit hit = view.hits[origin];
     const TubeTable table(view, candidate.slice, hit.time);
     TrackState state{};
+    int given_hits = min_given_hits;
     if (end == PassEnd::none) {
       const Seed seed = seeds[origin];
       seeds[origin].score = Seed::none;
+      candidate.time_ns = hit.time;
       state = first_state(table, hit, seed);
-      pass.hits = {{{seed.ends[0], seed.sides[0]}, {0, seed.sides[1]}, {seed.ends[1], seed.sides[2]}}};
+      pass.path.hits[0] = {seed.ends[0], seed.sides[0]};
+      pass.path.hits[1] = {0, seed.sides[1]};
+      pass.path.hits[2] = {seed.ends[1], seed.sides[2]};
       pass.starts_late = true;
     } else {
+      const FinderCuts& cuts = view.settings.cuts;
       const Branch& best = pass.best;
-      if (end == PassEnd::outward || best.score > pass.score_to_beat) {
-        candidate = {candidate.slice, origin, hit.time, best.size, best.state, best.length_cm, best.score};
-        candidate.is_whole = !pass.starts_late && !pass.ends_early;
+      const int size = best.size;
+      if (end == PassEnd::outward && pass.ends_early && effort.expects_primaries) {
+        view.standings[slot] = Standing::vacant;
+        return;
       }
-      const float clean_score = view.settings.cuts.clean_score_per_hit * static_cast<float>(candidate.size);
-      if (end == PassEnd::again ||
-          (end == PassEnd::back && (best.size < min_repeated_hits || candidate.score > clean_score)))
+      if (end == PassEnd::outward || best.score > candidate.score - (end == PassEnd::back ? way_back_bonus : 0)) {
+        candidate = {candidate.slice, origin, hit.time, size, best.state, best.length_cm, best.score};
+        candidate.is_whole = !pass.starts_late && !pass.ends_early;
+        view.paths[slot] = pass.path;
+      }
+      const float clean_score = cuts.clean_score_per_hit * static_cast<float>(candidate.size);
+      if (is_last(end, effort) || (end == PassEnd::back && (size < min_repeated_hits || candidate.score > clean_score)))
         return finish(slot);
-      if (end == PassEnd::back) doubtful.add(slot);
       state = best.state;
       state.reverse();
       loosen(view, state, knows_z(view, state));
-      for (PathHit& given : pass.hits) given = given.mirrored();
+      reverse(pass.path, size);
+      if (effort.is_quick && size >= cuts.min_retraced_hits) given_hits = size - cuts.unretraced_hits;
       pass.starts_late = pass.ends_early;
     }
-    pass.score_to_beat =
-        end == PassEnd::none ? -INFINITY : candidate.score - (end == PassEnd::outward ? way_back_bonus : 0);
-    start(table, origin, state, pass);
+    if (end != PassEnd::none) going_on.add(slot);
+    start(table, origin, state, given_hits, pass);
   }
 };
 

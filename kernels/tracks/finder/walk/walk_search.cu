@@ -10,7 +10,9 @@
 namespace wakeline {
 
 template void run_on_gpu(const Teams<tracks::SeedStep>&, Stream&);
+template void run_on_gpu(const Teams<tracks::ListReadyStep>&, Stream&);
 template void run_on_gpu(const Teams<tracks::ElectionStep>&, Stream&);
+template void run_on_gpu(const Teams<tracks::AssignSlotsStep>&, Stream&);
 template void run_on_gpu(const Each<tracks::Listed<tracks::TurnStep>>&, Stream&);
 template void run_on_gpu(const Teams<tracks::FollowStep>&, Stream&);
 template void run_on_gpu(const Each<tracks::ClusterSeedStep>&, Stream&);

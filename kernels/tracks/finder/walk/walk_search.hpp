@@ -4,6 +4,7 @@
 
 namespace wakeline::tracks {
 
+struct WalkEffort;
 struct WalkPass;
 struct Seed;
 
@@ -14,18 +15,19 @@ class WalkSearch {
   WalkSearch(Backend backend, const Geometry& geometry);
   ~WalkSearch();
 
-  /// Leaves accepted candidates, which have been joined.
-  void run(const FinderView& view, Stream& stream);
+  /// Returns the slots of the accepted candidates, which have been joined.
+  SlotList run(const FinderView& view, Stream& stream);
 
  private:
   /// Returns an empty list. It takes the memory of the list before the last.
   SlotList new_list(const FinderView& view);
-  void walk(const FinderView& view, SlotList slots, int branches, bool expects_primaries, Stream& stream);
+  void walk(const FinderView& view, SlotList slots, const WalkEffort& effort, Stream& stream);
 
   Buffer<Row> rows_;
   Buffer<Seed> seeds_;
   Buffer<std::uint32_t> tries_;
-  Buffer<std::int32_t> ready_hits_;
+  Buffer<std::int32_t> ready_hits_, ready_counts_;
+  Buffer<bool> are_elected_;
   Buffer<WalkPass> passes_;
   Buffer<PathHit> taken_hits_;
   Buffer<std::int32_t> listed_slots_;

@@ -110,6 +110,23 @@ TEST_P(Finding, DefaultFindsATrackFromAwayFromTheAxis) {
   EXPECT_NEAR(found[0].curvature_per_cm, -0.01, 1e-4);
 }
 
+TEST_P(Finding, DefaultKeepsTheHitsBetweenThoseOfItsSeed) {
+  // Tracks that cross the layers at a slant often pass two tubes abreast, of which a seed has only one.
+  std::vector<Fired> hits;
+  constexpr int events = 40;
+  for (int event = 0; event < events; ++event) {
+    for (Fired hit : fire(geometry, {0.013 * event, 0.02})) {
+      hit.time = event;
+      hits.push_back(hit);
+    }
+  }
+  const auto found = find(hits, {});
+  ASSERT_THAT(found, SizeIs(events));
+  std::size_t kept = 0;
+  for (const Track& track : found) kept += track.hits;
+  EXPECT_GE(kept, hits.size() - hits.size() / 100);
+}
+
 TEST_P(Finding, DefaultJoinsTheWayOutAndBackOfALooper) {
   const auto hits = fire(geometry, {0, 1 / 14.5, 0.3}, 88);
   const auto found = find(hits, {});

@@ -16,6 +16,10 @@ using geometry::Vec3;
 using imaging::Tile;
 using imaging::tile_side;
 
+/// On a map, a level reference plane stands for the ellipsoid. One that rises by over 10 cm in a kilometre says how the
+/// ground slopes.
+constexpr double max_level_slope = 1e-4;
+
 /// Interpolates bilinearly between the four nearest values, leaving out the missing ones. Returns NaN if all are
 /// missing.
 double interpolate(const Matrix& matrix, double column, double row) {
@@ -162,8 +166,14 @@ Vec3 Ground::point(double column, double row, double height_m) const {
   const Vec3 position{coordinate(layout_.grid().x(), column), coordinate(layout_.grid().y(), row), height_m};
   if (layout_.has_sicd()) return sicd_point(layout_.sicd(), position);
   if (!is_projected()) return on_reference_surface(position);
-  return local_.from_ecef(to_ecef(
-      projection::to_geodetic(static_cast<int>(layout_.epsg()), position + Vec3{0, 0, layout_.origin().height_m()})));
+  geometry::Geodetic location =
+      projection::to_geodetic(static_cast<int>(layout_.epsg()), position + Vec3{0, 0, layout_.origin().height_m()});
+  const Vec3 on_ellipsoid = local_.from_ecef(to_ecef(location));
+  const Vec3 normal{-reference_surface_.east_slope(), -reference_surface_.north_slope(), 1};
+  if (std::hypot(normal.x, normal.y) < max_level_slope) return on_ellipsoid;
+  ++location.height_m;
+  const Vec3 up = local_.from_ecef(to_ecef(location)) - on_ellipsoid;
+  return on_ellipsoid + up * ((height_m - dot(on_ellipsoid, normal)) / dot(up, normal));
 }
 
 Vec3 Ground::height_map_position(double column, double row) const {

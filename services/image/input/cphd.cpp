@@ -7,6 +7,7 @@
 #include "kernels/geometry/earth.hpp"
 #include "services/image/input/cphd_acquisition.hpp"
 #include "services/image/input/cphd_dwell.hpp"
+#include "services/image/input/cphd_motion.hpp"
 #include "services/image/input/pulse_reader.hpp"
 #include "services/payloads/dwell.hpp"
 
@@ -20,27 +21,23 @@ constexpr std::int64_t max_vectors = 1 << 24;
 /// The parameters of one vector. Its samples lie at `first` + n · `step`, in hertz or in seconds.
 struct Vector {
   imaging::Antennas antennas;
+  Vec3 srp;  ///< The stabilisation point.
+  VectorMotion motion;
   double reference_s;  ///< The delay of the stabilisation point, from which the vector's own delays count.
   double troposphere_s;
   double first, step;
   double low_hz, high_hz;
   double middle_s;           ///< The middle of the delays that it holds.
   double doppler_scale = 1;  ///< The antennas' motion makes all delays from the stabilisation point's so much longer.
+  double coupled_s = 0;  ///< The antennas' coupling would make that point's echo peak so much earlier, and it does not.
   std::int64_t row;
   std::int64_t time_ns;
   float scale;
 };
 
-/// An echo's delay from the stabilisation point's is scaled by `aFDOP`, and by the motion of the receiver, whose
-/// position is the one for that point's echo. A file that leaves `aFDOP` at 0 models neither.
-double doppler_scale_of(double afdop, double receding_mps) {
-  const double scale = (1 + afdop) * (1 + receding_mps / geometry::light_speed_mps);
-  return afdop != 0 && std::isfinite(scale) ? scale : 1;
-}
-
 /// Reads compensated phase history data, as NGA.STND.0068-1 defines it. It gives pulses in frequency from either
 /// domain, with the middle of their swath as the reference delay.
-class Cphd : public PulseReader {
+class Cphd final : public PulseReader {
  public:
   Cphd(const std::string& path, const std::string& channel_name, const v1::GeodeticPoint* origin,
        Troposphere troposphere)
@@ -59,17 +56,20 @@ class Cphd : public PulseReader {
     signal = {.domain = imaging::Domain::frequency, .wave_speed_mps = geometry::light_speed_mps};
     read_sign(root);
 
-    read_scene(root.child("SceneCoordinates"), origin);
+    read_ground(root.child("SceneCoordinates"), origin);
     const pugi::xml_node channel =
         find_channel(root, channel_name.empty() ? file_.text(root, "Channel/RefChId") : channel_name);
+    const std::string_view identifier = file_.text(channel, "Identifier");
+    read_scene(root.child("SceneCoordinates"), identifier);
     stored_samples_ = static_cast<int>(file_.number(channel, "NumSamples", 2, max_pulse_samples));
     signal_offset_ = file_.block("SIGNAL_BLOCK_BYTE_OFFSET") + file_.integer(channel, "SignalArrayByteOffset");
     read_vectors(root, channel);
     remove_troposphere(troposphere);
-    describe_channel(file_, file_.text(channel, "Identifier"), !channel_name.empty(), *this);
+    describe_channel(file_, identifier, !channel_name.empty(), *this);
     looks_at_origin = true;
-    if (const auto dwell = read_dwell(file_, file_.text(channel, "Identifier"), local_, scene)) apply_dwell(*dwell);
+    if (const auto dwell = read_dwell(file_, identifier, local_, scene)) apply_dwell(*dwell);
     is_in_time_ ? choose_transform() : choose_samples();
+    follow_chirps();
   }
 
   std::int64_t size() const override { return std::ssize(vectors_); }
@@ -81,7 +81,7 @@ class Cphd : public PulseReader {
     const double first_hz = is_in_time_ ? (vector.low_hz + vector.high_hz) / 2 : vector.first;
     // A longer delay turns the phase as a higher frequency does.
     return {vector.antennas, (first_hz + first_sample_ * step_hz) * vector.doppler_scale,
-            step_hz * vector.doppler_scale, vector.reference_s + vector.middle_s};
+            step_hz * vector.doppler_scale, vector.reference_s + vector.middle_s - vector.coupled_s};
   }
 
   void read(std::span<const std::int64_t> indices, float* samples) override {
@@ -92,12 +92,31 @@ class Cphd : public PulseReader {
       // A transform counts the delays from the first sample's.
       const imaging::Pulse own = pulse(indices[i]);
       const double start_s = is_in_time_ ? vector.first / vector.doppler_scale : 0;
-      turn(row, start_s * first_sample_ * own.step - vector.middle_s * own.first,
+      turn(row, start_s * first_sample_ * own.step - vector.middle_s * own.first + vector.coupled_s * middle_hz(own),
            (start_s - vector.middle_s) * own.step);
     });
   }
 
  private:
+  /// A range profile has the phase of this line at its peak.
+  double middle_hz(const imaging::Pulse& own) const {
+    const int line = signal.samples / 2;
+    return own.first + line * own.step;
+  }
+
+  void follow_chirps() {
+    for (std::int64_t index = 0; Vector & vector : vectors_) {
+      const imaging::Pulse own = pulse(index++);
+      vector.antennas = vector.motion.during_chirp(own.antennas, vector.srp, {vector.low_hz, vector.high_hz},
+                                                   middle_hz(own) / vector.doppler_scale);
+      vector.reference_s +=
+          (vector.antennas.path_m(vector.srp) - own.antennas.path_m(vector.srp)) / geometry::light_speed_mps;
+      if (vector.antennas.coupling_m != Vec3{})
+        vector.coupled_s =
+            dot(vector.antennas.coupling_m, unit(vector.srp - vector.antennas.tx)) / geometry::light_speed_mps;
+    }
+  }
+
   void read_stored(const Vector& vector, int first, std::span<Complex> into) const {
     const std::span row(reinterpret_cast<char*>(thread_scratch(into.size())), into.size() * sample_bytes_);
     file_.read(signal_offset_ + (vector.row * stored_samples_ + first) * sample_bytes_, row);
@@ -185,30 +204,42 @@ class Cphd : public PulseReader {
     return {part("/X"), part("/Y"), part("/Z")};
   }
 
-  void read_scene(const pugi::xml_node& coordinates, const v1::GeodeticPoint* origin) {
+  /// Returns the normal of a plane reference surface in ECEF. A steep plane is a slant plane, and no ground.
+  std::optional<Vec3> ground_normal(const pugi::xml_node& plane, const Vec3& up) const {
+    constexpr double max_slope = 0.2;
+    if (plane.empty()) return std::nullopt;
+    const Vec3 normal = cross(vector_at(plane, "uIAX"), vector_at(plane, "uIAY"));
+    if (!(length(across(normal, up)) < max_slope * std::abs(dot(normal, up)))) return std::nullopt;
+    return normal;
+  }
+
+  /// An origin with no height is put on the reference surface, since the image's ground runs through it.
+  void read_ground(const pugi::xml_node& coordinates, const v1::GeodeticPoint* given) {
     const Vec3 middle = vector_at(coordinates, "IARP/ECF");
     const geometry::Geodetic reference = to_geodetic(geometry::n_vector_of(middle));
-    *info.mutable_origin() = origin != nullptr ? *origin : point_of(reference);
-    if (std::isnan(info.origin().height_m())) info.mutable_origin()->set_height_m(reference.height_m);
-    local_ = geometry::Coordinates::local(geodetic_of(info.origin()));
-    scene = read_image_area(file_, local_);
-    if (scene.empty()) {
-      for (const pugi::xml_node& corner : coordinates.child("ImageAreaCornerPoints").children("IACP"))
-        scene.cover(local_.from_ecef(to_ecef(geometry::Geodetic{
-            file_.number(corner, "Lat", -90, 90), file_.number(corner, "Lon", -360, 360), reference.height_m})));
-    }
-
+    geometry::Geodetic origin = given != nullptr ? geodetic_of(*given) : reference;
+    const bool has_height = !std::isnan(origin.height_m);
+    if (!has_height) origin.height_m = reference.height_m;
     const pugi::xml_node surface = coordinates.child("ReferenceSurface");
     if (!surface.child("HAE").empty()) info.mutable_surface()->set_follows_ellipsoid(true);
-    if (surface.child("Planar").empty()) return;
-    const auto axis = [&](const char* path) {
-      return local_.from_ecef(middle + vector_at(surface, path)) - local_.from_ecef(middle);
-    };
-    const Vec3 normal = cross(axis("Planar/uIAX"), axis("Planar/uIAY"));
-    // A steeper plane is a slant plane, and no ground.
-    if (!(std::hypot(normal.x, normal.y) < 0.2 * std::abs(normal.z))) return;
-    info.mutable_surface()->set_east_slope(-normal.x / normal.z);
-    info.mutable_surface()->set_north_slope(-normal.y / normal.z);
+    const geometry::Axes axes = geometry::axes_at(origin);
+    if (const std::optional<Vec3> normal = ground_normal(surface.child("Planar"), axes.up)) {
+      const Vec3 own = axes.inward(*normal);
+      info.mutable_surface()->set_east_slope(-own.x / own.z);
+      info.mutable_surface()->set_north_slope(-own.y / own.z);
+      if (!has_height) origin.height_m += dot(middle - to_ecef(origin), *normal) / own.z;
+    }
+    *info.mutable_origin() = point_of(origin);
+    local_ = geometry::Coordinates::local(origin);
+  }
+
+  void read_scene(const pugi::xml_node& coordinates, std::string_view channel) {
+    scene = read_image_area(file_, channel, local_);
+    if (!scene.empty()) return;
+    const double height_m = geometry::n_vector_of(vector_at(coordinates, "IARP/ECF")).height_m;
+    for (const pugi::xml_node& corner : coordinates.child("ImageAreaCornerPoints").children("IACP"))
+      scene.cover(local_.from_ecef(to_ecef(
+          geometry::Geodetic{file_.number(corner, "Lat", -90, 90), file_.number(corner, "Lon", -360, 360), height_m})));
   }
 
   void read_vectors(const pugi::xml_node& root, const pugi::xml_node& channel) {
@@ -223,7 +254,8 @@ class Cphd : public PulseReader {
                             static_cast<double>(size) / 8 - (key.ends_with("Pos") || key.ends_with("Vel") ? 3 : 1));
     };
     for (const char* key : {"TxTime", "TxPos", "RcvPos", "SRPPos", "SC0", "SCSS", "FX1", "FX2"}) find(key);
-    for (const char* key : {"AmpSF", "SIGNAL", "TOA1", "TOA2", "TDTropoSRP", "aFDOP", "RcvVel"}) {
+    for (const char* key :
+         {"AmpSF", "SIGNAL", "TOA1", "TOA2", "TDTropoSRP", "aFDOP", "aFRR1", "aFRR2", "TxVel", "RcvVel"}) {
       if (!root.child("PVP").child(key).empty()) find(key);
     }
     const std::int64_t start_ns =
@@ -240,6 +272,7 @@ class Cphd : public PulseReader {
         return local_.from_ecef({value(key), value(key, 1), value(key, 2)});
       };
       Vector vector{.antennas = {position("TxPos"), position("RcvPos")},
+                    .srp = position("SRPPos"),
                     .troposphere_s = value_or("TDTropoSRP", 0),
                     .first = value("SC0"),
                     .step = value("SCSS"),
@@ -247,7 +280,13 @@ class Cphd : public PulseReader {
                     .high_hz = value("FX2"),
                     .row = row,
                     .scale = static_cast<float>(value_or("AmpSF", 1))};
-      vector.reference_s = vector.antennas.path_m(position("SRPPos")) / geometry::light_speed_mps;
+      const auto velocity = [&](std::string_view key) {
+        return offsets.contains(key) ? local_.axes.inward({value(key), value(key, 1), value(key, 2)}) : Vec3{};
+      };
+      vector.motion = {velocity("TxVel"), velocity("RcvVel"), value_or("aFDOP", 0), value_or("aFRR1", 0),
+                       value_or("aFRR2", 0)};
+      vector.doppler_scale = vector.motion.delay_scale(vector.antennas, vector.srp);
+      vector.reference_s = vector.antennas.path_m(vector.srp) / geometry::light_speed_mps;
       vector.middle_s = is_in_time_ ? vector.first + vector.step * (stored_samples_ - 1) / 2
                                     : (value_or("TOA1", 0) + value_or("TOA2", 0)) / 2;
       const bool silent = offsets.contains("SIGNAL") && big_endian<std::int64_t>(&record[offsets["SIGNAL"]]) == 0;
@@ -256,15 +295,8 @@ class Cphd : public PulseReader {
         ++skipped;
         continue;
       }
-      // Antennas in one place stand while the pulse travels, as in a simulation that stops and hops.
-      if (offsets.contains("RcvVel") && vector.antennas.tx != vector.antennas.rx) {
-        const auto ecef = [&](std::string_view key) { return Vec3{value(key), value(key, 1), value(key, 2)}; };
-        vector.doppler_scale =
-            doppler_scale_of(value_or("aFDOP", 0), dot(ecef("RcvVel"), unit(ecef("RcvPos") - ecef("SRPPos"))));
-      }
       // A dwell counts the time at which the pulse reaches the stabilisation point.
-      vector.antennas.time_s =
-          value("TxTime") + length(position("SRPPos") - vector.antennas.tx) / geometry::light_speed_mps;
+      vector.antennas.time_s = value("TxTime") + length(vector.srp - vector.antennas.tx) / geometry::light_speed_mps;
       vector.time_ns = start_ns + std::llround(std::clamp(value("TxTime"), 0.0, 1e8) * 1e9);
       vectors_.push_back(vector);
     }

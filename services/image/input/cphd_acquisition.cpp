@@ -42,7 +42,7 @@ void describe_channel(const CphdFile& file, std::string_view channel, bool was_n
                                                    excerpt(fmt::to_string(fmt::join(names, ", ")))));
   }
   const pugi::xml_node root = file.root();
-  const pugi::xml_node parameters = identified_child(root.child("Channel"), "Parameters", channel);
+  const pugi::xml_node parameters = file.channel_parameters(channel);
   v1::Acquisition& acquisition = *reader.info.mutable_acquisition();
   acquisition.set_collector(in_ascii(text_at(root, "CollectionID/CollectorName")));
   acquisition.set_core_name(in_ascii(text_at(root, "CollectionID/CoreName")));

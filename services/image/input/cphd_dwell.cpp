@@ -99,8 +99,9 @@ TimePolynomial restated(const CphdFile& file, const pugi::xml_node& polynomial, 
 
 }  // namespace
 
-geometry::Box read_image_area(const CphdFile& file, const geometry::Coordinates& local) {
-  const pugi::xml_node area = file.root().first_element_by_path("SceneCoordinates/ImageArea");
+geometry::Box read_image_area(const CphdFile& file, std::string_view channel, const geometry::Coordinates& local) {
+  pugi::xml_node area = file.channel_parameters(channel).child("ImageArea");
+  if (area.empty()) area = file.root().first_element_by_path("SceneCoordinates/ImageArea");
   geometry::Box box;
   if (area.empty()) return box;
   const AreaAxes axes(file);
@@ -114,7 +115,7 @@ geometry::Box read_image_area(const CphdFile& file, const geometry::Coordinates&
 std::optional<imaging::Dwell> read_dwell(const CphdFile& file, std::string_view channel,
                                          const geometry::Coordinates& local, geometry::Box scene) {
   const pugi::xml_node all = file.root().child("Dwell");
-  const pugi::xml_node own = identified_child(file.root().child("Channel"), "Parameters", channel).child("DwellTimes");
+  const pugi::xml_node own = file.channel_parameters(channel).child("DwellTimes");
   const pugi::xml_node centre = identified_child(all, "CODTime", own.child_value("CODId")).child("CODTimePoly");
   const pugi::xml_node duration = identified_child(all, "DwellTime", own.child_value("DwellId")).child("DwellTimePoly");
   if (centre.empty() || duration.empty()) return std::nullopt;

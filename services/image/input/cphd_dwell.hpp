@@ -9,8 +9,9 @@
 
 namespace wakeline::image {
 
-/// Returns the box about a file's `ImageArea`, which is empty if it has none. Throws InputError.
-geometry::Box read_image_area(const CphdFile& file, const geometry::Coordinates& local);
+/// Returns the box about a channel's `ImageArea`, or else about the file's. It is empty if neither has one. Throws
+/// InputError.
+geometry::Box read_image_area(const CphdFile& file, std::string_view channel, const geometry::Coordinates& local);
 
 /// Reads a channel's centre-of-dwell and dwell-time polynomials, and restates them in local coordinates over the scene.
 /// There is no dwell if the file gives none. Throws InputError.

@@ -33,6 +33,11 @@ class CphdFile {
   /// The names of the elements have no prefixes.
   pugi::xml_node root() const { return document_.document_element(); }
 
+  /// The node is empty if the file has no `Channel/Parameters` for this channel.
+  pugi::xml_node channel_parameters(std::string_view channel) const {
+    return identified_child(root().child("Channel"), "Parameters", channel);
+  }
+
   std::string_view text(const pugi::xml_node& parent, const std::string& path) const;
   double number(const pugi::xml_node& parent, const std::string& path, double min, double max) const;
   std::int64_t integer(const pugi::xml_node& parent, const std::string& path, double min = 0, double max = 1e15) const {

@@ -12,8 +12,13 @@ using imaging::CompressedPulse;
 constexpr std::int64_t max_sampled_pulses = 64;
 constexpr std::int64_t max_dwell_pulses = 1 << 14;
 
-/// The grid has at least this many pixels for each cell of resolution.
+/// The grid has at least this many pixels for each cell of resolution at the scene's middle.
 constexpr double min_oversampling = 1.5;
+
+/// A track resolves what is near it more finely. A lattice of so many points a side stands for the scene, and each of
+/// them gets this many pixels for a cell, if the whole scene still fits the grid.
+constexpr int lattice_side = 5;
+constexpr double min_near_oversampling = 1.2;
 
 /// A track that keeps within this fraction of its length from a line is no loop, even if it ends where it began.
 constexpr double max_thin_width = 0.25;
@@ -68,6 +73,19 @@ class Coverage {
     const double width_rad = info.beam_along_width_rad() > 0 ? info.beam_along_width_rad() : info.beam_width_rad();
     if (width_rad > 0) turning = std::min(turning, 2 * width_rad);
     return std::max(band_hz(pulse) * steepest, top_hz(pulse) * turning) / first_.signal.wave_speed_mps;
+  }
+
+  double max_spatial_bandwidth(const geometry::Box& scene, const imaging::Pulse& pulse) const {
+    double max_bandwidth = 0;
+    for (int row = 0; row < lattice_side; ++row) {
+      for (int column = 0; column < lattice_side; ++column) {
+        const Vec3 position{std::lerp(scene.low.x, scene.high.x, (column + 0.5) / lattice_side),
+                            std::lerp(scene.low.y, scene.high.y, (row + 0.5) / lattice_side), height_m_};
+        if (fraction_seeing(position.x, position.y, 0) > 0)
+          max_bandwidth = std::max(max_bandwidth, spatial_bandwidth(position, pulse));
+      }
+    }
+    return max_bandwidth;
   }
 
   double turn_rad(const Vec3& position) const {
@@ -251,7 +269,13 @@ std::optional<GridChoice> choose_grid(const Collection& collection, double heigh
   const geometry::Box scene = coverage.scene();
   if (scene.empty()) return std::nullopt;
   const Vec3 middle{(scene.low.x + scene.high.x) / 2, (scene.low.y + scene.high.y) / 2, height_m};
-  const double step_m = 1 / (min_oversampling * coverage.spatial_bandwidth(middle, collection.pulse(0)));
+  const imaging::Pulse pulse = collection.pulse(0);
+  // Rounding shortens a step by up to this factor.
+  constexpr double rounding = 1.6;
+  const double fitting_m = rounding * std::max(scene.size().x, scene.size().y) / (max_chosen_side_px - 1);
+  const double step_m =
+      std::min(1 / (min_oversampling * coverage.spatial_bandwidth(middle, pulse)),
+               std::max(fitting_m, 1 / (min_near_oversampling * coverage.max_spatial_bandwidth(scene, pulse))));
   if (!std::isnormal(step_m)) return std::nullopt;
   v1::Grid grid;
   *grid.mutable_x() = rounded_span(scene.low.x, scene.high.x, step_m);

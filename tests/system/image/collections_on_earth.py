@@ -1,6 +1,6 @@
 """CPHD files of point targets, from a straight flight past a place on the Earth."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -33,6 +33,10 @@ class Flight:
     sign: int = -1
     more_scene: str = ""
     moves_in_flight: bool = False
+    carrier_hz: float = 9.6e9
+    chirp_hz_per_s: float = np.inf
+    slope: float = 0
+    channel_areas: dict = field(default_factory=dict)
     collector: str = "Test &amp; &lt;sons&gt;"
 
     def __post_init__(self):
@@ -49,7 +53,7 @@ class Flight:
         self.along_m = self.speed_mps * (self.time - self.seconds / 2) - self.ahead_m
         self.path = np.outer(self.along_m, self.forward) - self.right_m * self.right + [0, 0, self.height_m]
         self.velocity = self.speed_mps * self.forward * self.moves_in_flight
-        self.hz = 9.6e9 + np.linspace(-75e6, 75e6, 128)
+        self.hz = self.carrier_hz + np.linspace(-75e6, 75e6, 128)
 
     def ecef(self, local):
         return self.origin + np.asarray(local) @ self.axes
@@ -61,12 +65,22 @@ class Flight:
         """The fraction by which the origin's echo is higher in frequency."""
         return -2 * self.path @ self.velocity / np.linalg.norm(self.path, axis=1) / LIGHT
 
+    def range_rate(self, point):
+        return (self.path - point) @ self.velocity / np.linalg.norm(self.path - point, axis=1)
+
+    def chirp_terms(self):
+        return {"aFRR1": 2 * self.carrier_hz / LIGHT / self.chirp_hz_per_s, "aFRR2": 2 / LIGHT / self.chirp_hz_per_s}
+
     def echoes(self, points):
+        """By the standard's signal model."""
+        off_hz, (afrr1, afrr2) = self.hz - self.carrier_hz, self.chirp_terms().values()
         total = 0
         for point in np.array(points):
             extra_m = (self.delays(point) - self.delays(np.zeros(3))) * LIGHT / 2 * (1 + self.doppler())
             is_lit = abs(self.along_m - point @ self.forward) <= self.speed_mps * (self.dwell_s or np.inf) / 2
-            total += is_lit[:, None] * np.exp(self.sign * 4j * np.pi * np.outer(extra_m, self.hz) / LIGHT)
+            turns = 2 * np.outer(extra_m, self.hz) / LIGHT
+            turns += np.outer(self.range_rate(point) - self.range_rate(0), afrr1 * off_hz + afrr2 * off_hz**2)
+            total += is_lit[:, None] * np.exp(self.sign * 2j * np.pi * turns)
         return total
 
     def xml(self, channels, layout, words, start_s):
@@ -76,7 +90,8 @@ class Flight:
 
         centre = polynomial("CODTimePoly", start_s + self.seconds / 2, 1 / self.speed_mps if self.dwell_s else 0)
         length = polynomial("DwellTimePoly", self.dwell_s or 2 * self.seconds)
-        plane = element("Planar", xyz("uIAX", self.right @ self.axes), xyz("uIAY", self.forward @ self.axes))
+        uphill = (self.right + [0, 0, self.slope]) / np.hypot(1, self.slope)
+        plane = element("Planar", xyz("uIAX", uphill @ self.axes), xyz("uIAY", self.forward @ self.axes))
         arrays = [
             element(
                 "Channel",
@@ -89,7 +104,10 @@ class Flight:
             for i, name in enumerate(channels)
         ]
         shared = element("Polarization", TxPol="H", RcvPol="V") + element("DwellTimes", CODId="c", DwellId="d")
-        parameters = [element("Parameters", element("Identifier", name), shared) for name in channels]
+        parameters = [
+            element("Parameters", element("Identifier", name), shared, self.channel_areas.get(name, ""))
+            for name in channels
+        ]
         mode = element("ModeType", "STRIPMAP" if self.dwell_s else "SPOTLIGHT")
         return "".join(
             [
@@ -120,6 +138,7 @@ class Flight:
         if self.moves_in_flight:
             fields["RcvPos"] = self.ecef(self.path + np.outer(self.delays(np.zeros(3)), self.velocity))
             fields |= {"RcvVel": self.velocity @ self.axes, "aFDOP": self.doppler()}
+            fields |= {"TxVel": self.velocity @ self.axes, **self.chirp_terms()}
         columns, layout = [], ""
         for name, values in fields.items():
             size = 3 if name.endswith(("Pos", "Vel")) else 1

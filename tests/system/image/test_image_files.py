@@ -147,6 +147,46 @@ def test_a_satellites_doppler_scaling_of_delays_is_applied(wakeline):
     assert image[0, 0] == pytest.approx(120, abs=1.5)
 
 
+@pytest.mark.parametrize(("sign", "chirp_hz_per_s"), [(-1, 3e10), (1, -3e10)])
+def test_the_motion_during_a_chirp_is_applied(wakeline, backend, sign, chirp_hz_per_s):
+    """`aFRR1` moves the point by a third of a cell, and `aFRR2` turns it by 0.05 radians."""
+    orbit = {"right_m": 340e3, "ahead_m": 200e3, "height_m": 540e3, "speed_mps": 7500, "moves_in_flight": True}
+    flight = Flight(**orbit, sign=sign, carrier_hz=600e6, chirp_hz_per_s=chirp_hz_per_s)
+    file = flight.write({"HH": [(-1180, 2000, 0)]})
+    image, _ = form(wakeline, file, (-1190, -1170, 1), (1990, 2010, 1), *backend)
+    assert image[10, 10] == pytest.approx(120, abs=1)
+
+
+def test_each_channel_has_its_own_image_area(wakeline):
+    def area(first_m):
+        corners = {
+            "X1Y1": element("X", first_m) + element("Y", -10),
+            "X2Y2": element("X", first_m + 30) + element("Y", 10),
+        }
+        return element("ImageArea", **corners)
+
+    flight = Flight(more_scene=area(-15), channel_areas={"near": area(-60), "far": area(30)})
+    wakeline("image", flight.write({"near": [(-44, 0, 0)], "far": [(44, 0, 0)], "all": [(0, 0, 0)]}), "--channel=all")
+    for name in ("near", "far", "all"):
+        assert abs(np.load(f"out/{name}/image.npy")).max() > 0.7 * 120
+
+
+@pytest.mark.parametrize("origin", [[], ["--origin=-33.91,151.21"]])
+def test_a_sloping_reference_plane_holds_on_a_map_and_from_any_origin(wakeline, origin):
+    flight, point = Flight(slope=0.1), (50, 0, 5)
+    x, y, _ = transform("EPSG:4978", "EPSG:32756", flight.ecef(point))
+    image, _ = form(wakeline, flight.write({"HH": [point]}), (x, x, 1), (y, y, 1), "--crs=utm", *origin)
+    assert abs(image[0, 0]) == pytest.approx(120, abs=1.5)
+
+
+def test_default_grid_samples_what_is_near_a_rail(wakeline):
+    """The near point's cell is a third as long as one in the scene's middle."""
+    rail = track((0, -1.5, 1), (0, 1.5, 1), 100)
+    said = wakeline("image", save(echoes([(3, 0, 0)], rail, carrier=2e9, band=2e8, count=64, centre=(13, 0, 0)))).stdout
+    cell_m = LIGHT / 2e9 / 4 / np.sin(np.arctan2(1.5, np.hypot(3, 1)))
+    assert float(re.search(r"--y=\S+:(\S+)", said)[1]) < cell_m
+
+
 def test_default_grid_is_as_fine_in_degrees_and_says_when_it_is_cropped(wakeline):
     corners = [(ORIGIN[0] + north, ORIGIN[1] + east) for north in (-0.02, 0.02) for east in (-3e-5, 3e-5)]
     file = write_cphd((0, 0, 0), corners=corners)

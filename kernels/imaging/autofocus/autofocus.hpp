@@ -4,10 +4,12 @@
 
 namespace wakeline::imaging {
 
+/// Passes all the pulses in order, as often as it is called.
+using ForEachView = std::function<void(const std::function<void(const PulsesView&)>&)>;
+
 /// The pulses and the pixels from which to find the error of a path.
 struct AutofocusInput {
-  /// Passes all the pulses in order, as often as it is called.
-  std::function<void(const std::function<void(const PulsesView&)>&)> for_each_view;
+  ForEachView for_each_view;
   /// These patches cover the image, and each fits in the back end's memory.
   std::vector<Patch> patches;
   Imager::SurfaceOf surface_of;

@@ -1,22 +1,29 @@
 #pragma once
 
+#include "kernels/imaging/autofocus/rows.hpp"
 #include "kernels/imaging/backprojection.hpp"
 #include "kernels/imaging/formation/imager.hpp"
 #include "kernels/imaging/pixel.hpp"
 
 namespace wakeline::imaging {
 
-/// Finds what each pulse gives to each of some points, with no weight and no taper over the aperture.
+/// A point whose echoes are read at a path that is longer by `offset_m`.
+struct Probe {
+  Vec3 point;
+  double offset_m = 0;
+};
+
+/// Finds what each pulse gives to each of some probes, with no weight and no taper over the aperture.
 class ContributionReader {
  public:
-  ContributionReader(Backend backend, const ImagerSettings& settings, const std::vector<Vec3>& points);
+  ContributionReader(Backend backend, const ImagerSettings& settings, const std::vector<Probe>& probes);
 
-  /// Appends a value for each of the view's pulses to each point's row.
-  void read(const PulsesView& view, std::vector<std::vector<Complex>>& rows);
+  /// Appends a value for each of the view's pulses to each probe's row.
+  void read(const PulsesView& view, Rows& rows);
 
  private:
   ImagerSettings settings_;
-  Buffer<Vec3> points_;
+  Buffer<Probe> probes_;
   std::optional<Signal> signal_;
   std::optional<Compressor> compressor_;
   Buffer<std::byte> samples_;
@@ -27,18 +34,20 @@ class ContributionReader {
   Stream stream_;
 };
 
-/// Runs for each point and pulse.
+/// Runs for each probe and pulse.
 struct ReadContributions {
   PulseList list;
   Illumination illumination;
-  const Vec3* points;
-  Complex* values;  ///< [point][pulse]
+  const Probe* probes;
+  Complex* values;  ///< [probe][pulse]
 
   WAKELINE_HOST_DEVICE void operator()(int index) const {
-    const Vec3& point = points[index / list.count];
+    const Probe& probe = probes[index / list.count];
     const int pulse = index % list.count;
+    CompressedPulse shifted = list.pulses[pulse];
+    shifted.first_m -= probe.offset_m;
     const EchoLookup lookup =
-        read_exactly<Expansion::exact>(list.pulses[pulse], list.segments, illumination.near(point), point);
+        read_exactly<Expansion::exact>(shifted, list.segments, illumination.near(probe.point), probe.point);
     values[index] = list.echoes[pulse * list.segments + lookup.segment].at(lookup.along) * lookup.phase_factor;
   }
 };

@@ -28,14 +28,12 @@ struct JitterCuts {
   double max_incoherence_ratio = 0.45;
   /// Echoes that are less alike than this in the end are not sampled closely enough.
   double min_coherence = 0.7;
-  /// Within runs of so many pulses, the amplitude of all rows together may vary by this fraction of their power. Rows
-  /// that fade together are one cluster of reflectors, which phases can pile into a peak. Speckle's vary by 0.21.
+  /// Within runs of so many pulses, the amplitude of all rows together may vary by this fraction of their power. That
+  /// of speckle varies by 0.21.
   std::size_t fading_pulses = 16;
   double max_fading = 0.1;
 };
 constexpr JitterCuts jitter_cuts;
-
-using Rows = std::vector<std::vector<Complex>>;
 
 /// Returns the mean turn of a row's phase from pulse to pulse, about each pulse. Jitter has no mean, but a bright
 /// reflector far along the point's range strip does.
@@ -66,9 +64,7 @@ struct Likeness {
 Likeness compare_with_neighbours(const Rows& rows, const Rows& dopplers, const std::vector<double>& error_rad) {
   constexpr std::size_t reach = jitter_cuts.neighbour_weights.size();
   const std::size_t pulses = error_rad.size();
-  std::vector<Complex> corrections;
-  corrections.reserve(pulses);
-  for (const double radians : error_rad) corrections.push_back(narrow({std::cos(radians), -std::sin(radians)}));
+  const std::vector<Complex> corrections = corrections_of(error_rad);
   Likeness likeness{std::vector<DoubleComplex>(pulses)};
   std::vector<double> norms(pulses);
 #pragma omp parallel for
@@ -98,7 +94,22 @@ Likeness compare_with_neighbours(const Rows& rows, const Rows& dopplers, const s
   return likeness;
 }
 
-double fading_of(const Rows& rows) {
+std::vector<double> fast_part(const std::vector<double>& error_rad) {
+  constexpr int reach = jitter_cuts.slow_pulses;
+  std::vector<double> fast(error_rad.size());
+  for (std::ptrdiff_t i = 0; i < std::ssize(fast); ++i) {
+    DoubleComplex sum{};
+    for (auto j = std::max<std::ptrdiff_t>(0, i - reach); j <= std::min(std::ssize(fast) - 1, i + reach); ++j) {
+      sum = sum + unit_phasor(error_rad[i] - error_rad[j]) * static_cast<double>(reach + 1 - std::abs(i - j));
+    }
+    fast[i] = std::atan2(sum.im, sum.re);
+  }
+  return fast;
+}
+
+}  // namespace
+
+bool fade_together(const Rows& rows) {
   double steady = 0;
   double all = 1e-300;
   for (std::size_t first = 0; first < rows[0].size(); first += jitter_cuts.fading_pulses) {
@@ -112,30 +123,17 @@ double fading_of(const Rows& rows) {
     }
     steady += amplitudes * amplitudes / static_cast<double>(end - first);
   }
-  return 1 - steady / all;
+  return 1 - steady / all > jitter_cuts.max_fading;
 }
 
-std::vector<double> fast_part(const std::vector<double>& error_rad) {
-  constexpr int reach = jitter_cuts.slow_pulses;
-  std::vector<double> fast(error_rad.size());
-  for (std::ptrdiff_t i = 0; i < std::ssize(fast); ++i) {
-    DoubleComplex sum{};
-    for (auto j = std::max<std::ptrdiff_t>(0, i - reach); j <= std::min(std::ssize(fast) - 1, i + reach); ++j) {
-      const double step_rad = error_rad[i] - error_rad[j];
-      sum = sum +
-            DoubleComplex{std::cos(step_rad), std::sin(step_rad)} * static_cast<double>(reach + 1 - std::abs(i - j));
-    }
-    fast[i] = std::atan2(sum.im, sum.re);
-  }
-  return fast;
+bool shows_jitter(double coherence_before, double coherence_after) {
+  return coherence_after > jitter_cuts.min_coherence &&
+         1 - coherence_after < jitter_cuts.max_incoherence_ratio * (1 - coherence_before);
 }
 
-}  // namespace
-
-std::vector<double> estimate_jitter(const std::vector<std::vector<Complex>>& rows) {
-  const std::vector<double> none(rows.empty() ? 0 : rows[0].size());
-  std::vector<double> error_rad = none;
-  if (rows.empty() || fading_of(rows) > jitter_cuts.max_fading) return error_rad;
+std::vector<double> estimate_jitter(const Rows& rows) {
+  if (fade_together(rows)) return {};
+  std::vector<double> error_rad(rows[0].size());
   Rows dopplers(rows.size());
   std::ranges::transform(rows, dopplers.begin(), doppler_of);
   Likeness likeness = compare_with_neighbours(rows, dopplers, error_rad);
@@ -148,9 +146,7 @@ std::vector<double> estimate_jitter(const std::vector<std::vector<Complex>>& row
     }
     likeness = compare_with_neighbours(rows, dopplers, error_rad);
   }
-  const bool is_clear = likeness.coherence > jitter_cuts.min_coherence &&
-                        1 - likeness.coherence < jitter_cuts.max_incoherence_ratio * (1 - first_coherence);
-  return is_clear ? fast_part(error_rad) : none;
+  return shows_jitter(first_coherence, likeness.coherence) ? fast_part(error_rad) : std::vector<double>();
 }
 
 }  // namespace wakeline::imaging

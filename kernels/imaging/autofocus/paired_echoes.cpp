@@ -5,7 +5,6 @@
 
 #include "common/compute/buffer.hpp"
 #include "common/compute/fft.hpp"
-#include "kernels/imaging/autofocus/lit_part.hpp"
 
 namespace wakeline::imaging {
 namespace {
@@ -19,20 +18,6 @@ struct PairedEchoCuts {
   double min_deviations = 2.5;
 };
 constexpr PairedEchoCuts paired_cuts;
-
-/// Takes out the mean and the slope.
-std::vector<double> detrended(std::span<const double> values) {
-  const auto count = static_cast<double>(values.size());
-  double mean = 0;
-  double slope = 0;
-  for (double x = (1 - count) / 2; const double value : values) {
-    mean += value / count;
-    slope += value * x++ * 12 / (count * (count * count - 1));
-  }
-  std::vector<double> rest;
-  for (double x = (1 - count) / 2; const double value : values) rest.push_back(value - mean - slope * x++);
-  return rest;
-}
 
 /// The estimate has the rows' noise, which would hide how their amplitude follows it.
 std::vector<double> denoised(const std::vector<double>& radians) {
@@ -57,7 +42,7 @@ std::vector<double> denoised(const std::vector<double>& radians) {
 
 }  // namespace
 
-bool is_made_by_reflectors(const std::vector<std::vector<Complex>>& rows, const std::vector<double>& error_rad) {
+bool is_made_by_reflectors(const Rows& rows, const std::vector<double>& error_rad) {
   // These are the sums of one regression over all rows, in which each counts by how much of it is a point.
   double covariance = 0;
   double variance = 0;

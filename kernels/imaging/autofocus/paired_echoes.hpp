@@ -1,16 +1,13 @@
 #pragma once
 
-#include <vector>
-
-#include "common/compute/complex.hpp"
+#include "kernels/imaging/autofocus/rows.hpp"
 
 namespace wakeline::imaging {
 
-/// Whether an estimate of the phase error comes from reflectors in the scene. The rows are as for
-/// `estimate_phase_error`, and not corrected.
+/// Whether an estimate of the phase error comes from reflectors in the scene. The rows still have that error.
 ///
 /// A point with a neighbour in quadrature on either side has the paired echoes of a vibration. But the neighbours add
 /// to its amplitude wherever they turn its phase, and an error of the path does not.
-bool is_made_by_reflectors(const std::vector<std::vector<Complex>>& rows, const std::vector<double>& error_rad);
+bool is_made_by_reflectors(const Rows& rows, const std::vector<double>& error_rad);
 
 }  // namespace wakeline::imaging

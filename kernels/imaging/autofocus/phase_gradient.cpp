@@ -10,7 +10,6 @@
 
 #include "common/compute/buffer.hpp"
 #include "common/compute/fft.hpp"
-#include "kernels/imaging/autofocus/lit_part.hpp"
 
 namespace wakeline::imaging {
 namespace {
@@ -54,10 +53,6 @@ struct PhaseGradientCuts {
 };
 
 constexpr PhaseGradientCuts gradient_cuts;
-
-Complex phasor_of(double radians) {
-  return {static_cast<float>(std::cos(radians)), static_cast<float>(std::sin(radians))};
-}
 
 /// One point's row, from its first lit pulse to its last.
 class Point {
@@ -138,9 +133,7 @@ class Point {
 
 /// Returns each point's sharpness.
 std::vector<double> focus(std::vector<Point>& points, const std::vector<double>& error_rad) {
-  std::vector<Complex> corrections;
-  corrections.reserve(error_rad.size());
-  for (const double radians : error_rad) corrections.push_back(phasor_of(-radians));
+  const std::vector<Complex> corrections = corrections_of(error_rad);
   std::vector<double> sharpness(points.size());
 #pragma omp parallel for
   for (std::size_t i = 0; i < points.size(); ++i) sharpness[i] = points[i].focus(corrections);
@@ -260,7 +253,7 @@ void fit_curvature(std::vector<Point>& points, std::size_t aperture, std::vector
   }
 }
 
-std::vector<Point> points_of(const std::vector<std::vector<Complex>>& rows) {
+std::vector<Point> points_of(const Rows& rows) {
   std::vector<Point> points(rows.begin(), rows.end());
   std::erase_if(points, [](const Point& point) {
     return static_cast<double>(point.pulses()) < 2 * gradient_cuts.min_window_cells;
@@ -270,7 +263,7 @@ std::vector<Point> points_of(const std::vector<std::vector<Complex>>& rows) {
 
 }  // namespace
 
-bool has_steady_point(const std::vector<std::vector<Complex>>& rows) {
+bool has_steady_point(const Rows& rows) {
   std::vector<Point> points = points_of(rows);
   if (!points.empty()) focus(points, std::vector<double>(rows[0].size()));
   return std::ranges::any_of(points, [](Point& point) {
@@ -279,10 +272,10 @@ bool has_steady_point(const std::vector<std::vector<Complex>>& rows) {
   });
 }
 
-std::vector<double> estimate_phase_error(const std::vector<std::vector<Complex>>& rows) {
-  std::vector<double> error_rad(rows.empty() ? 0 : rows[0].size());
+std::vector<double> estimate_phase_error(const Rows& rows) {
   std::vector<Point> points = points_of(rows);
-  if (points.empty()) return error_rad;
+  if (points.empty()) return {};
+  std::vector<double> error_rad(rows[0].size());
   const auto longest = static_cast<double>(std::ranges::max_element(points, {}, &Point::pulses)->pulses());
 
   std::vector<double> sharpness = focus(points, error_rad);
@@ -303,8 +296,9 @@ std::vector<double> estimate_phase_error(const std::vector<std::vector<Complex>>
     }
     window *= gradient_cuts.narrowing;
   }
+  if (std::ranges::count(error_rad, 0) == std::ssize(error_rad)) return {};
   const auto aperture = static_cast<std::size_t>(longest);
-  if (error_rad.back() != 0 && aperture + aperture / gradient_cuts.sections_per_aperture < error_rad.size())
+  if (aperture + aperture / gradient_cuts.sections_per_aperture < error_rad.size())
     fit_curvature(points, aperture, error_rad);
   return error_rad;
 }

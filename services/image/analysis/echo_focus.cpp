@@ -21,12 +21,12 @@ double focus_of_echo(const imaging::PulsesView& view, double path_m, double heig
   const double range_m = path_m / 2;
   const double rise_m = std::clamp(height_m - centre.z, -max_depression * range_m, max_depression * range_m);
   const double level_m = std::sqrt(range_m * range_m - rise_m * rise_m);
-  std::vector<Vec3> points;
+  std::vector<imaging::Probe> points;
   for (int i = 0; i < directions; ++i) {
     const double azimuth_rad = 2 * geometry::pi * i / directions;
-    points.push_back(centre + Vec3{level_m * std::cos(azimuth_rad), level_m * std::sin(azimuth_rad), rise_m});
+    points.push_back({centre + Vec3{level_m * std::cos(azimuth_rad), level_m * std::sin(azimuth_rad), rise_m}});
   }
-  std::vector<std::vector<Complex>> rows;
+  imaging::Rows rows;
   imaging::ContributionReader(Backend::cpu, {}, points).read(view, rows);
   double coherent = 0;
   double whole = 0;

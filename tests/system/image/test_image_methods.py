@@ -104,16 +104,56 @@ def test_autofocus_restores_a_dense_strip(wakeline, backend):
     assert np.corrcoef(abs(clean).ravel(), abs(focused).ravel())[0, 1] > 0.975
 
 
-def test_autofocus_steadies_a_real_sonar_that_jitters(wakeline, backend, shared_data):
+def test_autofocus_restores_ground_with_no_bright_point(wakeline, backend):
+    """Speckle with shadows. The spectrum of so small a scene is the phase history, on a rectangle."""
+    random, count = np.random.default_rng(4), 128
+    lit = np.kron(random.random((16, 16)) > 0.25, np.ones((8, 8)))
+    spectrum = np.fft.fft2((0.1 + lit) * (random.normal(size=(count, count, 2)) @ [1, 1j]))
+    hz, tx = 35e9 + np.arange(count) * 1e6, track((-50e3, -92, 0), (-50e3, 92, 0), count)
+
+    def pulses(error_m):
+        samples = spectrum * np.exp(-4j * np.pi * np.outer(hz, error_m + np.zeros(count)) / LIGHT)
+        return {"data": {"fp": samples, "freq": hz, "x": tx[:, 0], "y": tx[:, 1], "z": tx[:, 2]}}
+
+    grid = (-70, 69.6, 0.73), (-70, 69.6, 0.73), *backend
+    clean, _ = form(wakeline, pulses(0), *grid)
+    assert np.array_equal(form(wakeline, pulses(0), *grid, "--autofocus")[0], clean)
+    angle = 2 * np.pi * (np.arange(count) + 0.5) / count
+    focused, _ = form(wakeline, pulses(0.0015 * np.cos(angle) + 0.0005 * np.cos(3 * angle)), *grid, "--autofocus")
+    assert np.corrcoef(abs(clean).ravel(), abs(focused).ravel())[0, 1] > 0.98
+
+
+def test_autofocus_leaves_a_wide_lattice_of_reflectors(wakeline):
+    """The wave front bends over each line of them, so their sum has an almost steady amplitude, as one point has."""
+    points = [(x, y, 0) for x in range(-40, 41, 20) for y in range(-70, 70, 20)]
+    given = echoes(points, track((-8000, -75, 6000), (-8000, 75, 6000), 200), band=200e6)
+    assert "made none" in wakeline("image", save(given), "--x=-45:45:0.6", "--y=-77:76:0.6", "--autofocus").stdout
+
+
+def test_autofocus_counts_the_wavelengths_of_a_wide_band(wakeline, backend):
+    """Two pings in five jump by over a quarter of a wavelength, and the object has no lone point."""
+    random, angle = np.random.default_rng(5), np.radians(np.arange(0, 180, 0.5))
+    tx = np.c_[np.cos(angle), np.sin(angle), 0.3 + 0 * angle]
+    points = np.c_[random.uniform(-0.08, 0.08, (60, 2)), np.zeros(60)]
+    given = echoes(points, tx, speed=340, carrier=20e3, band=16e3, count=96)
+    error_m = random.normal(0, 0.004, len(tx))
+    given["first_sample_s"] += 2 * error_m / 340
+    given["samples"] *= np.exp(-4j * np.pi * 20e3 * error_m / 340)[:, None]
+    form(wakeline, given, (-0.1, 0.1, 0.004), (-0.1, 0.1, 0.004), "--autofocus", *backend)
+    assert np.std(read_csv("out/autofocus.csv")["range_error_m"] - error_m) < 0.45 * error_m.std()
+
+
+@pytest.mark.parametrize("rms_m", [0.001, 0.002])
+def test_autofocus_steadies_a_real_sonar_that_jitters(wakeline, backend, shared_data, rms_m):
     file = shared_data / "imaging/airsas.mat"
     grid = (-0.1, 0.1, 0.003125), (-0.15, 0.15, 0.003), *backend
     clean, _ = form(wakeline, file, *grid)
     assert np.array_equal(form(wakeline, file, *grid, "--autofocus")[0], clean)
     given = {key: value for key, value in loadmat(file).items() if not key.startswith("_")}
-    error_m = np.random.default_rng(1).normal(0, 0.001, (360, 1))
+    error_m = np.random.default_rng(1).normal(0, rms_m, (360, 1))
     given["first_sample_s"] = given["first_sample_s"] + 2 * error_m / given["wave_speed_mps"]
     form(wakeline, given, *grid, "--autofocus")
-    assert np.std(read_csv("out/autofocus.csv")["range_error_m"] - error_m[:, 0]) < 0.7 * error_m.std()
+    assert np.std(read_csv("out/autofocus.csv")["range_error_m"] - error_m[:, 0]) < 0.5 * error_m.std()
 
 
 def test_autofocus_restores_gotcha_from_5_cm(wakeline, backend, shared_data):

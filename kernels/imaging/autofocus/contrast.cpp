@@ -222,6 +222,7 @@ std::vector<double> maximise_contrast(const ChipSet& set, const std::function<vo
 }
 
 std::vector<double> contrasts_of(const ChipSet& set) {
+  if (set.chips.empty()) return {};
   const ContrastSearch search(set, [] {});
   const VectorXd contrasts = search.contrasts(list_of(set), search.no_error());
   return {contrasts.begin(), contrasts.end()};

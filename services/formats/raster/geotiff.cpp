@@ -2,7 +2,6 @@
 
 #include <geotiff/geotiffio.h>
 #include <geotiff/xtiffio.h>
-#include <spdlog/spdlog.h>
 
 #include <cstring>
 #include <pugixml.hpp>
@@ -91,7 +90,8 @@ std::string_view gdal_text(TIFF* file, std::uint32_t tag) {
   return {text, ::strnlen(text, count)};
 }
 
-void check_vertical(int epsg, int unit, const std::string& path) {
+/// Throws InputError unless the heights are metres above a geoid or the ellipsoid.
+bool is_above_geoid(int epsg, int unit, const std::string& path) {
   constexpr std::array on_ellipsoid{0, 4979, 5030};
   constexpr std::array on_geoid{3855, 5703, 5773};
   const bool is_on_geoid = std::ranges::count(on_geoid, epsg) > 0;
@@ -99,7 +99,7 @@ void check_vertical(int epsg, int unit, const std::string& path) {
     throw InputError(
         "{}: its heights must be metres above WGS-84 or a geoid, and are in EPSG:{}; gdalwarp can convert them", path,
         epsg);
-  if (is_on_geoid) spdlog::warn("{} has heights above a geoid; `height` should be the geoid's height there", path);
+  return is_on_geoid;
 }
 
 std::optional<Georeference> read_georeference(TIFF* file, const std::string& path) {
@@ -126,7 +126,7 @@ std::optional<Georeference> read_georeference(TIFF* file, const std::string& pat
     georeference.top -= georeference.y_step / 2;
   }
   georeference.epsg = key(ProjectedCSTypeGeoKey) != 0 ? key(ProjectedCSTypeGeoKey) : key(GeographicTypeGeoKey);
-  check_vertical(key(VerticalCSTypeGeoKey), key(VerticalUnitsGeoKey), path);
+  georeference.is_above_geoid = is_above_geoid(key(VerticalCSTypeGeoKey), key(VerticalUnitsGeoKey), path);
   return georeference;
 }
 

@@ -22,6 +22,7 @@ struct Georeference {
   int epsg = 0;
   /// If there is no EPSG code, x and y are east and north on the plane that is level at this origin.
   std::optional<geometry::Geodetic> origin;
+  bool is_above_geoid = false;  ///< The file says that its values are heights above a geoid.
 };
 
 struct Raster {

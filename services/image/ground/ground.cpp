@@ -142,6 +142,11 @@ void Ground::load_heights() {
     raster.georeference = {grid.x().first(), grid.y().first(), step(grid.x(), raster.matrix.columns),
                            -step(grid.y(), raster.matrix.rows)};
   }
+  if (raster.georeference->is_above_geoid && layout_.has_origin() && height_m_ == 0)
+    throw InputError(
+        "{}: has heights above a geoid, and the pulses' are above the ellipsoid; give the geoid's height there as "
+        "`height` (0.01 if it is 0), or convert the map with gdalwarp -t_srs EPSG:4979",
+        heights_path_);
   const int epsg = raster.georeference->epsg;
   if (epsg == 0 || std::cmp_equal(epsg, layout_.epsg())) return;
   if (!layout_.has_origin())

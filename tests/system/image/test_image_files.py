@@ -179,6 +179,14 @@ def test_a_sloping_reference_plane_holds_on_a_map_and_from_any_origin(wakeline, 
     assert abs(image[0, 0]) == pytest.approx(120, abs=1.5)
 
 
+def test_a_map_above_a_geoid_needs_the_geoids_height(wakeline):
+    place = ["-a_srs", "EPSG:4326+5773", "-a_ullr", 151.1, -33.8, 151.3, -34]
+    gdal("gdal_create", "-outsize", 2, 2, "-ot", "Float32", "-burn", 278, *place, "map.tif")
+    file = Flight().write({"HH": [(4, -2, 0)]})
+    assert "give the geoid's height" in wakeline.refusal("image", file, "--height-map=map.tif")
+    assert form(wakeline, file, NEAR, NEAR, "--height-map=map.tif", "--height=22")[1] == (4, -2)
+
+
 def test_default_grid_samples_what_is_near_a_rail(wakeline):
     """The near point's cell is a third as long as one in the scene's middle."""
     rail = track((0, -1.5, 1), (0, 1.5, 1), 100)

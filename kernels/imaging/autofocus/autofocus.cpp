@@ -155,6 +155,8 @@ class Autofocus {
     const std::optional<State> focused = follow_gradient(state);
     if (!focused) return state;
     if (has_point_in_focus(*focused)) return *focused;
+    // Along a strip, an estimate from clutter drifts. That warps the image, and contrast does not show it.
+    if (is_strip()) return state;
     const std::vector<double> before = form_chips(state, chips);
     return have_risen(before, form_chips(*focused, chips)) ? *focused : state;
   }
@@ -258,7 +260,7 @@ class Autofocus {
     const ImageSurvey sharper = survey(errors_m);
     const double gain = sharper.squared_power / state.squared_power;
     if (!(gain > min_gain)) return std::nullopt;
-    std::vector<BrightPoint> points = brightest_points(sharper);
+    const std::vector<BrightPoint> points = brightest_points(sharper);
     if (points.empty()) return std::nullopt;
     return State{{errors_m, state.points.size(), state.found.sharpness_gain * gain}, points, sharper.squared_power};
   }

@@ -9,6 +9,8 @@ namespace {
 
 /// Fewer pixels for each cell of resolution would not sample the echoes' power.
 constexpr double min_oversampling = 1.5;
+/// With this stride a chip fills a whole patch.
+constexpr int max_stride = cell_side / ImageChip::side;
 
 /// Appends a subaperture's part to a chip that lies in the patch, unless the part is dark.
 void add_part(ImageChip& chip, std::size_t subaperture, const Vec3& antenna, const Patch& patch,
@@ -47,7 +49,7 @@ ChipSet ChipSet::for_points(const Rows& rows) {
 
 void ChipSet::cut(const Patch& patch, const Surface& surface, double resolution_m) {
   const double pixel_m = std::max(length(surface.tiles[0].column_step), length(surface.tiles[0].row_step));
-  const double stride = std::clamp<double>(resolution_m / (min_oversampling * pixel_m), 1, cell_side / tile_side);
+  const double stride = std::clamp<double>(resolution_m / (min_oversampling * pixel_m), 1, max_stride);
   const int side = ImageChip::side * static_cast<int>(std::bit_floor(static_cast<unsigned>(stride)));
   patches.push_back(patch);
   for (int row = 0; row + side <= patch.rows; row += side) {

@@ -10,7 +10,8 @@ namespace {
 
 using geometry::Vec3;
 
-/// A chain may skip so many reports, or resume from the best one so far.
+/// A chain may resume from each of so many reports before, from ever fewer of the earlier ones, from the last report
+/// before each of so many breaks, or from the best one so far.
 constexpr int max_skipped = 32;
 
 /// A spike is shorter than so many reports.
@@ -31,6 +32,9 @@ constexpr std::size_t thinning = 4;
 /// A craft that stood for even one report makes half of its speed or less from there to its next position. One whose
 /// report was stale makes all of it, but for the jitter of the times.
 constexpr double min_unstopped_fraction = 0.6;
+
+/// Two intervals confirm a speed only up to this many times what the third agrees with.
+constexpr double max_over_agreed = 2;
 
 Vec3 acceleration(const Knot& before, const Knot& at, const Knot& after) {
   return (mean_velocity(at, after) - mean_velocity(before, at)) * (2 / (after.time_s - before.time_s));
@@ -67,19 +71,33 @@ double agreed(const std::array<Vec3, 3>& last) {
   return std::min({std::sqrt(std::max(0.0, least)), length(last[0]), length(last[1]), length(last[2])});
 }
 
+/// The middle one of three sizes. That is nearer to a short peak than the least is, and a single jump does not move it.
+double confirmed(const std::array<Vec3, 3>& last) {
+  std::array sizes{length(last[0]), length(last[1]), length(last[2])};
+  std::ranges::sort(sizes);
+  return std::min(sizes[1], max_over_agreed * agreed(last));
+}
+
 }  // namespace
 
-std::vector<bool> longest_chain(int count, const std::function<bool(int, int)>& follows) {
-  std::vector<int> lengths(count, 1);
+std::vector<bool> heaviest_chain(std::span<const double> weights, const std::function<bool(int, int)>& follows) {
+  const int count = static_cast<int>(weights.size());
+  std::vector<double> totals(weights.begin(), weights.end());
   std::vector<int> before(count, -1);
+  std::vector<int> breaks;
   int best = 0;
   for (int to = 1; to < count; ++to) {
     const auto consider = [&](int from) {
-      if (lengths[from] >= lengths[to] && follows(from, to)) lengths[to] = lengths[from] + 1, before[to] = from;
+      const double total = totals[from] + weights[to];
+      if (total > totals[to] && follows(from, to)) totals[to] = total, before[to] = from;
     };
     consider(best);
-    for (int from = to - 1; from >= std::max(0, to - max_skipped); --from) consider(from);
-    if (lengths[to] > lengths[best]) best = to;
+    if (before[to] != best) {
+      for (int skip = 1; skip <= to; skip += 1 + skip / max_skipped) consider(to - skip);
+      std::for_each(breaks.end() - std::min<std::ptrdiff_t>(max_skipped, std::ssize(breaks)), breaks.end(), consider);
+    }
+    if (before[to] != to - 1 && before[to - 1] == to - 2) breaks.push_back(to - 1);
+    if (totals[to] > totals[best]) best = to;
   }
   std::vector<bool> kept(count);
   for (int i = best; i >= 0 && count > 0; i = before[i]) kept[i] = true;
@@ -141,7 +159,8 @@ SplineLimits sustained_motion(std::span<const Knot> knots, double noise_m) {
       const std::size_t slot = i / stride % 3;
       velocities[slot] = beyond(mean_velocity(at, knots[i]), noise_m / (knots[i].time_s - at.time_s));
       if (i > stride) accelerations[slot] = certain_acceleration(knots[i - 2 * stride], at, knots[i], noise_m);
-      highest = {std::max(highest.accel_mps2, agreed(accelerations)), std::max(highest.speed_mps, agreed(velocities))};
+      highest = {std::max(highest.accel_mps2, agreed(accelerations)),
+                 std::max(highest.speed_mps, confirmed(velocities))};
     }
   }
   return highest;

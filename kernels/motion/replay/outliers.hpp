@@ -12,8 +12,8 @@ inline geometry::Vec3 mean_velocity(const Knot& from, const Knot& to) {
   return (to.position - from.position) * (1 / (to.time_s - from.time_s));
 }
 
-/// Marks the longest chain of reports in which each `follows(from, to)` from the one before.
-std::vector<bool> longest_chain(int count, const std::function<bool(int, int)>& follows);
+/// Marks the chain of reports of most weight in which each `follows(from, to)` from the one before.
+std::vector<bool> heaviest_chain(std::span<const double> weights, const std::function<bool(int, int)>& follows);
 
 /// Marks the reports that only repeat the last known position of a craft that moves on, as in the snapshots of a
 /// receiver. A craft that is last seen faster than `max_stopping_mps` has not stopped there either. Times may be equal.
@@ -26,7 +26,7 @@ double position_noise_m(std::span<const Knot> knots);
 double certain_accel_mps2(const Knot& before, const Knot& at, const Knot& after, double noise_m);
 
 /// The highest speed and acceleration that three intervals in a row agree on, beyond that noise. A wrong report gives
-/// an excess one way and then the other, so it does not count.
+/// an excess one way and then the other, and a jump gives it only once, so neither counts.
 SplineLimits sustained_motion(std::span<const Knot> knots, double noise_m);
 
 /// How far the reports may bend a track before it is better to leave one out.

@@ -1,6 +1,7 @@
 #include "kernels/motion/replay/reports.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "kernels/motion/replay/heights.hpp"
 #include "kernels/motion/replay/outliers.hpp"
@@ -12,6 +13,12 @@ namespace {
 // These speeds are above what any real ship or aircraft reaches, so only wrong reports exceed them.
 constexpr double ship_mps = 60;
 constexpr double aircraft_mps = 700;
+
+/// A craft may always go as fast as a fast ferry or an airliner in a tail wind, and by this factor faster than it
+/// shows.
+constexpr double usual_ship_mps = 25;
+constexpr double usual_aircraft_mps = 350;
+constexpr double max_over_shown_speed = 1.2;
 
 /// A report may be off by this much in position and in time without being an outlier.
 constexpr double jitter_m = 200;
@@ -50,6 +57,12 @@ struct Sample : Knot {
 
 std::vector<Knot> knots_of(std::span<const Sample> samples) { return {samples.begin(), samples.end()}; }
 
+/// The speed that two reports both claim, or 0 if one has none.
+double claimed_speed(const Sample& from, const Sample& to) {
+  const bool both_claim = from.report->speed_mps + to.report->speed_mps >= 0;
+  return both_claim ? std::min({from.report->speed_mps, to.report->speed_mps, aircraft_mps}) : 0;
+}
+
 Vec3 parabola_velocity(std::span<const Sample> stretch, std::size_t i) {
   if (stretch.size() == 2) return mean_velocity(stretch[0], stretch[1]);
   const std::span three = stretch.subspan(std::clamp<std::size_t>(i, 1, stretch.size() - 2) - 1, 3);
@@ -73,6 +86,8 @@ class TrackCleaner {
     const bool is_fast = usual_mps > 2 * ship_mps;
     drop_outliers(usual_mps);
     drop_repeats();
+    speed_mps_ = cleaning_.max_speed_mps.value_or(shown_speed(usual_mps));
+    drop_outliers(speed_mps_);
     remove_jitter();
     scatter_m_ = min_of(position_noise_m(knots_of(samples_)), noise_m);
     accel_mps2_ = cleaning_.max_accel_mps2.value_or(top_accel(is_fast));
@@ -109,6 +124,18 @@ class TrackCleaner {
     return std::clamp(max_over_median_speed * *middle, ship_mps, aircraft_mps);
   }
 
+  /// The limit of speed, once the reports that no such craft could reach are gone.
+  double shown_speed(double usual_mps) const {
+    double shown_mps = sustained_motion(knots_of(samples_), noise_m).speed_mps;
+    for (std::size_t i = 1; i < samples_.size(); ++i) {
+      shown_mps = max_of(shown_mps, min_of(claimed_speed(samples_[i - 1], samples_[i]),
+                                           length(mean_velocity(samples_[i - 1], samples_[i]))));
+    }
+    const double always_mps =
+        usual_mps == ship_mps && craft_ == Craft::vessel ? usual_ship_mps : min_of(usual_mps, usual_aircraft_mps);
+    return std::clamp(max_over_shown_speed * shown_mps, always_mps, aircraft_mps);
+  }
+
   /// Jitter in the times scatters the positions in flight far more than those on the ground.
   double scatter_in_flight_m() const {
     std::vector<Knot> flying;
@@ -139,14 +166,11 @@ class TrackCleaner {
   }
 
   void drop_outliers(double usual_mps) {
-    const std::vector<bool> kept = longest_chain(static_cast<int>(samples_.size()), [&](int first, int second) {
+    const std::vector<bool> kept = heaviest_chain(std::vector(samples_.size(), 1.0), [&](int first, int second) {
       const Sample& from = samples_[first];
       const Sample& to = samples_[second];
-      const bool both_claim = from.report->speed_mps + to.report->speed_mps >= 0;
-      const double claimed_mps =
-          both_claim ? max_over_reported_speed * std::min({from.report->speed_mps, to.report->speed_mps, aircraft_mps})
-                     : 0;
-      const double speed = cleaning_.max_speed_mps.value_or(max_of(usual_mps, claimed_mps));
+      const double speed =
+          cleaning_.max_speed_mps.value_or(max_of(usual_mps, max_over_reported_speed * claimed_speed(from, to)));
       return length(to.position - from.position) <= speed * (to.time_s - from.time_s + jitter_s) + jitter_m;
     });
     std::vector<Sample> chain;
@@ -243,25 +267,38 @@ class TrackCleaner {
   void fit(std::span<const Sample> stretch) {
     const std::size_t count = stretch.size();
     std::vector<Knot> level = knots_of(stretch);
-    std::vector<Knot> heights;
+    for (std::size_t i = 0; i < count; ++i) level[i].velocity = velocity_at(stretch, i);
+    std::vector<int> cuts = limit_spline(level, std::vector(count - 1, SplineLimits{accel_mps2_, speed_mps_}));
+    const CleanHeights heights = fit_heights(stretch, level);
+    const std::size_t first = track_.fixes.size();
     for (std::size_t i = 0; i < count; ++i) {
-      level[i].velocity = velocity_at(stretch, i);
-      heights.push_back({stretch[i].time_s, {0, 0, has_heights_ ? stretch[i].report->location.z : 0}, {}});
-    }
-    limit_spline(level, {accel_mps2_, cleaning_.max_speed_mps.value_or(unlimited)});
-    if (has_heights_) {
-      if (std::ranges::all_of(heights, [](const Knot& knot) { return std::isnan(knot.position.z); }))
-        heights[0].position.z = nearest_height_m(stretch[0]);
-      repairs_.heights += clean_heights(heights, {cleaning_.max_climb_mps, cleaning_.max_accel_mps2, on_globe_});
-    }
-    for (std::size_t i = 0; i < count; ++i) {
-      track_.fixes.push_back({level[i].time_s, level[i].position, level[i].velocity, heights[i].position.z,
-                              heights[i].velocity.z, i + 1 == count});
-      track_.on_ground.push_back(stretch[i].report->location.z == 0 || heights[i].position.z == 0);
-      const double miss_m = length(level[i].position - stretch[i].position + stretch[i].shift);
+      const Knot& height = heights.knots[i];
+      track_.fixes.push_back({level[i].time_s, level[i].position, level[i].velocity, height.position.z,
+                              height.velocity.z, i + 1 == count});
+      track_.on_ground.push_back(stretch[i].report->location.z == 0 || height.position.z == 0);
+      const double miss_m = std::hypot(length(level[i].position - stretch[i].position + stretch[i].shift),
+                                       std::isnan(heights.kept_m[i]) ? 0 : height.position.z - heights.kept_m[i]);
       repairs_.moved += miss_m > min_counted_miss_m ? 1 : 0;
       repairs_.max_moved_m = max_of(repairs_.max_moved_m, miss_m);
     }
+    cuts.insert(cuts.end(), heights.excessive.begin(), heights.excessive.end());
+    for (const int cut : cuts) repairs_.cuts += std::exchange(track_.fixes[first + cut].gap_after, true) ? 0 : 1;
+    repairs_.heights += heights.wrong;
+    repairs_.max_speed_mps = max_of(repairs_.max_speed_mps, speed_mps_);
+    repairs_.max_climb_mps = max_of(repairs_.max_climb_mps, heights.limits.speed_mps);
+    repairs_.max_accel_mps2 = max_of(
+        repairs_.max_accel_mps2, cleaning_.max_accel_mps2.value_or(std::hypot(accel_mps2_, heights.limits.accel_mps2)));
+  }
+
+  CleanHeights fit_heights(std::span<const Sample> stretch, std::span<const Knot> level) const {
+    if (!has_heights_) return {std::vector<Knot>(stretch.size()), std::vector<double>(stretch.size()), 0, {0, 0}};
+    std::vector<Knot> heights;
+    for (const Sample& sample : stretch)
+      heights.push_back({sample.time_s, {0, 0, sample.report->location.z}, {0, 0, sample.report->climb_mps}});
+    if (std::ranges::all_of(heights, [](const Knot& knot) { return std::isnan(knot.position.z); }))
+      heights[0].position.z = nearest_height_m(stretch[0]);
+    return clean_heights(std::move(heights), level,
+                         {cleaning_.max_climb_mps, cleaning_.max_accel_mps2, on_globe_, craft_ == Craft::airborne});
   }
 
   /// A stretch without heights keeps the last one, or else takes the first that is reported.
@@ -280,6 +317,7 @@ class TrackCleaner {
   std::vector<Sample> samples_;
   bool has_heights_ = false;
   double scatter_m_ = 0;
+  double speed_mps_ = 0;
   double accel_mps2_ = 0;
   CleanTrack track_;
 };

@@ -14,6 +14,7 @@ struct Report {
   double speed_mps;
   double course_deg;
   std::int64_t line;
+  double climb_mps = absent;
 };
 
 enum class Craft : std::uint8_t { unknown, vessel, airborne };
@@ -37,6 +38,12 @@ struct Repairs {
   std::int64_t heights = 0;    ///< Wrong heights in reports that are otherwise kept.
   std::int64_t moved = 0;      ///< Reports that the track misses, for jitter in their times or the craft's limits.
   double max_moved_m = 0;
+  std::int64_t cuts = 0;  ///< Intervals that are left out, as no motion within the limits was found for them.
+
+  // The highest limits that any target was held to.
+  double max_speed_mps = 0;
+  double max_accel_mps2 = 0;
+  double max_climb_mps = 0;
 };
 
 struct CleanTrack {

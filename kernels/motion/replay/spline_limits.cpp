@@ -3,7 +3,6 @@
 #include <Eigen/Core>
 #include <Eigen/LU>
 #include <algorithm>
-#include <array>
 #include <numeric>
 #include <vector>
 
@@ -21,24 +20,44 @@ constexpr double max_weight_growth = 4;
 /// Real tracks need under 100 rounds. An excess spreads by a knot in each, so dense reports of a jump need more.
 constexpr int max_rounds = 5000;
 
-/// A segment's acceleration is linear, so it peaks at an end. Its velocity is a parabola, and is sampled.
+/// A segment's acceleration is linear, so it peaks at an end. Its velocity is a parabola, and is sampled so
+/// densely that it passes the highest sample by at most 2.5%.
 constexpr int accel_rows = 2;
-constexpr int speed_rows = 5;
+constexpr int speed_rows = 9;
+constexpr int rows = accel_rows + speed_rows;
+
+/// A cubic swings out by this fraction of the way that a change of velocity at its end makes in its whole time.
+constexpr double swing_fraction = 4.0 / 27;
+
+/// What a row's quantity is made of: the position and the velocity at the segment's start, and then at its end.
+Eigen::Vector4d row_factors(double time_s, int row) {
+  if (row < accel_rows) {
+    const double slope = (6 - 12 * row) / time_s;
+    return Eigen::Vector4d(-slope, 6 * row - 4, slope, 6 * row - 2) / time_s;
+  }
+  const double at = (row - accel_rows) / (speed_rows - 1.0);
+  const double slope = 6 * at * (1 - at) / time_s;
+  return {-slope, (1 - at) * (1 - 3 * at), slope, at * (3 * at - 2)};
+}
+
+geometry::Vec3 quantity(const Knot& from, const Knot& to, const Eigen::Vector4d& factors) {
+  return (to.position - from.position) * factors[2] + from.velocity * factors[1] + to.velocity * factors[3];
+}
 
 /// The penalty method: each bounded quantity has a weight on its square, which grows for as long as it is too large.
 /// Only segments with weights tie their knots together, so each run of them is a small block-tridiagonal system.
 class SplineLimiter {
  public:
-  SplineLimiter(std::span<Knot> knots, const SplineLimits& limits)
+  SplineLimiter(std::span<Knot> knots, std::span<const SplineLimits> limits, Tension tension)
       : knots_(knots),
         given_(knots.begin(), knots.end()),
         limits_(limits),
-        rows_(accel_rows + (limits.speed_mps < geometry::unlimited ? speed_rows : 0)),
+        tension_(tension),
         segments_(static_cast<int>(knots.size()) - 1),
-        weights_(knots.size() * rows_),
+        weights_(knots.size() * rows),
         tied_(segments_) {}
 
-  void run() {
+  std::vector<int> run() {
     std::vector<int> suspects(segments_);
     std::iota(suspects.begin(), suspects.end(), 0);
     std::vector<int> excessive;
@@ -59,6 +78,11 @@ class SplineLimiter {
         for (int segment = from; segment <= std::min(last, segments_ - 1); ++segment) suspects.push_back(segment);
       }
     }
+    excessive.clear();
+    for (int segment = 0; segment < segments_; ++segment) {
+      if (!holds(segment)) excessive.push_back(segment);
+    }
+    return excessive;
   }
 
  private:
@@ -69,36 +93,35 @@ class SplineLimiter {
 
   /// A change of velocity costs as much as the way that it makes in half the time to the nearest knot.
   double velocity_cost(int knot) const {
-    const double nearest_s = std::min(span_s(std::max(knot - 1, 0)), span_s(std::min(knot, segments_ - 1)));
-    return nearest_s * nearest_s / 4;
+    const auto [nearest_s, farthest_s] =
+        std::minmax({span_s(std::max(knot - 1, 0)), span_s(std::min(knot, segments_ - 1))});
+    const double time_s = std::max(nearest_s / 2, tension_ == Tension::taut ? swing_fraction * farthest_s : 0);
+    return time_s * time_s;
   }
 
-  /// What a row's quantity is made of: the position and the velocity at the segment's start, and then at its end.
-  Eigen::Vector4d factors(int segment, int row) const {
-    const double time_s = span_s(segment);
-    if (row < accel_rows) {
-      const double slope = (6 - 12 * row) / time_s;
-      return Eigen::Vector4d(-slope, 6 * row - 4, slope, 6 * row - 2) / time_s;
+  Eigen::Vector4d factors(int segment, int row) const { return row_factors(span_s(segment), row); }
+
+  double& weight(int segment, int row) { return weights_[std::size_t{1} * segment * rows + row]; }
+
+  double used_fraction(int segment, int row) const {
+    return length(quantity(knots_[segment], knots_[segment + 1], factors(segment, row))) /
+           (row < accel_rows ? limits_[segment].accel_mps2 : limits_[segment].speed_mps);
+  }
+
+  bool holds(int segment) const {
+    for (int row = 0; row < rows; ++row) {
+      if (!(used_fraction(segment, row) <= allowed_fraction)) return false;
     }
-    const double at = (row - accel_rows) / (speed_rows - 1.0);
-    const double slope = 6 * at * (1 - at) / time_s;
-    return {-slope, (1 - at) * (1 - 3 * at), slope, at * (3 * at - 2)};
+    return true;
   }
-
-  static geometry::Vec3 quantity(const Knot& from, const Knot& to, const Eigen::Vector4d& factors) {
-    return (to.position - from.position) * factors[2] + from.velocity * factors[1] + to.velocity * factors[3];
-  }
-
-  double& weight(int segment, int row) { return weights_[std::size_t{1} * segment * rows_ + row]; }
 
   /// Returns whether the segment has an excess.
   bool raise_weights(int segment) {
     bool raised = false;
-    for (int row = 0; row < rows_; ++row) {
-      const Eigen::Vector4d own = factors(segment, row);
-      const double used = length(quantity(knots_[segment], knots_[segment + 1], own)) /
-                          (row < accel_rows ? limits_.accel_mps2 : limits_.speed_mps);
+    for (int row = 0; row < rows; ++row) {
+      const double used = used_fraction(segment, row);
       if (!(used > allowed_fraction)) continue;
+      const Eigen::Vector4d own = factors(segment, row);
       // A weight w that acts alone divides its quantity by 1 + w · compliance.
       const double compliance =
           own.cwiseAbs2().dot(Eigen::Vector4d(1, 1 / velocity_cost(segment), 1, 1 / velocity_cost(segment + 1)));
@@ -120,7 +143,7 @@ class SplineLimiter {
     for (int knot = first; knot <= last; ++knot) {
       Eigen::Matrix4d normal = Eigen::Matrix4d::Zero();
       Eigen::Matrix<double, 4, 3> pull = Eigen::Matrix<double, 4, 3>::Zero();
-      for (int row = 0; row < rows_ && knot < last; ++row) {
+      for (int row = 0; row < rows && knot < last; ++row) {
         if (weight(knot, row) == 0) continue;
         const Eigen::Vector4d own = factors(knot, row);
         const geometry::Vec3 value = quantity(given_[knot], given_[knot + 1], own);
@@ -145,8 +168,8 @@ class SplineLimiter {
 
   std::span<Knot> knots_;
   std::vector<Knot> given_;
-  SplineLimits limits_;
-  int rows_;
+  std::span<const SplineLimits> limits_;
+  Tension tension_;
   int segments_;
   std::vector<double> weights_;
   std::vector<bool> tied_;
@@ -156,8 +179,13 @@ class SplineLimiter {
 
 }  // namespace
 
-void limit_spline(std::span<Knot> knots, const SplineLimits& limits) {
-  if (knots.size() > 1) SplineLimiter(knots, limits).run();
+double peak_accel_mps2(const Knot& from, const Knot& to) {
+  const auto at_end = [&](int row) { return length(quantity(from, to, row_factors(to.time_s - from.time_s, row))); };
+  return std::max(at_end(0), at_end(1));
+}
+
+std::vector<int> limit_spline(std::span<Knot> knots, std::span<const SplineLimits> limits, Tension tension) {
+  return knots.size() > 1 ? SplineLimiter(knots, limits, tension).run() : std::vector<int>{};
 }
 
 }  // namespace wakeline::motion

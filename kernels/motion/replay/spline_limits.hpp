@@ -1,6 +1,8 @@
 #pragma once
 
+#include <cstdint>
 #include <span>
+#include <vector>
 
 #include "kernels/geometry/vec3.hpp"
 
@@ -18,8 +20,16 @@ struct SplineLimits {
   double speed_mps = geometry::unlimited;
 };
 
-/// Changes the knots' positions and velocities, by least squares, until the spline keeps within the limits. Knots that
-/// are far from any excess stay exactly as they are. The times must rise.
-void limit_spline(std::span<Knot> knots, const SplineLimits& limits);
+/// A change of a knot's velocity swings the spline far out in a long interval beside it. A `taut` spline resists that.
+enum class Tension : std::uint8_t { slack, taut };
+
+/// The highest acceleration between two knots.
+double peak_accel_mps2(const Knot& from, const Knot& to);
+
+/// Changes the knots' positions and velocities, by least squares, until each segment keeps within its own limits. Knots
+/// that are far from any excess stay exactly as they are. The times must rise. Returns the segments for which it found
+/// no such change, and which must not be used.
+[[nodiscard]] std::vector<int> limit_spline(std::span<Knot> knots, std::span<const SplineLimits> limits,
+                                            Tension tension = Tension::slack);
 
 }  // namespace wakeline::motion

@@ -30,6 +30,7 @@ struct Traffic {
   std::int64_t start_ns = 0;
   std::vector<Track> tracks;  ///< The tracks are in the order of their names.
   std::string summary;
+  std::string limits;  ///< The highest limits of motion, in words.
   motion::Space space = motion::Space::globe;
 };
 

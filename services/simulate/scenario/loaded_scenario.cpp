@@ -26,6 +26,7 @@ void add_traffic(const ScenarioFile& file, LoadedScenario& loaded) {
     const Traffic& traffic = all.emplace_back(read_traffic(settings));
     loaded.scenario.space = std::max(loaded.scenario.space, traffic.space);
     loaded.notes.push_back(fmt::format("{}: {}", short_name(settings.path), traffic.summary));
+    loaded.notes.push_back(fmt::format("{}: {}", short_name(settings.path), traffic.limits));
     for (const Traffic::Track& track : traffic.tracks)
       earliest_ns =
           std::min<std::int64_t>(earliest_ns, traffic.start_ns + std::llround(track.fixes[0].time_s * 1e6) * 1000);

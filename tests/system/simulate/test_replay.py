@@ -51,6 +51,17 @@ def test_a_fighter_s_climb_and_turn_are_kept(wakeline):
     assert abs(rows["climb_mps"]).max() == pytest.approx(120, abs=1)
 
 
+@pytest.mark.parametrize("names, unit", [("geoaltitude,vertrate", 1), ("alt_baro,baro_rate", 0.3048)])
+def test_heights_that_freeze_follow_the_reported_rates(wakeline, names, unit):
+    times = np.arange(300)
+    heights, rates = 7000 - 600 * np.cos(times / 10), 60 * np.sin(times / 10) * (1 if unit == 1 else 60)
+    frozen = np.where(abs(times - 170) < 40, heights[130], heights)
+    write(f"time,icao24,lat,lon,{names}", times, "38cf9b", 45 + times / 500, 0, frozen / unit, rates / unit)
+    rows, summary = replay(wakeline)
+    assert "left out 80 wrong heights" in summary and rows["height_m"] == pytest.approx(heights, abs=10)
+    assert "no target passes 350 m/s, a climb of 66 m/s" in summary
+
+
 def test_an_aircraft_takes_off_from_the_height_of_its_airfield(wakeline):
     times = 5 * np.arange(20)
     heights = ["ground"] * 8 + [5400 + 150 * i for i in range(12)]

@@ -115,20 +115,24 @@ class Driver {
     return manoeuvre_fraction * min_of(limits_.accel_mps2, segment.accel_mps2);
   }
 
-  /// The highest speed on a segment. It leaves a margin for the speed of the sway, and for that of a narrowing lane.
-  WAKELINE_HOST_DEVICE double top_speed(const RoadSegment& segment) const {
+  /// The speed limit of a segment. It leaves a margin for the speed of the sway, and for that of a narrowing lane.
+  WAKELINE_HOST_DEVICE double allowed_speed(const RoadSegment& segment) const {
     const double sway_m = min_of(context_.group.sway_m, max_of(segment.start_leeway_m, segment.end_leeway_m));
-    const double allowed =
-        max_of(0, 0.997 * min_of(segment.speed_mps, limits_.speed_mps.high) - 2 * sway_m / limits_.wander_s);
-    if (segment.curvature == 0) return allowed;
-    return min_of(allowed,
+    return max_of(0, 0.997 * min_of(segment.speed_mps, limits_.speed_mps.high) - 2 * sway_m / limits_.wander_s);
+  }
+
+  /// Lowers a speed to what a segment's bend allows.
+  WAKELINE_HOST_DEVICE double in_bend(const RoadSegment& segment, double speed_mps) const {
+    if (segment.curvature == 0) return speed_mps;
+    return min_of(speed_mps,
                   min_of(std::sqrt(braking(segment) / segment.curvature), limits_.turn_rate_radps / segment.curvature));
   }
 
+  /// The speed wanders on the open road. A bend that sets the speed is taken as fast as it allows.
   WAKELINE_HOST_DEVICE double desired_speed(const State& state, const RoadSegment& segment) const {
-    const double top = top_speed(segment);
+    const double top = allowed_speed(segment);
     const double swing = min_of(std::numbers::sqrt3 * limits_.along_std_mps, min_of(top, 2 * state.cruise_mps) / 4);
-    return min_of(state.cruise_mps, top - swing) + state.speed_offset * swing;
+    return in_bend(segment, min_of(state.cruise_mps, top - swing) + state.speed_offset * swing);
   }
 
   WAKELINE_HOST_DEVICE Route onward(const Route& route) const {
@@ -146,7 +150,7 @@ class Driver {
       route = onward(route);
       if (route.segment < 0) return std::sqrt(shed);
       const RoadSegment& segment = segments_[route.segment];
-      const double top = top_speed(segment);
+      const double top = in_bend(segment, allowed_speed(segment));
       square = min_of(square, top * top + shed);
       shed += 2 * braking(segment) * segment.length_m;
     }

@@ -35,8 +35,12 @@ constexpr double shift_length_ratio = 2;
 /// For a car, a sharper turn is as good as turning back.
 constexpr double hairpin_rad = 135 * degree;
 
-/// A smaller network is taken to be drawn by hand, so that its one-way streets into small parts are meant.
-constexpr std::size_t min_passages_for_traps = 1000;
+/// A smaller network is taken to be drawn by hand, so that its dead ends and its one-way streets into small parts are
+/// meant to be used.
+constexpr std::size_t min_passages_of_a_map = 1000;
+
+/// If more of a map's passages than this lead only to a U-turn, it has too few loops to hold the traffic.
+constexpr double max_blind_fraction = 0.9;
 
 /// How half of a way's width is used.
 struct CrossSection {
@@ -103,6 +107,23 @@ double inside_ratio(const RoadLayout::Lane& from, const RoadLayout::Lane& onto) 
   return onto.to != from.from && dot(onto.direction, from.side) > 0 ? inside_clearance * crossing_ratio(from, onto) : 0;
 }
 
+/// Returns the states from which every walk ends. `entries` pairs each state with those that lead onto it.
+std::vector<int> ending_states(std::size_t count, const std::vector<std::pair<int, int>>& entries) {
+  std::vector<int> ways_on(count);
+  for (const auto& [onto, from] : entries) ++ways_on[from];
+  std::vector<int> ending;
+  for (int state = 0; state < std::ssize(ways_on); ++state) {
+    if (ways_on[state] == 0) ending.push_back(state);
+  }
+  const graph::Adjacency states_before(count, entries);
+  for (std::size_t i = 0; i < ending.size(); ++i) {
+    for (const int state : states_before[ending[i]]) {
+      if (--ways_on[state] == 0) ending.push_back(state);
+    }
+  }
+  return ending;
+}
+
 }  // namespace
 
 RoadLayout::RoadLayout(const Network& network, const LaneSettings& settings) : keep_(settings.keep) {
@@ -135,26 +156,27 @@ void RoadLayout::add_lane(const graph::TurnGraph::Link& link, Network::Rules rul
   }
 }
 
+bool RoadLayout::is_hairpin(int state, int exit) const {
+  return keep_ == Keep::half &&
+         bend(lanes[passages[state].lane].direction, lanes[passages[exit].lane].direction) > hairpin_rad;
+}
+
 void RoadLayout::find_dead_ends(const graph::TurnGraph& turns) {
-  std::vector<int> ways_on(passages.size());
   std::vector<std::pair<int, int>> entries;
-  std::vector<int> closed;
   for (int state = 0; state < turns.state_count(); ++state) {
     for (const int exit : turns.exits(state)) {
-      if (turns.enters_local(state, exit)) continue;
-      entries.emplace_back(exit, state);
-      ++ways_on[state];
-    }
-    if (ways_on[state] == 0) closed.push_back(state);
-  }
-  const graph::Adjacency states_before(passages.size(), entries);
-  for (std::size_t i = 0; i < closed.size(); ++i) {
-    passages[closed[i]].dead_end = true;
-    for (const int state : states_before[closed[i]]) {
-      if (--ways_on[state] == 0) closed.push_back(state);
+      if (!turns.enters_local(state, exit)) entries.emplace_back(exit, state);
     }
   }
-  if (passages.size() >= min_passages_for_traps) find_traps(entries);
+  for (const int state : ending_states(passages.size(), entries)) passages[state].dead_end = true;
+  if (passages.size() < min_passages_of_a_map) return;
+  find_traps(entries);
+  if (keep_ != Keep::half) return;
+  std::erase_if(entries, [&](const auto& entry) { return is_hairpin(entry.second, entry.first); });
+  std::erase_if(entries, [&](const auto& entry) { return passages[entry.first].dead_end; });
+  const std::vector<int> blind = ending_states(passages.size(), entries);
+  if (static_cast<double>(blind.size()) > max_blind_fraction * static_cast<double>(passages.size())) return;
+  for (const int state : blind) passages[state].cul_de_sac = true;
 }
 
 /// A map has parts that can be entered from its core and not left, in which all targets would gather in the end.
@@ -169,15 +191,14 @@ void RoadLayout::find_traps(const std::vector<std::pair<int, int>>& entries) {
   for (std::size_t i = 0; i < passages.size(); ++i) passages[i].dead_end |= entered[i] && !left[i];
 }
 
-/// With no destination, a target turns back only where it cannot go on, enters a dead end only where there is no other
-/// way, and never enters ways for destinations.
+/// With no destination, a target turns back only where it cannot go on, enters a dead end or a cul-de-sac only where
+/// there is no other way, and never enters ways for destinations.
 void RoadLayout::choose_exits(const graph::TurnGraph& turns, int state) {
-  constexpr int barred = 7;
+  constexpr int barred = 16;
   const auto drawback = [&](int exit) {
     if (turns.enters_local(state, exit)) return barred;
-    const bool is_hairpin = keep_ == Keep::half && bend(lanes[passages[state].lane].direction,
-                                                        lanes[passages[exit].lane].direction) > hairpin_rad;
-    return (passages[exit].dead_end ? 4 : 0) + (turns.turns_back(state, exit) ? 2 : (is_hairpin ? 1 : 0));
+    return (passages[exit].dead_end ? 8 : 0) + (turns.turns_back(state, exit) ? 4 : 0) +
+           (is_hairpin(state, exit) ? 2 : 0) + (passages[exit].cul_de_sac ? 1 : 0);
   };
   int best = barred - 1;
   for (const int exit : turns.exits(state)) best = std::min(best, drawback(exit));

@@ -29,6 +29,9 @@ class RoadLayout {
     std::vector<int> exits;
     int random_exits = 0;   ///< A target with no destination takes one of the first so many exits.
     bool dead_end = false;  ///< Every way on from it ends, or stays in a small part of the network.
+
+    /// A car that goes on from it must turn round somewhere: in a real cul-de-sac, or where the map was clipped.
+    bool cul_de_sac = false;
   };
 
   /// Throws std::invalid_argument if the network is too large.
@@ -62,6 +65,7 @@ class RoadLayout {
   };
 
   void add_lane(const graph::TurnGraph::Link& link, Network::Rules rules, const LaneSettings& settings);
+  bool is_hairpin(int state, int exit) const;
   void find_dead_ends(const graph::TurnGraph& turns);
   void find_traps(const std::vector<std::pair<int, int>>& entries);
   void choose_exits(const graph::TurnGraph& turns, int state);

@@ -102,7 +102,8 @@ std::vector<double> running_starts_m(const RoadLayout& layout) {
   for (const bool anywhere : {false, true}) {
     double total_m = 0;
     for (std::size_t i = 0; i < starts_m.size(); ++i) {
-      const bool is_through = !layout.passages[i].dead_end && !layout.lanes[i].local;
+      const RoadLayout::Passage& passage = layout.passages[i];
+      const bool is_through = !passage.dead_end && !passage.cul_de_sac && !layout.lanes[i].local;
       starts_m[i] = total_m += is_through || anywhere ? layout.lanes[i].length_m : 0;
     }
     if (total_m > 0) break;

@@ -8,6 +8,10 @@
 namespace wakeline::simulate {
 namespace {
 
+/// A car's class turns as on the open road. In streets it turns this fast, so that its sideways acceleration sets its
+/// speed in all bends of more than 2 m in radius.
+constexpr double cornering_radps = 60 * geometry::degree;
+
 using motion::Space;
 
 constexpr double max_distance_m = 1e9;
@@ -167,7 +171,10 @@ class TargetReader {
     if (kind == "aircraft") section_.refuse("network", "is for pedestrians, cars and ships");
     forbid({"velocity_mps", "height_m", "spread_m", "position_std_m"},
            "does not go with a network; set network = \"\" for a target that is free");
-    const motion::Limits limits = read_limits(section_);
+    motion::Limits limits = read_limits(section_);
+    const auto sets_turn_rate = [](const Section& own) { return own.has("turn_rate_degps"); };
+    if (kind == "car" && std::ranges::none_of(section_.children("limits"), sets_turn_rate))
+      limits.turn_rate_radps = cornering_radps;
     targets_.start.speed_mps = section_.range("speed_mps", cruising_speeds(limits), 0.01, max_target_speed_mps);
     check_speeds("speed_mps", targets_.start.speed_mps, limits);
     targets_.motion = motion::Driving{limits};

@@ -67,6 +67,20 @@ def test_only_cars_with_business_there_enter_a_way_for_destinations(wakeline):
     assert set(rows["target"][inside]) == {10}
 
 
+def test_cars_do_not_turn_round_where_a_map_is_clipped_nor_creep_round_its_corners(wakeline):
+    """Each street of the grid goes on for 111 m beyond the last crossing, and ends there."""
+    crossings = (0.001 * np.arange(-9, 10)).round(3)
+    lines = [[[x, y] for y in crossings] for x in crossings[1:-1]]
+    network = write_lines(
+        *[({"highway": "residential"}, line) for line in lines + [np.fliplr(a).tolist() for a in lines]]
+    )
+    rows, _ = drive(wakeline, network, "class = 'car'", "--runs=30", top="duration_s = 400", origin=(0, 0))
+    rows = rows[rows["time_s"] > 40]
+    assert len(rows) == 30 * 360 and abs(vectors(rows)[:, :2]).max() < 900
+    # The tightest corner has a radius of about 3 m, which a car takes at 2 m/s² sideways.
+    assert rows["speed_mps"].min() > 2.2
+
+
 def test_cars_with_one_start_leave_it_in_turn(wakeline, backend):
     cars = "class = 'car'\ncount = 12\nposition_m = [0, -1000]\ncourse_deg = 0"
     rows, said = drive(wakeline, write_lines(NORTH_ROAD), cars, *backend)

@@ -50,6 +50,12 @@ struct AvoidanceSettings {
   /// Those who have left walk on unseen for this distance, beyond which they no longer slow the queue behind them.
   static constexpr float run_out_m = 2;
 
+  /// Were they free to fan out, a gate would pass more than a door does. So they first pass between jambs as deep as a
+  /// wall, and make for a point ahead of the gate's middle, which lies this far on, or so many widths of a wide gate.
+  static constexpr float jamb_m = 0.4F;
+  static constexpr float run_out_goal_m = 3;
+  static constexpr float run_out_goal_widths = 1.5F;
+
   /// They are gone after this time in any case, so that a jam among them cannot close an exit.
   static constexpr float max_run_out_s = 6;
 
@@ -89,6 +95,28 @@ struct AvoidanceSettings {
   /// One who starts nearer than that may close up by this much. That is two steps of a shuffle, so that a packed column
   /// can move off as a whole.
   static constexpr float shuffle_gap_m = 0.015F;
+
+  // Lanes round corners.
+
+  /// An agent under this fraction of its speed is in a crowd, by Weidmann's curve one of about 1 a square metre.
+  static constexpr float crowded_fraction = 0.8F;
+
+  /// At each look at which an agent is out of the crowd, its lane's radius shrinks by this factor, or by half in 7 s.
+  static constexpr float lane_decay = 0.95F;
+
+  /// A narrower corridor has no room for lanes, and a wider space is a hall.
+  static constexpr float min_corridor_m = 1.5F;
+  static constexpr float max_corridor_m = 24;
+
+  /// A corridor's width is measured to about half a radius.
+  static constexpr float corridor_tolerance_m = 0.09F;
+
+  /// A turning with less than this fraction of the corridor's width is a door, before which people queue. It is under
+  /// a half, which is what each of two streams gets where they join.
+  static constexpr float min_turning_fraction = 0.45F;
+
+  /// Waypoints within this distance of a corner belong to it, and so does the end of a thin wall.
+  static constexpr float same_corner_m = 1;
 
   // Single file.
 

@@ -32,6 +32,16 @@ void assign(Agent& agent, const Route& route, const Vec3& origin, std::vector<Wa
   waypoints.push_back({Vec3f::of(points.back() - origin), 0});
 }
 
+bool leads_through(const Agent& agent, const std::vector<Waypoint>& waypoints, const Gate& gate) {
+  const Vec2 half = gate.along * gate.half_width_m;
+  const Wall line{gate.middle.xy() - half, gate.middle.xy() + half};
+  Vec2 from = agent.location.at.xy();
+  for (int i = agent.next; i <= agent.last; from = waypoints[i++].at.xy()) {
+    if (line.crosses({from, waypoints[i].at.xy()})) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 Crowd::Crowd(WalkableArea area, std::vector<Trip> trips, const AvoidanceSettings& avoidance, Stream& stream)
@@ -165,19 +175,23 @@ void Crowd::find_doorways(const std::vector<Agent>& all, std::vector<Itinerary>&
     const auto [entry, is_new] = known.try_emplace({goal.x, goal.y, goal.z}, -1);
     if (const std::optional<Gate> found = is_new ? doorways.around(goal, agent.radius_m) : std::nullopt) {
       entry->second = static_cast<int>(gates.size());
-      gates.push_back(*found);
+      gates.insert(gates.end(), {*found, found->moved_to(goal.xy())});
     }
     if (entry->second < 0) continue;
-    const Gate& gate = gates[entry->second];
     const float reach_m = AvoidanceSettings::arrival_radii * agent.radius_m;
+    // One point just behind a door would pass fewer than the door does, so the door's width counts there too.
+    const Gate& door = gates[entry->second];
+    const bool is_behind = std::abs(door.local(goal.xy()).y) >= reach_m && leads_through(agent, host_waypoints_, door);
+    const int index = entry->second + (is_behind ? 1 : 0);
+    const Gate& gate = gates[index];
     const Vec2 start = gate.local(agent.location.at.xy());
     // One who starts on the line has to walk along it, and not through it.
     const bool starts_on_it = std::abs(start.x) < gate.half_width_m && std::abs(start.y) < reach_m;
     Itinerary& itinerary = itineraries[i];
     itinerary.finish =
         std::abs(gate.local(goal.xy()).y) < reach_m && !starts_on_it ? Itinerary::in_doorway : Itinerary::near_doorway;
-    itinerary.gate = itinerary.first_gate = entry->second;
-    itinerary.end_gate = entry->second + 1;
+    itinerary.gate = itinerary.first_gate = index;
+    itinerary.end_gate = index + 1;
     if (itinerary.finish == Itinerary::in_doorway) itinerary.aim = gate.nearest(goal.xy(), agent.radius_m);
   }
 }
@@ -283,6 +297,7 @@ void Crowd::upload_agents(const std::vector<Agent>& all, const std::vector<Itine
 void Crowd::advance() {
   stream_.zero(first_.data(), first_.span().size_bytes());
   stream_.run(Each<FollowRoutes>{{crowd_}, crowd_.count});
+  if (!area_.walls.empty() && area_.heightfield.count == 0) stream_.run(Each<KeepLanes>{{crowd_}, crowd_.count});
   if (has_stairs()) {
     const auto flights = static_cast<int>(area_.stairs.size());
     stream_.run(Each<SlowOnStairs>{{crowd_, flights_.data(), flights, flight_edges_.data()}, crowd_.count});

@@ -6,6 +6,7 @@
 namespace wakeline {
 
 template void run_on_gpu(const Each<navigation::FollowRoutes>&, Stream&);
+template void run_on_gpu(const Each<navigation::KeepLanes>&, Stream&);
 template void run_on_gpu(const Each<navigation::SlowOnStairs>&, Stream&);
 template void run_on_gpu(const Each<navigation::SortIntoCells>&, Stream&);
 template void run_on_gpu(const Each<navigation::Steer>&, Stream&);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "kernels/navigation/crowd/follow_routes.hpp"
+#include "kernels/navigation/crowd/keep_lanes.hpp"
 #include "kernels/navigation/crowd/pass_gates.hpp"
 #include "kernels/navigation/crowd/steering.hpp"
 

@@ -34,6 +34,14 @@ struct Agent {
   WAKELINE_HOST_DEVICE bool has_arrived() const { return state >= leaving; }
 };
 
+/// The circle on which an agent in a crowd goes round a corner.
+struct Lane {
+  Vec2 tip{};
+  float radius_m = 0;  ///< The radius is 0 while the agent keeps no lane.
+  float side = 0;      ///< This is 1 in a turn to the left, and −1 in one to the right.
+  int waypoint = -1;   ///< The last waypoint at which the corridor was measured for it.
+};
+
 /// What only walls, exits, stairs and late starts need of an agent. A crowd in the open does not load it.
 struct Itinerary {
   /// An agent with a gate arrives when it crosses its exit, when it crosses the doorway of its goal, or at a goal
@@ -44,12 +52,13 @@ struct Itinerary {
   float stair_fraction = 1;
   Finish finish = at_goal;
   int exit = -1;
-  int gate = 0;  ///< The gate that it walks to. It may leave by any from `first_gate` up to `end_gate`.
+  int gate = 0;  ///< The gate that it walks to, or has left by. It may leave by any from `first_gate` up to `end_gate`.
   int first_gate = 0;
   int end_gate = 0;
   Vec3f aim{};     ///< The point of its gate that it walks to, and then the point at which it arrived.
   Vec2 swing{};    ///< How far beside its next waypoint it aims.
   Vec2 outward{};  ///< The direction in which it walks on after it has arrived.
+  Lane lane;
 };
 
 struct alignas(16) Waypoint {

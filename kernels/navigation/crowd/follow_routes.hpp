@@ -84,13 +84,21 @@ struct FollowRoutes : CrowdView {
     atomic::add(counters[0], 1);
   }
 
+  WAKELINE_HOST_DEVICE Vec2 run_out_heading(const Itinerary& itinerary, Vec2 position) const {
+    if (itinerary.finish == Itinerary::near_doorway) return itinerary.outward;
+    const Gate& gate = gates[itinerary.gate];
+    const float ahead_m = std::max(float{AvoidanceSettings::run_out_goal_m},
+                                   AvoidanceSettings::run_out_goal_widths * 2 * gate.half_width_m);
+    return unit(gate.middle.xy() + itinerary.outward * ahead_m - position);
+  }
+
   WAKELINE_HOST_DEVICE void operator()(int index) const {
     Agent& agent = agents[index];
     if (agent.state == Agent::waiting && step >= itineraries[index].start_step) agent.state = Agent::walking;
     Body body{
         agent.location.at.xy(), agent.velocity, {}, agent.location.at.z, agent.radius_m, INFINITY, agent.state, 0, -1};
     if (agent.state == Agent::walking) follow(agent, index);
-    if (agent.state == Agent::leaving) body.heading = itineraries[index].outward;
+    if (agent.state == Agent::leaving) body.heading = run_out_heading(itineraries[index], body.position);
     if (!agent.has_arrived() && !Agent::is_standing(agent.state)) {
       const Waypoint aim = aim_of(agent, index);
       const Vec2 way = aim.at.xy() - body.position;

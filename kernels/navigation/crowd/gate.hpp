@@ -21,6 +21,12 @@ struct Gate {
   /// Returns a point's distances along the gate from its middle, and to the left of it.
   WAKELINE_HOST_DEVICE Vec2 local(Vec2 point) const { return into(along, point - middle.xy()); }
 
+  /// The parallel gate whose line passes through a point.
+  WAKELINE_HOST_DEVICE Gate moved_to(Vec2 point) const {
+    const Vec2 shift = left_of(along) * local(point).y;
+    return {middle + Vec3f{shift.x, shift.y}, along, half_width_m, exit};
+  }
+
   /// How far from the middle the centre of a body can pass.
   WAKELINE_HOST_DEVICE float half_passage_m(float radius_m) const { return std::max(0.F, half_width_m - radius_m); }
 

@@ -43,6 +43,7 @@ struct PassGates : CrowdView {
       itinerary.outward = left_of(gate.along) * (side > 0 ? -1.F : 1.F);
       itinerary.aim = agent.location.at;
       itinerary.exit = gate.exit;
+      itinerary.gate = i;
       return true;
     }
     return false;

@@ -18,7 +18,7 @@ class Steering : Neighbours {
     const AvoidanceSettings& avoidance = crowd_.avoidance;
     is_stalled_ = is_stalled(agent);
     agent.is_crossed = false;
-    add_walls();
+    own_.state == Agent::leaving ? add_jambs() : add_walls();
     const int firm = solver_.count;
     const NearestFew<Settings::max_neighbours> near = find_neighbours();
     HeadingFan fan(ahead(agent), std::min(speed_mps_, own_.left_m / avoidance.step_s));
@@ -221,6 +221,16 @@ class Steering : Neighbours {
     }
     for (int i = 0; i < Settings::max_walls && near[i] >= 0; ++i)
       solver_.add(wall_plane(crowd_.walls.walls[near[i]], wall_horizon_s()));
+  }
+
+  /// One who has left sees no walls, as a gate may lie on one, but keeps within the gate's width while in the doorway.
+  WAKELINE_HOST_DEVICE void add_jambs() {
+    const Gate& gate = crowd_.gates[crowd_.itineraries[index_].gate];
+    const Vec2 at = gate.local(own_.position);
+    if (std::abs(at.y) > Settings::jamb_m) return;
+    const float room_m = gate.half_passage_m(own_.radius_m);
+    solver_.add({gate.along * -1.F, std::min(0.F, at.x - room_m) / wall_horizon_s()});
+    solver_.add({gate.along, std::min(0.F, -at.x - room_m) / wall_horizon_s()});
   }
 
   /// Slows down for a wall that was not among the nearest.

@@ -53,7 +53,7 @@ def test_a_door_passes_as_many_wherever_the_goal_or_the_exit_is(wakeline, backen
         evacuate(wakeline, polygon(area), line, starts, *backend)
         return flow_per_s()
 
-    expected = pytest.approx(np.mean([flow_to_goal(rooms, 16, starts) for starts in crowds]), rel=0.2)
+    expected = pytest.approx(np.mean([flow_to_goal(rooms, 16, starts) for starts in crowds]), rel=0.13)
     for area, goal_x in [(rooms, 10), (rooms, 10.2), (rooms, 11), (rooms[:4] + rooms[-4:], 10.4)]:
         assert np.mean([flow_to_goal(area, goal_x, starts) for starts in crowds]) == expected, goal_x
     for area in rooms, box(0, 0, 10, 10):
@@ -198,6 +198,11 @@ def test_a_narrow_corridor_keeps_to_weidmann_s_curve_and_never_backs_up(run, den
 
 def test_half_the_doors_take_twice_the_time(run):
     assert rimea.hall_s(run, 2, 300) / rimea.hall_s(run, 4, 300) == pytest.approx(2, rel=0.15)
+
+
+def test_a_crowd_uses_the_width_of_a_corridor_round_its_corner(run):
+    short_s, bent_s, long_s = rimea.round_a_corner_s(run)
+    assert short_s < bent_s < long_s
 
 
 def test_a_queue_forms_before_stairs(run):

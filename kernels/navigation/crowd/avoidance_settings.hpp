@@ -108,8 +108,8 @@ struct AvoidanceSettings {
   static constexpr float min_corridor_m = 1.5F;
   static constexpr float max_corridor_m = 24;
 
-  /// A corridor's width is measured to about half a radius.
-  static constexpr float corridor_tolerance_m = 0.09F;
+  /// So many halvings of that measure a corridor's width to about half a radius.
+  static constexpr int corridor_bisections = 8;
 
   /// A turning with less than this fraction of the corridor's width is a door, before which people queue. It is under
   /// a half, which is what each of two streams gets where they join.

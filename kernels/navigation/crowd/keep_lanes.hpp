@@ -1,6 +1,7 @@
 #pragma once
 
 #include "kernels/navigation/crowd/crowd_view.hpp"
+#include "kernels/navigation/space/wall_corner.hpp"
 
 namespace wakeline::navigation {
 
@@ -9,65 +10,41 @@ namespace wakeline::navigation {
 struct KeepLanes : CrowdView {
   using Settings = AvoidanceSettings;
 
-  /// The two walls of a corner that projects into the free space, each from its tip on.
-  struct Corner {
-    Vec2 tip;
-    Vec2 before;  ///< The wall that the route follows up to the tip. It is zero if there is no corner.
-    Vec2 after;
-  };
-
-  /// `side` is 1 if the route turns left, and else −1. The free space lies to the left of each wall.
-  WAKELINE_HOST_DEVICE Corner corner_at(Vec2 waypoint, float side, float radius_m) const {
-    Corner corner{};
-    float nearest_m = 2 * radius_m;
-    Vec2 onward{};
-    for (const int index : walls.near(waypoint)) {
-      const Wall& wall = walls.walls[index];
-      if (length(wall.from - waypoint) >= nearest_m) continue;
-      nearest_m = length(wall.from - waypoint);
-      corner.tip = wall.from;
-      onward = wall.to - wall.from;
-    }
-    for (const int index : walls.near(waypoint)) {
-      const Wall& wall = walls.walls[index];
-      const Vec2 back = wall.from - wall.to;
-      if (length(wall.to - corner.tip) > 0 || cross(back, onward) <= 0) continue;
-      corner.before = side > 0 ? onward : back;
-      corner.after = side > 0 ? back : onward;
-    }
-    return corner;
-  }
-
   /// The distance to the first wall in a direction, or `max_corridor_m`.
   WAKELINE_HOST_DEVICE float free_m(Vec2 from, Vec2 direction) const {
     float known_m = 0;
-    for (float step_m = Settings::max_corridor_m / 2; step_m > Settings::corridor_tolerance_m; step_m /= 2) {
+    float step_m = Settings::max_corridor_m;
+    for (int i = 0; i < Settings::corridor_bisections; ++i) {
+      step_m /= 2;
       if (walls.is_clear(from + direction * known_m, from + direction * (known_m + step_m), 0)) known_m += step_m;
     }
     return known_m;
   }
 
   /// The distance from a corner to the next turn of an agent's route, or to its end.
-  WAKELINE_HOST_DEVICE float next_leg_m(const Agent& agent, Vec2 tip) const {
+  WAKELINE_HOST_DEVICE float next_leg_m(const Agent& agent, const WallCorner& corner) const {
+    const auto apart_m = [&](int index) WAKELINE_INLINED { return length(waypoints[index].at.xy() - corner.tip); };
     int next = agent.next;
-    while (next < agent.last && length(waypoints[next].at.xy() - tip) < Settings::same_corner_m) ++next;
-    return length(waypoints[next].at.xy() - tip);
+    while (next < agent.last && apart_m(next) < Settings::same_corner_m + corner.rounding_m) ++next;
+    return apart_m(next);
   }
 
   WAKELINE_HOST_DEVICE void choose_lane(const Agent& agent, Lane& lane) const {
     const Vec2 position = agent.location.at.xy();
     const Vec2 waypoint = waypoints[agent.next].at.xy();
     const float side = cross(waypoint - position, waypoints[agent.next + 1].at.xy() - waypoint) > 0 ? 1 : -1;
-    const Corner corner = corner_at(waypoint, side, agent.radius_m);
-    const float wall_m = length(corner.before);
+    // A route that turns left has the walls on its left, and so goes against their direction.
+    const WallCorner corner = WallCorner::near(walls, waypoint, 2 * agent.radius_m);
+    const Vec2 before = side > 0 ? corner.onward : corner.back;
+    const float wall_m = length(before);
     if (wall_m == 0) return;
-    const Vec2 back = unit(corner.before);
+    const Vec2 back = unit(before);
     const Vec2 across = left_of(back) * side;
     const float offset_m = dot(position - corner.tip, across);
     if (offset_m <= 0 || dot(position - corner.tip, back) > wall_m) return;
 
     lane.waypoint = agent.next;
-    const Vec2 onward = unit(corner.after);
+    const Vec2 onward = unit(side > 0 ? corner.back : corner.onward);
     const Vec2 outward = left_of(onward) * -side;
     const float width_m = free_m(corner.tip + (back + across) * agent.radius_m, across) + agent.radius_m;
     float room_m = free_m(corner.tip + (onward + outward) * agent.radius_m, outward) + agent.radius_m;
@@ -78,7 +55,7 @@ struct KeepLanes : CrowdView {
       return;
     lane.tip = corner.tip;
     lane.side = side;
-    lane.radius_m = std::min(offset_m * std::min(1.F, room_m / width_m), next_leg_m(agent, corner.tip) / 2);
+    lane.radius_m = std::min(offset_m * std::min(1.F, room_m / width_m), next_leg_m(agent, corner) / 2);
   }
 
   /// The direction of the tangent to the lane's circle or, from within that, the direction round its centre.

@@ -18,7 +18,7 @@ class Steering : Neighbours {
     const AvoidanceSettings& avoidance = crowd_.avoidance;
     is_stalled_ = is_stalled(agent);
     agent.is_crossed = false;
-    own_.state == Agent::leaving ? add_jambs() : add_walls();
+    add_walls();
     const int firm = solver_.count;
     const NearestFew<Settings::max_neighbours> near = find_neighbours();
     HeadingFan fan(ahead(agent), std::min(speed_mps_, own_.left_m / avoidance.step_s));
@@ -213,6 +213,7 @@ class Steering : Neighbours {
   }
 
   WAKELINE_HOST_DEVICE void add_walls() {
+    if (own_.state == Agent::leaving) return add_jambs();
     NearestFew<Settings::max_walls> near(own_.radius_m + speed_mps_ * wall_horizon_s());
     for (const int index : walls_) {
       const Wall& wall = crowd_.walls.walls[index];

@@ -205,6 +205,14 @@ def test_a_crowd_uses_the_width_of_a_corridor_round_its_corner(run):
     assert short_s < bent_s < long_s
 
 
+def test_a_rounded_corner_to_the_right_is_no_slower_than_a_sharp_one_to_the_left(run):
+    arc = [(18 + 2 * np.cos(angle), 8 + 2 * np.sin(angle)) for angle in np.linspace(0, -np.pi / 2, 7)]
+    starts, outer = rimea.scatter(150, 0, 0, 12, 6), [(0, 6), (0, 0), (26, 0), (26, 21), (20, 21)]
+    sharp = rimea.Scene([*outer, (20, 6)], starts, [(20, 20, 26, 21)])
+    rounded = rimea.Scene([(x, -y) for x, y in outer + arc], starts * (1, -1), [(20, -21, 26, -20)])
+    assert run(rounded)["time_s"].max() < 1.1 * run(sharp)["time_s"].max()
+
+
 def test_a_queue_forms_before_stairs(run):
     (density, time_s), (level_density, level_s) = (rimea.before_stairs(run, stairs) for stairs in (True, False))
     assert density > level_density + 0.5 and time_s > level_s + 5

@@ -33,10 +33,9 @@ struct alignas(64) TileWork {
     for (int i = 0; i < strip; ++i)
       fetched[i] = *reinterpret_cast<const Segment*>(reinterpret_cast<const std::byte*>(echo) + bytes[i]);
     for (int i = 0; i < strip; ++i) {
-      const float value_re = fetched[i].middle.re + fetched[i].rise.re * along[i];
-      const float value_im = fetched[i].middle.im + fetched[i].rise.im * along[i];
-      re[first + i] += value_re * factor_re[i] - value_im * factor_im[i];
-      im[first + i] += value_re * factor_im[i] + value_im * factor_re[i];
+      const Complex value = fetched[i].at(along[i]);
+      re[first + i] += value.re * factor_re[i] - value.im * factor_im[i];
+      im[first + i] += value.re * factor_im[i] + value.im * factor_re[i];
     }
   }
 };
@@ -49,7 +48,7 @@ struct PulseTerms {
 };
 
 template <Expansion::Method method, bool has_rise>
-WAKELINE_VECTORISED void add_cubic(TileWork& work, const PulseTerms terms, const Beam beam, const Segment* echo) {
+WAKELINE_VECTORISED void add_expanded(TileWork& work, const PulseTerms terms, const Beam beam, const Segment* echo) {
   for (int first = 0; first < tile_pixels; first += TileWork::strip) {
     for (int start = 0; start < TileWork::strip; start += tile_side) {
       const int x = (first + start) / tile_side;
@@ -102,19 +101,22 @@ void form_tile(const Backprojection& step, const Tile& tile, const Cell& own) {
     const CompressedPulse& compressed = list.pulses[pulse];
     terms.expansion = expand<has_rise>(compressed, list.segments, beam, tile, &terms.rise);
     if (terms.expansion.method == Expansion::unseen) continue;
-    if (terms.expansion.needs_gate()) terms.gate = Gate::of(compressed.antennas, beam, tile);
+    if (Expansion::needs_gate(terms.expansion.method)) terms.gate = Gate::of(compressed.antennas, beam, tile);
     if (!loaded) load_tile(work, step, tile, left, bottom);
     loaded = true;
     const Segment* const echo = list.echoes + std::size_t{1} * pulse * list.segments;
     switch (terms.expansion.method) {
+      case Expansion::quadratic:
+        add_expanded<Expansion::quadratic, has_rise>(work, terms, beam, echo);
+        break;
       case Expansion::cubic:
-        add_cubic<Expansion::cubic, has_rise>(work, terms, beam, echo);
+        add_expanded<Expansion::cubic, has_rise>(work, terms, beam, echo);
         break;
       case Expansion::gated_cubic:
-        add_cubic<Expansion::gated_cubic, has_rise>(work, terms, beam, echo);
+        add_expanded<Expansion::gated_cubic, has_rise>(work, terms, beam, echo);
         break;
       case Expansion::tapered_cubic:
-        add_cubic<Expansion::tapered_cubic, has_rise>(work, terms, beam, echo);
+        add_expanded<Expansion::tapered_cubic, has_rise>(work, terms, beam, echo);
         break;
       case Expansion::exact_and_plain:
         add_exactly<Expansion::exact_and_plain>(work, compressed, list.segments, beam, echo);

@@ -89,7 +89,7 @@ struct ThreadPixels {
   }
 
   template <Expansion::Method method>
-  __device__ int add_cubics(int pulse) const {
+  __device__ int add_expanded(int pulse) const {
     Complex own[thread_pixels];
     float rises_m[thread_pixels];
 #pragma unroll
@@ -150,10 +150,11 @@ struct ThreadPixels {
   __device__ int add_run(int pulse) const {
     const int method = kind / 2;
     if (method == Expansion::unseen) return pulse + 1;
-    if (method == Expansion::cubic) return add_cubics<Expansion::cubic>(pulse);
+    if (method == Expansion::quadratic) return add_expanded<Expansion::quadratic>(pulse);
+    if (method == Expansion::cubic) return add_expanded<Expansion::cubic>(pulse);
     if constexpr (has_beam) {
-      if (method == Expansion::gated_cubic) return add_cubics<Expansion::gated_cubic>(pulse);
-      if (method == Expansion::tapered_cubic) return add_cubics<Expansion::tapered_cubic>(pulse);
+      if (method == Expansion::gated_cubic) return add_expanded<Expansion::gated_cubic>(pulse);
+      if (method == Expansion::tapered_cubic) return add_expanded<Expansion::tapered_cubic>(pulse);
     }
     if (method == Expansion::exact_and_plain) return add_exactly<Expansion::exact_and_plain>(pulse);
     if (method == Expansion::exact_in_cone) return add_exactly<Expansion::exact_in_cone>(pulse);
@@ -174,7 +175,7 @@ __device__ void expand_into(RoundTerms<has_rise, has_beam>& terms, int first, in
   terms.kinds[index] = static_cast<std::uint8_t>(2 * expansion.method + turned);
   terms.origins[index] = list.echoes + (first + index) * list.segments + (expansion.segment - rounder_bits);
   if constexpr (has_beam) {
-    if (expansion.needs_gate()) terms.gates[index] = Gate::of(compressed.antennas, terms.beam, tile);
+    if (Expansion::needs_gate(expansion.method)) terms.gates[index] = Gate::of(compressed.antennas, terms.beam, tile);
   }
 }
 

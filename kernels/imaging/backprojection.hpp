@@ -2,6 +2,7 @@
 
 #include "common/compute/stream.hpp"
 #include "kernels/imaging/beam.hpp"
+#include "kernels/imaging/segment.hpp"
 
 namespace wakeline::imaging {
 

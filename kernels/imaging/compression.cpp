@@ -66,17 +66,6 @@ std::vector<Complex> filter_of(const Signal& signal, Taper taper) {
                                             : matched_filter(signal, taper);
 }
 
-double curvature_of(const RangeAxis& axis, const std::vector<Complex>& filter) {
-  double power = 0;
-  double bent_power = 0;
-  for (int bin = 0; bin < axis.coarse; ++bin) {
-    const double radians = 2 * geometry::pi * axis.line_of(bin) / axis.fine;
-    power += double{norm(filter[bin])};
-    bent_power += double{norm(filter[bin])} * radians * radians * radians * radians;
-  }
-  return std::sqrt(bent_power / power);
-}
-
 }  // namespace
 
 std::array<double, 2> Signal::band() const {
@@ -132,7 +121,6 @@ Compressor::Compressor(Backend backend, const Signal& signal, int upsampling, Ta
 
 Compressor::Compressor(Backend backend, const RangeAxis& axis, const std::vector<Complex>& filter)
     : axis_(axis),
-      curvature_(curvature_of(axis, filter)),
       // A GPU's plan always transforms its whole batch, and the CPU's batch should stay in the caches.
       batch_(std::min(max_pulses(axis_, backend), backend == Backend::cuda ? 128 : 16)),
       filter_(upload(backend, filter)),
@@ -153,7 +141,19 @@ void Compressor::compress(const float* samples, std::span<const float> weights, 
     stream.run(Each<SpreadSpectrum>{{axis_, spectra_.data(), filter_.data(), &weights[first], profiles_.data()},
                                     count * axis_.coarse});
     back_(profiles_.data(), stream);
-    stream.run(Each<CutSegments>{{axis_, profiles_.data(), echoes + first * axis_.segments}, count * axis_.segments});
+    stream.run(CutSegments{axis_, profiles_.data(), echoes + first * axis_.segments, count});
+  }
+}
+
+void run_on_cpu(const CutSegments& step) {
+  const int segments = step.axis.segments;
+  const int inner = std::max(0, segments - 2 * Segment::reach);
+#pragma omp parallel for
+  for (int pulse = 0; pulse < step.pulses; ++pulse) {
+    const int first = pulse * segments;
+    for (int end = 0; end < segments - inner; ++end) step(first + (end < Segment::reach ? end : end + inner));
+    if (inner > 0)
+      cut_segments(step.rows + std::ptrdiff_t{pulse} * step.axis.fine, inner, step.echoes + first + Segment::reach);
   }
 }
 

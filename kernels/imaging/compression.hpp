@@ -8,6 +8,7 @@
 #include "common/compute/fft.hpp"
 #include "kernels/geometry/taper.hpp"
 #include "kernels/imaging/geometry.hpp"
+#include "kernels/imaging/segment.hpp"
 
 namespace wakeline::imaging {
 
@@ -70,6 +71,9 @@ struct RangeAxis {
     return bin - coarse / (domain == Domain::real_time ? 4 : 2);
   }
 
+  /// The highest frequency of a compressed echo, in cycles a segment.
+  double top_frequency() const { return (domain == Domain::real_time ? 0.25 : 0.5) * coarse / fine; }
+
   Domain domain;
   int phase_sign;
   double wave_speed_mps;
@@ -88,9 +92,6 @@ class Compressor {
 
   const RangeAxis& axis() const { return axis_; }
 
-  /// For white noise, the root mean square of an echo's second differences over that of its values.
-  double curvature() const { return curvature_; }
-
   /// How many pulses' segments to make at a time.
   static int max_pulses(const RangeAxis& axis, Backend backend);
 
@@ -101,7 +102,6 @@ class Compressor {
   Compressor(Backend backend, const RangeAxis& axis, const std::vector<Complex>& filter);
 
   RangeAxis axis_;
-  double curvature_;
   int batch_;
   Buffer<Complex> filter_;
   Buffer<Complex> spectra_;
@@ -144,18 +144,33 @@ struct SpreadSpectrum {
   }
 };
 
+/// A step that cuts some range profiles into segments.
 struct CutSegments {
   RangeAxis axis;
   const Complex* rows;
   Segment* echoes;
+  int pulses;
 
   WAKELINE_HOST_DEVICE void operator()(int index) const {
     const int pulse = index / axis.segments;
     const int segment = index - pulse * axis.segments;
-    const Complex before = segment > 0 ? rows[pulse * axis.fine + segment - 1] : Complex{};
-    const Complex after = segment < axis.bins ? rows[pulse * axis.fine + segment] : Complex{};
-    echoes[index] = {(before + after) * 0.5F, after - before};
+    const Complex* const row = rows + std::ptrdiff_t{pulse} * axis.fine;
+    if (segment == 0 || segment == axis.bins) {
+      const Complex last = row[segment == 0 ? 0 : segment - 1];
+      echoes[index] = Segment::of(last * 0.5F, last * (segment == 0 ? 1.F : -1.F), {});
+      return;
+    }
+    // A profile is periodic, and has at least four bins.
+    std::array<Complex, std::size_t{2} * Segment::reach> bins;
+    for (int i = 0; i < 2 * Segment::reach; ++i) {
+      const int bin = segment - Segment::reach + i;
+      bins[i] = row[bin < 0 ? bin + axis.fine : bin >= axis.fine ? bin - axis.fine : bin];
+    }
+    echoes[index] = Segment::through(bins.data());
   }
 };
+
+void run_on_cpu(const CutSegments& step);
+void run_on_gpu(const CutSegments& step, Stream& stream);
 
 }  // namespace wakeline::imaging

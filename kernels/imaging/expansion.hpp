@@ -24,6 +24,7 @@ struct RangeTerms {
 struct alignas(16) Expansion {
   enum Method : std::uint8_t {
     unseen,
+    quadratic,        ///< As `cubic`, whose third-order terms are too small to count.
     cubic,            ///< The whole tile is evenly lit.
     gated_cubic,      ///< An edge of the beam crosses the tile.
     tapered_cubic,    ///< The beam is tapered, with or without an edge in the tile.
@@ -40,7 +41,9 @@ struct alignas(16) Expansion {
   std::array<float, 7> bend;  ///< The position's terms in x², xy, y², x³, x²y, xy² and y³.
   float radians_per_segment;
 
-  WAKELINE_HOST_DEVICE bool needs_gate() const { return method == gated_cubic || method == tapered_cubic; }
+  WAKELINE_HOST_DEVICE static constexpr bool needs_gate(Method own) {
+    return own == gated_cubic || own == tapered_cubic;
+  }
 };
 
 /// The terms of an expansion that have the rise h.
@@ -56,6 +59,8 @@ struct alignas(16) RiseExpansion {
 
 /// A cubic may be this wrong at a tile's corners. Over the whole tile its error is under a sixth of this.
 inline constexpr double max_phase_error_rad = 4e-4;
+/// Third-order terms may be left out if they are under this at the corners. Their error is then 94 dB down or more.
+inline constexpr double max_dropped_rad = 5e-5;
 /// Past these the rounding of floats would come within 80 dB of the signal.
 inline constexpr double max_bend_rad = 200;
 inline constexpr double max_tile_segments = 1500;
@@ -98,8 +103,8 @@ struct PathCubic {
   }
 };
 
-/// Fills in the coefficients, and returns false if floats would not be accurate enough. `rise` is for tiles with
-/// relief.
+/// Fills in the coefficients and the method for an evenly lit tile, and returns false if floats would not be accurate
+/// enough. `rise` is for tiles with relief.
 template <bool has_rise>
 WAKELINE_HOST_DEVICE bool fit_cubic(const CompressedPulse& compressed, int segments, const Tile& tile, double radius_m,
                                     Expansion& result, RiseExpansion* rise) {
@@ -110,16 +115,18 @@ WAKELINE_HOST_DEVICE bool fit_cubic(const CompressedPulse& compressed, int segme
   // An echo's phase turns by under a radian in a segment, and by about an eighth of that at the usual upsampling.
   const double coupling_rad =
       length(compressed.antennas.coupling_m) * nearness * nearness * compressed.segments_per_m / 8;
-  const double bend_m = path.square.bound(tile.relief_m) + path.cube.bound(tile.relief_m);
+  const double cube_m = path.cube.bound(tile.relief_m);
+  const double bend_m = path.square.bound(tile.relief_m) + cube_m;
+  const double error_rad_per_m = std::abs(radians_per_m) + compressed.segments_per_m;
   const double position = (path.centre_m + path.coupled_m - compressed.first_m) * compressed.segments_per_m;
   const auto peak_slope = path.slope + path.coupled_slope;
   const double spread = (peak_slope.bound(tile.relief_m) + bend_m) * compressed.segments_per_m + 1;
-  if (!(nearness < 0.1 &&
-        error_m * (std::abs(radians_per_m) + compressed.segments_per_m) + coupling_rad < max_phase_error_rad &&
+  if (!(nearness < 0.1 && error_m * error_rad_per_m + coupling_rad < max_phase_error_rad &&
         bend_m * std::abs(radians_per_m) < max_bend_rad && spread < max_tile_segments && position > spread &&
         position + spread < segments))
     return false;
 
+  result.method = cube_m * error_rad_per_m < max_dropped_rad ? Expansion::quadratic : Expansion::cubic;
   const auto in_segments = [&](double metres) { return static_cast<float>(metres * compressed.segments_per_m); };
   const auto radians = [](double turns) { return static_cast<float>(2 * geometry::pi * fraction(turns)); };
   // Pixels lie at halves, so an odd number of turns that is taken out of a slope leaves half a turn.
@@ -166,7 +173,7 @@ WAKELINE_HOST_DEVICE Expansion expand(const CompressedPulse& compressed, int seg
   const bool evenly_lit = is_flat && beam.depth_m(tile.centre, antennas) > radius_m;
   if ((evenly_lit || Gate::can_serve(antennas, beam, tile)) &&
       fit_cubic<has_rise>(compressed, segments, tile, radius_m, result, rise)) {
-    result.method = evenly_lit ? Expansion::cubic : is_flat ? Expansion::gated_cubic : Expansion::tapered_cubic;
+    if (!evenly_lit) result.method = is_flat ? Expansion::gated_cubic : Expansion::tapered_cubic;
   } else if (!is_flat || dot(antennas.coupling_m, antennas.coupling_m) > 0) {
     result.method = Expansion::exact;
   } else if (evenly_lit && antennas.are_one()) {

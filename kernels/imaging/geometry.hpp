@@ -63,15 +63,6 @@ struct CompressedPulse {
   double first_turns;
 };
 
-/// The straight line between two neighbouring range bins.
-struct alignas(16) Segment {
-  Complex middle;
-  Complex rise;
-
-  /// Interpolates at `along`, which runs from −½ to ½.
-  WAKELINE_HOST_DEVICE Complex at(float along) const { return middle + rise * along; }
-};
-
 /// Whole turns are taken out in doubles, so the phase keeps its digits.
 WAKELINE_HOST_DEVICE Complex phasor_of_turns(double turns) {
   return phasor(static_cast<std::uint32_t>(static_cast<std::int64_t>((turns - std::floor(turns)) * 0x1p32)));

@@ -32,25 +32,33 @@ WAKELINE_HOST_DEVICE Complex phasor_of_radians(float radians) {
 #endif
 }
 
-/// A cubic in the row.
-struct RowCubic {
+/// Adds a third-order term to a sum, unless the expansion leaves those out.
+template <bool is_cubic>
+WAKELINE_HOST_DEVICE float with_third(float sum, float factor, float term) {
+  return is_cubic ? sum + factor * term : sum;
+}
+
+/// A polynomial in the row.
+template <bool is_cubic>
+struct RowPolynomial {
   std::array<float, 4> terms;
 
-  /// Returns the same cubic with its origin moved to `row`.
-  WAKELINE_HOST_DEVICE RowCubic from(float row) const {
-    const float first = terms[2] + row * terms[3];
-    const float second = first + row * terms[3];
+  /// Returns the same polynomial with its origin moved to `row`.
+  WAKELINE_HOST_DEVICE RowPolynomial from(float row) const {
+    const float first = with_third<is_cubic>(terms[2], row, terms[3]);
+    const float second = with_third<is_cubic>(first, row, terms[3]);
     const float slope = terms[1] + row * first;
-    return {{terms[0] + row * slope, slope + row * second, second + row * terms[3], terms[3]}};
+    return {{terms[0] + row * slope, slope + row * second, with_third<is_cubic>(second, row, terms[3]), terms[3]}};
   }
 
-  /// Evaluates the cubic in a form whose two brackets are the same for a row and for its mirror image.
+  /// Evaluates it in a form whose two brackets are the same for a row and for its mirror image.
   WAKELINE_HOST_DEVICE float operator()(float row) const {
-    return (terms[0] + row * row * terms[2]) + row * (terms[1] + row * row * terms[3]);
+    return (terms[0] + row * row * terms[2]) + row * with_third<is_cubic>(terms[1], row * row, terms[3]);
   }
 };
 
 /// The terms of an expansion that have the rise h, along one column of its tile.
+template <bool is_cubic>
 struct RiseColumn {
   float segments_per_m;
   float turns_per_m;
@@ -60,17 +68,19 @@ struct RiseColumn {
   /// Rows y will count from `origin`.
   WAKELINE_HOST_DEVICE static RiseColumn of(const RiseExpansion& whole, float x, float origin) {
     const std::array<float, 9>& bend = whole.bend;
-    const float linear = bend[1] + x * bend[4];
-    const float halfway = linear + origin * bend[5];
+    const float linear = with_third<is_cubic>(bend[1], x, bend[4]);
+    const float halfway = with_third<is_cubic>(linear, origin, bend[5]);
     return {whole.segments_per_m,
             whole.turns_per_m,
             whole.segments_per_radian,
-            {whole.radians_per_m + x * (bend[0] + x * bend[3]) + origin * halfway, halfway + origin * bend[5], bend[5],
-             bend[2] + x * bend[6] + origin * bend[7], bend[7], bend[8]}};
+            {whole.radians_per_m + x * with_third<is_cubic>(bend[0], x, bend[3]) + origin * halfway,
+             with_third<is_cubic>(halfway, origin, bend[5]), bend[5],
+             with_third<is_cubic>(with_third<is_cubic>(bend[2], x, bend[6]), origin, bend[7]), bend[7], bend[8]}};
   }
 
   WAKELINE_HOST_DEVICE void add(float y, float h, float& position, float& radians) const {
-    const float bent = (bend[0] + y * y * bend[2]) + y * bend[1] + h * (bend[3] + y * bend[4] + h * bend[5]);
+    const float bent = with_third<is_cubic>(bend[0], y * y, bend[2]) + y * bend[1] +
+                       h * with_third<is_cubic>(with_third<is_cubic>(bend[3], y, bend[4]), h, bend[5]);
     // The fused product is exact, so no digit of the fraction is lost to the whole turns.
     const float turns = std::fma(h, turns_per_m, rounder - (h * turns_per_m + rounder));
     position += h * (segments_per_m + bent * segments_per_radian);
@@ -79,15 +89,16 @@ struct RiseColumn {
 };
 
 /// An expansion along one column of its tile.
+template <bool is_cubic>
 struct Column {
-  RowCubic position;
-  RowCubic phase;
+  RowPolynomial<is_cubic> position;
+  RowPolynomial<is_cubic> phase;
 
   WAKELINE_HOST_DEVICE static Column of(const Expansion& whole, float x) {
     const std::array<float, 7>& bend = whole.bend;
-    const float constant = x * x * (bend[0] + x * bend[3]);
-    const float linear = x * (bend[1] + x * bend[4]);
-    const float square = bend[2] + x * bend[5];
+    const float constant = x * x * with_third<is_cubic>(bend[0], x, bend[3]);
+    const float linear = x * with_third<is_cubic>(bend[1], x, bend[4]);
+    const float square = with_third<is_cubic>(bend[2], x, bend[5]);
     const float scale = whole.radians_per_segment;
     return {{{whole.position[0] + x * whole.position[1] + constant, whole.position[2] + linear, square, bend[6]}},
             {{whole.phase[0] + x * whole.phase[1] + scale * constant, whole.phase[2] + scale * linear, scale * square,
@@ -97,11 +108,13 @@ struct Column {
   WAKELINE_HOST_DEVICE Column from(float row) const { return {position.from(row), phase.from(row)}; }
 };
 
-/// Looks up the pixels of one column by one of the cubic methods.
+/// Looks up the pixels of one column by one of the methods in floats.
 template <Expansion::Method method, bool has_rise>
 struct ColumnLookup {
-  Column level;
-  RiseColumn rise{};
+  static constexpr bool is_cubic = method != Expansion::quadratic;
+
+  Column<is_cubic> level;
+  RiseColumn<is_cubic> rise{};
   ColumnGate gate{};
   Taper taper{};
   float origin_row;
@@ -109,9 +122,9 @@ struct ColumnLookup {
   /// Rows will count from `origin`. Only those of `rise_terms` and `gate_terms` that are needed are read.
   WAKELINE_HOST_DEVICE ColumnLookup(const Expansion& expansion, const RiseExpansion* rise_terms, const Gate* gate_terms,
                                     const Beam& beam, float x, float origin)
-      : level(Column::of(expansion, x).from(origin)), origin_row(origin) {
-    if constexpr (has_rise) rise = RiseColumn::of(*rise_terms, x, origin);
-    if constexpr (method != Expansion::cubic) gate = gate_terms->column(x);
+      : level(Column<is_cubic>::of(expansion, x).from(origin)), origin_row(origin) {
+    if constexpr (has_rise) rise = RiseColumn<is_cubic>::of(*rise_terms, x, origin);
+    if constexpr (Expansion::needs_gate(method)) gate = gate_terms->column(x);
     if constexpr (method == Expansion::tapered_cubic) taper = beam.taper;
   }
 
@@ -122,7 +135,7 @@ struct ColumnLookup {
     if constexpr (has_rise) rise.add(row, rise_m, at, radians);
     const float rounded = at + rounder;
     Complex factor = phasor_of_radians(radians);  // NOLINT(misc-const-correctness)
-    if constexpr (method != Expansion::cubic)
+    if constexpr (Expansion::needs_gate(method))
       factor = factor * gate.weight < has_rise, method == Expansion::tapered_cubic > (origin_row + row, rise_m, taper);
     return {__builtin_bit_cast(int, rounded), at - (rounded - rounder), factor};
   }

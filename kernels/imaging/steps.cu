@@ -5,7 +5,10 @@
 
 template void wakeline::run_on_gpu(const Each<imaging::PadSamples>&, Stream&);
 template void wakeline::run_on_gpu(const Each<imaging::SpreadSpectrum>&, Stream&);
-template void wakeline::run_on_gpu(const Each<imaging::CutSegments>&, Stream&);
 template void wakeline::run_on_gpu(const Each<imaging::TimeEchoes>&, Stream&);
 template void wakeline::run_on_gpu(const Each<imaging::SumEchoes>&, Stream&);
 template void wakeline::run_on_gpu(const Each<imaging::Downsample>&, Stream&);
+
+void wakeline::imaging::run_on_gpu(const CutSegments& step, Stream& stream) {
+  gpu::for_each(step.pulses * step.axis.segments, step, stream);
+}

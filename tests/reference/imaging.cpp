@@ -11,7 +11,6 @@ using namespace imaging;
 ImagingScene::ImagingScene(ImagingCase described, Backend backend) : case_(std::move(described)) {
   std::minstd_rand random(1);
   std::uniform_real_distribution<float> noise(-1, 1);
-  std::vector<Segment> echoes;
   for (int pulse = 0; pulse < case_.pulses; ++pulse) {
     const Vec3 tx = case_.first_tx + (case_.last_tx - case_.first_tx) * (pulse / (case_.pulses - 1.0));
     const Vec3 axis = unit((case_.first_tx + case_.last_tx) * -1.0);
@@ -26,8 +25,9 @@ ImagingScene::ImagingScene(ImagingCase described, Backend backend) : case_(std::
                       1 / case_.wavelength_m, noise(random)});
     Complex before{};
     for (int bin = 0; bin <= case_.bins; ++bin) {
-      const Complex after = bin < case_.bins ? bins_.emplace_back(Complex{noise(random), noise(random)}) : Complex{};
-      echoes.push_back({(before + after) * 0.5F, after - before});
+      const Complex after = bin < case_.bins ? Complex{noise(random), noise(random)} : Complex{};
+      const Complex bend = Complex{noise(random), noise(random)} * 0.5F;
+      segments_.push_back(Segment::of((before + after) * 0.5F - bend * (1.F / 6), after - before, bend));
       before = after;
     }
   }
@@ -63,7 +63,7 @@ ImagingScene::ImagingScene(ImagingCase described, Backend backend) : case_(std::
     illumination_ = Illumination::of(dwell, taper);
   }
   placed_pings_ = upload(backend, pings_);
-  echoes_ = upload(backend, echoes);
+  echoes_ = upload(backend, segments_);
   tiles_ = upload(backend, tiles);
   if (!heights.empty()) heights_ = upload(backend, heights);
   pixels_ = upload(backend, std::vector<Complex>(std::size_t{1} * case_.columns * case_.rows));
@@ -109,14 +109,13 @@ std::complex<double> ImagingScene::pixel(int column, int row) const {
     double path_m = 0;
     for (int round = 0; round < 8; ++round)
       path_m = length(out) + length(point - ping.antennas.rx - case_.drift * path_m);
-    const double index = (path_m - dot(unit(out), case_.coupling_m) - ping.first_m) / case_.bin_m - 1;
-    const auto bin = [&](double at) {
-      const Complex value =
-          at >= 0 && at < case_.bins ? bins_[std::size_t{1} * pulse * case_.bins + static_cast<int>(at)] : Complex{};
-      return std::complex<double>(value.re, value.im);
-    };
-    const double below = std::floor(index);
-    sum += (bin(below) * (below + 1 - index) + bin(below + 1) * (index - below)) *
+    const double index = (path_m - dot(unit(out), case_.coupling_m) - ping.first_m) / case_.bin_m;
+    if (index < 0 || index >= case_.bins + 1) continue;
+    const Segment& segment = segments_[std::size_t{1} * pulse * (case_.bins + 1) + static_cast<int>(index)];
+    const double along = index - std::floor(index) - 0.5;
+    const DoubleComplex echo =
+        widen(segment.middle) + widen(segment.rise) * along + widen(segment.bend()) * (along * along);
+    sum += std::complex(echo.re, echo.im) *
            std::polar(weight(ping.antennas, point),
                       2 * geometry::pi * ((path_m - ping.first_m) / case_.wavelength_m + ping.first_turns));
   }

@@ -50,7 +50,7 @@ class ImagingScene {
   ImagingCase case_;
   imaging::Illumination illumination_;
   std::vector<imaging::CompressedPulse> pings_;
-  std::vector<Complex> bins_;
+  std::vector<imaging::Segment> segments_;
   Buffer<imaging::CompressedPulse> placed_pings_;
   Buffer<imaging::Segment> echoes_;
   Buffer<imaging::Tile> tiles_;

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "common/compute/each.hpp"
+#include "common/compute/threads.hpp"
 
 namespace wakeline::imaging {
 namespace {
@@ -15,23 +16,25 @@ constexpr std::size_t max_band_merges = 1024;
 
 }  // namespace
 
-void Factoriser::prepare(std::span<const CompressedPulse> pulses, std::span<const Target> targets,
-                         const EchoShape& shape, double accuracy_db, Stream& stream) {
+void Factoriser::prepare(std::span<const CompressedPulse> pulses, std::span<const Target> targets, double top_frequency,
+                         double accuracy_db, Stream& stream) {
   bands_.clear();
   merged_pixels_ = 0;
   if (targets.empty()) return;
   const Backprojection& direct = targets[0].direct;
   const Subaperture subaperture(pulses);
-  const MergePlanner planner(subaperture, direct.list.segments, direct.illumination, shape, accuracy_db,
+  const ErrorBudget budget(top_frequency, accuracy_db, stream.backend());
+  if (!nodes_ || nodes_->error_power() != budget.interpolation) nodes_.emplace(budget.interpolation);
+  const MergePlanner planner(subaperture, direct.list.segments, direct.illumination, top_frequency, budget, *nodes_,
                              stream.backend());
   view_ = {direct.list, subaperture.middle().turns_per_m};
   for (std::size_t target = 0; target < targets.size(); ++target)
     cut_bands(target, targets[target], subaperture, planner);
   if (merged_pixels_ == 0) return;
-  place_merges(subaperture, stream);
+  place_merges(subaperture, *nodes_, stream);
   list_cells(stream);
   // Two readings for each cycle of the band come near an echo's peak.
-  const FindPeak find_peak{direct.list, std::max(1, static_cast<int>(0.5 / shape.band)),
+  const FindPeak find_peak{direct.list, std::max(1, static_cast<int>(0.25 / top_frequency)),
                            peak_.at_least(working_memory(stream.backend()), 1)};
   stream.run(find_peak);
   view_.peak = find_peak.peak;
@@ -41,8 +44,11 @@ void Factoriser::cut_bands(std::size_t target, const Target& whole, const Subape
                            const MergePlanner& planner) {
   const std::vector<Block>& blocks = *whole.blocks;
   std::vector<BlockPlan> plans(subaperture.can_merge() ? blocks.size() : 0);
-#pragma omp parallel for if (plans.size() > 16)
-  for (std::size_t i = 0; i < plans.size(); ++i) planner.plan(blocks[i], plans[i]);
+  // All threads would wait for the one that shares its core with another process, and the GPU with them.
+  constexpr std::size_t blocks_per_run = 32;
+  in_runs(plans.size(), blocks_per_run, [&](std::size_t first, std::size_t end) {
+    for (std::size_t i = first; i < end; ++i) planner.plan(blocks[i], plans[i]);
+  });
   std::vector<std::pair<double, PlannedMerge>> by_range;
   Band rest{target, whole.direct};
   for (const BlockPlan& plan : plans) {
@@ -67,7 +73,7 @@ void Factoriser::cut_bands(std::size_t target, const Target& whole, const Subape
   }
 }
 
-void Factoriser::place_merges(const Subaperture& subaperture, Stream& stream) {
+void Factoriser::place_merges(const Subaperture& subaperture, const NodeSets& nodes, Stream& stream) {
   std::vector<Merge> merges;
   std::vector<Antennas> antennas;
   std::vector<float> weights;
@@ -81,7 +87,7 @@ void Factoriser::place_merges(const Subaperture& subaperture, Stream& stream) {
     for (auto& [pixels, merge] : band.planned) {
       const auto [table, is_new] = node_tables.try_emplace(
           merge.nodes, std::array{static_cast<int>(antennas.size()), static_cast<int>(weights.size())});
-      if (is_new) subaperture.add_nodes(merge.nodes, antennas, weights);
+      if (is_new) subaperture.add_nodes(nodes, merge.nodes, antennas, weights);
       merge.first_node = table->second[0];
       merge.first_weight = table->second[1];
       merge.first_pulse = std::exchange(pulses, pulses + merge.nodes);
@@ -97,7 +103,7 @@ void Factoriser::place_merges(const Subaperture& subaperture, Stream& stream) {
   view_.node_antennas = node_antennas_.stage_and_send(antennas, stream);
   view_.weights = weights_.stage_and_send(weights, stream);
   view_.alignments = alignments_.at_least(memory, max_merges * view_.list.count);
-  if (stream.backend() == Backend::cpu) view_.values = values_.at_least(memory, max_values);
+  view_.values = values_.at_least(memory, max_values);
   view_.virtual_pulses = virtual_pulses_.at_least(memory, max_merges * max_nodes);
   view_.virtual_echoes = virtual_echoes_.at_least(memory, max_values);
 }
@@ -115,7 +121,7 @@ void Factoriser::list_cells(Stream& stream) {
     for (const Patch& pixels : band.direct) add(pixels, view_.list);
     for (const auto& [pixels, merge] : band.planned)
       add(pixels, {view_.virtual_pulses + merge.first_pulse, view_.virtual_echoes + merge.first_value, merge.nodes,
-                   merge.samples - 1});
+                   merge.segments()});
     band.projection.cell_count = static_cast<int>(cells.size() - first);
   }
   const Cell* uploaded = cells_.stage_and_send(cells, stream);

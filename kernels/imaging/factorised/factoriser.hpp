@@ -16,8 +16,8 @@ class Factoriser {
   };
 
   /// Plans and uploads the work, but touches no pixel. `pulses` is a copy, in the host's memory, of the pulses that
-  /// all the targets list. The stream must have finished this object's work before.
-  void prepare(std::span<const CompressedPulse> pulses, std::span<const Target> targets, const EchoShape& shape,
+  /// all the targets list. This object's earlier work must be finished, or lie before it in the stream.
+  void prepare(std::span<const CompressedPulse> pulses, std::span<const Target> targets, double top_frequency,
                double accuracy_db, Stream& stream);
 
   /// Adds the pulses to one of the targets.
@@ -40,9 +40,10 @@ class Factoriser {
   };
 
   void cut_bands(std::size_t target, const Target& whole, const Subaperture& subaperture, const MergePlanner& planner);
-  void place_merges(const Subaperture& subaperture, Stream& stream);
+  void place_merges(const Subaperture& subaperture, const NodeSets& nodes, Stream& stream);
   void list_cells(Stream& stream);
 
+  std::optional<NodeSets> nodes_;
   std::vector<Band> bands_;
   std::size_t merged_pixels_ = 0;
   MergeView view_{};

@@ -52,25 +52,19 @@ struct MergePulses {
   }
 };
 
-/// Runs for each merge and each of `max_samples`.
-struct CutMergedSegments {
-  MergeView view;
-
-  WAKELINE_HOST_DEVICE void operator()(int index) const {
-    const Merge& merge = view.merges[index / view.max_samples];
-    const int segment = index % view.max_samples;
-    for (int node = 0; node < merge.nodes && segment + 1 < merge.samples; ++node) {
-      const Complex* const values = &view.values[merge.first_value + node * merge.samples + segment];
-      view.store(merge, node, segment, values[0], values[1]);
-    }
-  }
-};
-
 }  // namespace
 
 void run_on_cpu(const MergeEchoes& step) {
   run_on_cpu(Each<MergePulses>{{step.view}, step.merges * step.view.max_samples});
-  run_on_cpu(Each<CutMergedSegments>{{step.view}, step.merges * step.view.max_samples});
+#pragma omp parallel for collapse(2) schedule(static, 1)
+  for (int own = 0; own < step.merges; ++own) {
+    for (int node = 0; node < max_nodes; ++node) {
+      const Merge& merge = step.view.merges[own];
+      if (node >= merge.nodes) continue;
+      cut_segments(&step.view.values[merge.first_value + node * merge.samples], merge.segments(),
+                   &step.view.virtual_echoes[merge.first_value + node * merge.segments()]);
+    }
+  }
 }
 
 }  // namespace wakeline::imaging

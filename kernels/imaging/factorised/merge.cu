@@ -15,11 +15,10 @@ constexpr int tile = 8;
 constexpr int quad_threads = 4;
 constexpr int max_node_tiles = max_nodes / tile;
 constexpr int sample_tiles = 4;
-/// A warp cuts its samples into segments, so its last sample is the next warp's first.
-constexpr int warp_segments = sample_tiles * tile - 1;
+constexpr int warp_samples = sample_tiles * tile;
 constexpr int merge_warps = 8;
 constexpr int merge_threads = merge_warps * warp_threads;
-constexpr int block_segments = 2 * merge_warps * warp_segments;
+constexpr int block_samples = 2 * merge_warps * warp_samples;
 
 /// The echoes' peak is scaled to under two to this power, which leaves room for values that `FindPeak` did not read.
 constexpr int peak_exponent = 12;
@@ -48,10 +47,10 @@ __device__ void add_product(std::uint32_t re, std::uint32_t im, std::uint32_t we
       : "r"(re), "r"(im), "r"(weights));
 }
 
-/// Makes one warp's segments of every node, from the sample `first` on.
+/// Makes one warp's values of every node, from the sample `first` on.
 template <int node_tiles, bool is_plain>
-__device__ void merge_segments(const MergeView& view, const Merge& merge, const MergeTerms& terms, int first,
-                               float unscale) {
+__device__ void merge_samples(const MergeView& view, const Merge& merge, const MergeTerms& terms, int first,
+                              float unscale) {
   const int lane = threadIdx.x % warp_threads;
   const int own_sample = first + lane / quad_threads;
   const int own_pair = 2 * (lane % quad_threads);
@@ -87,16 +86,12 @@ __device__ void merge_segments(const MergeView& view, const Merge& merge, const 
 
 #pragma unroll
   for (int i = 0; i < sample_tiles; ++i) {
-    const int segment = own_sample + i * tile;
+    const int sample = own_sample + i * tile;
 #pragma unroll
     for (int j = 0; j < 2 * node_tiles; ++j) {
-      // The last quad's next sample is the first quad's, in the next tile.
-      const Complex own = sums[i][j / 2][j % 2];
-      const Complex given = lane < quad_threads ? sums[min(i + 1, sample_tiles - 1)][j / 2][j % 2] : own;
-      const Complex next = Team::shuffle((lane + quad_threads) % warp_threads, given);
       const int node = j / 2 * tile + own_pair + j % 2;
-      if (node < merge.nodes && segment < first + warp_segments && segment + 1 < merge.samples)
-        view.store(merge, node, segment, own * unscale, next * unscale);
+      if (node < merge.nodes && sample < merge.samples)
+        view.values[merge.first_value + node * merge.samples + sample] = sums[i][j / 2][j % 2] * unscale;
     }
   }
 }
@@ -105,8 +100,8 @@ template <int node_tiles = 1>
 __device__ void merge_any(const MergeView& view, const Merge& merge, const MergeTerms& terms, int first, float unscale,
                           bool is_plain) {
   if (merge.nodes <= node_tiles * tile) {
-    is_plain ? merge_segments<node_tiles, true>(view, merge, terms, first, unscale)
-             : merge_segments<node_tiles, false>(view, merge, terms, first, unscale);
+    is_plain ? merge_samples<node_tiles, true>(view, merge, terms, first, unscale)
+             : merge_samples<node_tiles, false>(view, merge, terms, first, unscale);
   } else if constexpr (node_tiles < max_node_tiles) {
     merge_any<node_tiles + 1>(view, merge, terms, first, unscale, is_plain);
   }
@@ -132,8 +127,8 @@ __global__ void __launch_bounds__(merge_threads, 2) merge_echoes(const __grid_co
   static_assert(merge_threads == max_merged_pulses);
   __shared__ MergeTerms terms;
   const Merge merge = view.merges[blockIdx.y];
-  const int first = blockIdx.x * block_segments;
-  const int end = min(first + block_segments, merge.samples - 1);
+  const int first = blockIdx.x * block_samples;
+  const int end = min(first + block_samples, merge.samples);
   if (first >= end) return;
 
   int exponent = 0;
@@ -149,9 +144,22 @@ __global__ void __launch_bounds__(merge_threads, 2) merge_echoes(const __grid_co
   };
   stage_weights(view, merge, terms);
   const bool is_plain = __syncthreads_and(alignment.radians_per_sample == 0 && segment_at(first) > 1 &&
-                                          segment_at(end + warp_segments) + 2 < view.list.segments);
-  for (int own = first + threadIdx.x / warp_threads * warp_segments; own < end; own += merge_warps * warp_segments)
+                                          segment_at(end) + 2 < view.list.segments);
+  for (int own = first + threadIdx.x / warp_threads * warp_samples; own < end; own += merge_warps * warp_samples)
     merge_any(view, merge, terms, own, ldexpf(1, -scale_exponent), is_plain);
+}
+
+__global__ void cut_virtual_echoes(const __grid_constant__ MergeView view) {
+  const Merge& merge = view.merges[blockIdx.y];
+  const int segment = blockIdx.x * blockDim.x + threadIdx.x;
+  const int segments = merge.segments();
+  if (segment >= segments) return;
+  const Complex* const __restrict__ values = view.values + merge.first_value + segment;
+  Segment* const __restrict__ echoes = view.virtual_echoes + merge.first_value + segment;
+  const int samples = merge.samples;
+  const int nodes = merge.nodes;
+#pragma unroll 4
+  for (int node = 0; node < nodes; ++node) echoes[node * segments] = Segment::through(values + node * samples);
 }
 
 __global__ void find_peak(const FindPeak step) {
@@ -170,7 +178,10 @@ __global__ void find_peak(const FindPeak step) {
 }  // namespace
 
 void run_on_gpu(const MergeEchoes& step, Stream& stream) {
-  gpu::launch(merge_echoes, {dim3(gpu::blocks_for(step.view.max_samples, block_segments), step.merges), merge_threads},
+  gpu::launch(merge_echoes, {dim3(gpu::blocks_for(step.view.max_samples, block_samples), step.merges), merge_threads},
+              stream, step.view);
+  constexpr int cut_threads = 128;
+  gpu::launch(cut_virtual_echoes, {dim3(gpu::blocks_for(step.view.max_samples, cut_threads), step.merges), cut_threads},
               stream, step.view);
 }
 

@@ -1,15 +1,12 @@
 #pragma once
 
 #include "kernels/imaging/backprojection.hpp"
+#include "kernels/imaging/factorised/nodes.hpp"
 #include "kernels/imaging/pixel.hpp"
 
 /// The steps that merge a subaperture's pulses into a few virtual ones, for each of some blocks of pixels.
 namespace wakeline::imaging {
 
-/// The number of nodes is a multiple of this, so that their weights load as vectors.
-inline constexpr int node_multiple = 4;
-inline constexpr int min_nodes = 8;
-inline constexpr int max_nodes = 32;
 inline constexpr int max_merged_pulses = 256;
 
 /// How to merge the pulses for one block. A virtual echo has `samples` values, at evenly spaced paths.
@@ -23,6 +20,9 @@ struct Merge {
   int first_weight;  ///< The index of the first pulse's weights.
   int first_pulse;   ///< The index of the first virtual pulse.
   int first_value;   ///< The index of the first virtual echo's values, and of its segments.
+
+  /// The first and the last few values only shape the segments between the others.
+  WAKELINE_HOST_DEVICE int segments() const { return samples - (2 * Segment::reach - 1); }
 };
 
 /// Where one pulse's echo is read for one block.
@@ -56,16 +56,11 @@ struct MergeView {
   const Antennas* node_antennas;
   const float* weights;
   Alignment* alignments;      ///< [merge][pulse]
-  Complex* values;            ///< Only the CPU needs these.
+  Complex* values;            ///< [merge][node][sample]
   const std::uint32_t* peak;  ///< The bits of about the largest value of the echoes. Only a GPU needs it.
   CompressedPulse* virtual_pulses;
   Segment* virtual_echoes;
   int max_samples;
-
-  WAKELINE_HOST_DEVICE void store(const Merge& merge, int node, int segment, Complex before, Complex after) const {
-    virtual_echoes[merge.first_value + node * (merge.samples - 1) + segment] = {(before + after) * 0.5F,
-                                                                                after - before};
-  }
 };
 
 /// Runs for each merge and pulse. The first few of each merge also make its virtual pulses.
@@ -86,13 +81,14 @@ struct AlignPulses {
         static_cast<float>(2 * geometry::pi * merge.step_m * (pulse.turns_per_m - view.turns_per_m))};
     if (own >= merge.nodes) return;
     const Antennas& antennas = view.node_antennas[merge.first_node + own];
-    view.virtual_pulses[merge.first_pulse + own] = {antennas, antennas.path_m(merge.centre) + merge.first_m,
-                                                    1 / merge.step_m, view.turns_per_m, 0};
+    const double lead_m = (Segment::reach - 1) * merge.step_m;
+    view.virtual_pulses[merge.first_pulse + own] = {antennas, antennas.path_m(merge.centre) + merge.first_m + lead_m,
+                                                    1 / merge.step_m, view.turns_per_m,
+                                                    fraction(lead_m * view.turns_per_m)};
   }
 };
 
-/// A step that makes the virtual echoes of some merges, once their pulses are aligned. Each echo has one segment fewer
-/// than values.
+/// A step that makes the virtual echoes of some merges, once their pulses are aligned.
 struct MergeEchoes {
   MergeView view;
   int merges;

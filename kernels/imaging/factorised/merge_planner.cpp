@@ -5,15 +5,10 @@
 namespace wakeline::imaging {
 namespace {
 
-// The error's power is divided among three causes. The last two are judged at a block's worst corner.
-constexpr double resampling_fraction = 0.5;
-constexpr double interpolation_fraction = 0.3;
-constexpr double unsteadiness_fraction = 0.2;
-
 /// Nearer than this many of a block's radii, its corners do not stand for its inside.
 constexpr double min_range_radii = 4;
 /// A virtual echo reaches this many samples past the block on either side, so that every tile can take the cubic.
-constexpr int margin_samples = 4;
+constexpr int margin_samples = 4 + Segment::reach - 1;
 /// Merging must cost at most this fraction of the direct sum, since the costs are estimates.
 constexpr double max_cost_fraction = 0.8;
 /// This bounds the memory for virtual echoes.
@@ -27,44 +22,61 @@ struct Costs {
   double pair;   ///< Adding one virtual pulse to one pixel.
   double pixel;  ///< Loading and storing a pixel.
 };
-constexpr Costs cpu_costs{0.8, 0.115, 2, 1, 4};
-constexpr Costs gpu_costs{1.6, 0.005, 8, 1.5, 6};
+constexpr Costs cpu_costs{1.5, 0.115, 3, 1, 4};
+constexpr Costs gpu_costs{6, 0.005, 12, 1.2, 6};
 
-/// Returns the longest step, in segments, at which a line through an echo's values stays within the error.
-///
-/// The echo is itself a chain of straight segments. A step h that is shorter than those misses only their joints, with
-/// an error power of curvature² · h³ / 90. A longer one also cuts across the smooth curve.
-double resampling_step(double curvature, double error_power) {
-  const double allowed = error_power / (curvature * curvature);
-  return allowed < 1.0 / 90 ? std::cbrt(90 * allowed) : std::pow(120 * (allowed - 1.0 / 360), 0.25);
-}
-
-/// Returns the error of interpolating exp(i·c·u) from Chebyshev nodes. It is twice Bessel's function of their number,
-/// here in Debye's form.
-double interpolation_error(int nodes, double c) {
-  if (c >= nodes) return 2;
-  const double ratio = std::max(c / nodes, 1e-9);
-  const double root = std::sqrt(1 - ratio * ratio);
-  return std::min(
-      2.0, 2 * std::exp(nodes * (root - std::log((1 + root) / ratio))) / std::sqrt(2 * geometry::pi * nodes * root));
+/// Returns how far a virtual echo's band reaches from its carrier, in radians a metre. Pulses with other carriers
+/// widen it.
+double half_band_of(const Subaperture& subaperture, double top_frequency) {
+  return 2 * geometry::pi *
+         (top_frequency * subaperture.max_segments_per_m() + subaperture.carrier_deviation_turns_per_m());
 }
 
 }  // namespace
 
+ErrorBudget::ErrorBudget(double top_frequency, double accuracy_db, Backend backend) {
+  // The floats of the two sums, and the few bits of their segments' bends, differ by about this.
+  constexpr double float_rounding_power = 3e-9;
+  // The error of the echoes' segments counts twice: the direct sum has it, and merging folds it into the band.
+  const double left = std::pow(10, -accuracy_db / 10) - 2 * segment_error_power(2 * geometry::pi * top_frequency) -
+                      float_rounding_power - (backend == Backend::cuda ? half_rounding_power : 0);
+  // An image may hold nothing but the side lobes of a point, which come from the band's edges.
+  resampling = 0.6 * left;
+  // The nodes' error comes from points just outside a block, which may be far brighter than those in the image.
+  interpolation = 0.04 * left;
+  unsteadiness = 0.2 * left;
+}
+
 MergePlanner::MergePlanner(const Subaperture& subaperture, int segments, const Illumination& illumination,
-                           const EchoShape& shape, double accuracy_db, Backend backend)
+                           double top_frequency, const ErrorBudget& budget, const NodeSets& nodes, Backend backend)
     : subaperture_(subaperture),
       segments_(segments),
       illumination_(illumination),
-      shape_(shape),
+      nodes_(nodes),
       backend_(backend),
-      error_power_(std::pow(10, -accuracy_db / 10) - (backend == Backend::cuda ? half_rounding_power : 0)),
-      step_m_(resampling_step(shape.curvature, resampling_fraction * error_power_) /
-              subaperture.middle().segments_per_m),
-      top_radians_per_m_(
-          2 * geometry::pi *
-          (std::abs(subaperture.middle().turns_per_m) + shape.band / 2 * subaperture.middle().segments_per_m)),
+      max_unsteadiness_power_(budget.unsteadiness),
+      step_m_(segment_radians_for(budget.resampling) / half_band_of(subaperture, top_frequency)),
+      top_radians_per_m_(2 * geometry::pi * std::abs(subaperture.middle().turns_per_m) +
+                         half_band_of(subaperture, top_frequency)),
       probes_{subaperture.at(-1), subaperture.at(-0.5), subaperture.at(0), subaperture.at(0.5), subaperture.at(1)} {}
+
+/// An echo ends sharply, which the few samples of a virtual echo could not follow.
+bool MergePlanner::is_within_echoes(const Spread& spread, const std::array<double, 5>& centre_paths_m) const {
+  std::array<double, 5> offsets_m{};
+  double sag_m = 0;
+  for (std::size_t i = 0; i < offsets_m.size(); ++i) {
+    offsets_m[i] = centre_paths_m[i] - subaperture_.first_m(static_cast<double>(i) / 2 - 1);
+    if (i > 1) sag_m = std::max(sag_m, std::abs(offsets_m[i] - 2 * offsets_m[i - 1] + offsets_m[i - 2]) / 4);
+  }
+  // No pulse is further from the fit than the root of their number times the root mean square.
+  const double unsteady_m =
+      2 * std::sqrt(static_cast<double>(subaperture_.pulses().size())) * subaperture_.residual().position_m;
+  const double margin_m = sag_m + unsteady_m + subaperture_.first_deviation_m() + Segment::reach * step_m_ +
+                          1 / subaperture_.middle().segments_per_m;
+  const auto [low_m, high_m] = std::ranges::minmax(offsets_m);
+  return low_m + spread.low_m > margin_m &&
+         high_m + spread.high_m + margin_m < segments_ / subaperture_.max_segments_per_m();
+}
 
 bool MergePlanner::is_wholly_lit(const Block& block, double range_m) const {
   const Beam& beam = illumination_.beam;
@@ -101,7 +113,7 @@ std::optional<MergePlanner::Spread> MergePlanner::spread_over(const Block& block
     spread.taper_rad = 2 * geometry::pi * in_half_widths(reach);
     error_rad += geometry::pi * in_half_widths(residual);
   }
-  if (!(error_rad * error_rad < unsteadiness_fraction * error_power_)) return std::nullopt;
+  if (!(error_rad * error_rad < max_unsteadiness_power_)) return std::nullopt;
 
   std::array<double, 5> centre_paths_m{};
   std::ranges::transform(probes_, centre_paths_m.begin(),
@@ -122,26 +134,15 @@ std::optional<MergePlanner::Spread> MergePlanner::spread_over(const Block& block
   }
   // The nearest point may lie between the corners.
   spread.low_m -= radius_m * radius_m / range_m;
+  if (!is_within_echoes(spread, centre_paths_m)) return std::nullopt;
   return spread;
 }
 
 std::optional<int> MergePlanner::nodes_for(const Spread& spread, double scale) const {
-  const auto bandwidth = [&](double radians_per_m) {
-    const double bend_rad = radians_per_m * spread.bend_m * scale;
-    // A chirp spreads past its highest frequency.
-    return radians_per_m * spread.slope_m * scale + bend_rad / 2 + std::sqrt(bend_rad) + spread.taper_rad;
-  };
-  // The joints of an echo's segments add images of its spectrum, a cycle a segment away. The direct sum has them too.
-  // Only the upper one, and only in the block's outer parts, needs more nodes than the echo.
-  const double image_power = shape_.curvature * shape_.curvature / 720 / 4;
-  const double own = bandwidth(top_radians_per_m_);
-  const double imaged = bandwidth(top_radians_per_m_ + 2 * geometry::pi * subaperture_.middle().segments_per_m);
-  for (int nodes = min_nodes; nodes <= max_nodes; nodes += node_multiple) {
-    const double error = interpolation_error(nodes, own);
-    const double image_error = interpolation_error(nodes, imaged);
-    if (error * error + image_power * image_error * image_error < interpolation_fraction * error_power_) return nodes;
-  }
-  return std::nullopt;
+  const double bend_rad = top_radians_per_m_ * spread.bend_m * scale;
+  // A chirp spreads past its highest frequency.
+  return nodes_.count_for(top_radians_per_m_ * spread.slope_m * scale + bend_rad / 2 + std::sqrt(bend_rad) +
+                          spread.taper_rad);
 }
 
 int MergePlanner::samples_for(const Spread& spread, double scale) const {

@@ -8,10 +8,15 @@
 
 namespace wakeline::imaging {
 
-/// What the errors of merging depend on, besides the geometry.
-struct EchoShape {
-  double band;       ///< The width of an echo's spectrum, in cycles a segment.
-  double curvature;  ///< The root mean square of an echo's second differences, over that of its values.
+/// How the error's power is divided among its causes, relative to the signal's. Where the rounding and the echoes'
+/// own segments leave nothing, no part is positive.
+struct ErrorBudget {
+  /// `top_frequency` is the highest in an echo, in cycles a segment.
+  ErrorBudget(double top_frequency, double accuracy_db, Backend backend);
+
+  double resampling;     ///< The segments of the virtual echoes may add this, at the band's edges.
+  double interpolation;  ///< The nodes may add this, for the worst pulse.
+  double unsteadiness;   ///< The antennas' distances from their fit may add this, at a block's worst corner.
 };
 
 /// A merge whose indices are still to be set, and the pixels that it is for.
@@ -27,11 +32,11 @@ struct BlockPlan {
 };
 
 /// Decides for which blocks a subaperture is merged: those where that is faster than the direct sum, and keeps the
-/// error within the accuracy. The error is the difference from the direct sum, for echoes that fill their band evenly.
+/// error within the accuracy. The error is the difference from the direct sum.
 class MergePlanner {
  public:
-  MergePlanner(const Subaperture& subaperture, int segments, const Illumination& illumination, const EchoShape& shape,
-               double accuracy_db, Backend backend);
+  MergePlanner(const Subaperture& subaperture, int segments, const Illumination& illumination, double top_frequency,
+               const ErrorBudget& budget, const NodeSets& nodes, Backend backend);
 
   /// Appends the work for this block, as a whole or in parts.
   void plan(const Block& block, BlockPlan& work) const;
@@ -46,9 +51,11 @@ class MergePlanner {
     double taper_rad = 0;  ///< The phase by which the beam's taper advances, for a change of u by 1.
   };
 
-  /// Returns nothing if an edge of the beam crosses the block, or the antennas are too near or too unsteady.
+  /// Returns nothing if an edge of the beam or of the range window crosses the block, or the antennas are too near or
+  /// too unsteady.
   std::optional<Spread> spread_over(const Block& block) const;
   bool is_wholly_lit(const Block& block, double range_m) const;
+  bool is_within_echoes(const Spread& spread, const std::array<double, 5>& centre_paths_m) const;
   std::optional<int> nodes_for(const Spread& spread, double scale) const;
   int samples_for(const Spread& spread, double scale) const;
 
@@ -58,9 +65,9 @@ class MergePlanner {
   const Subaperture& subaperture_;
   int segments_;
   const Illumination& illumination_;
-  EchoShape shape_;
+  const NodeSets& nodes_;
   Backend backend_;
-  double error_power_;  ///< What merging may add, apart from rounding. If it is not positive, nothing is merged.
+  double max_unsteadiness_power_;
   double step_m_;
   double top_radians_per_m_;        ///< The wavenumber at the top of the band.
   std::array<Antennas, 5> probes_;  ///< The fitted antennas at even steps of u.

@@ -63,12 +63,20 @@ void Subaperture::fit() {
     const Eigen::Vector4d shares = solver.solve(powers(positions_[i]));
     Antennas offset = pulses_[i].antennas;
     add_scaled(offset, middle().antennas, -1);
-    for (int term = 0; term < terms; ++term) add_scaled(coefficients_[term], offset, shares[term]);
+    for (int term = 0; term < terms; ++term) {
+      add_scaled(coefficients_[term], offset, shares[term]);
+      first_terms_m_[term] += (pulses_[i].first_m - middle().first_m) * shares[term];
+    }
   }
+  first_terms_m_[0] += middle().first_m;
   add_scaled(coefficients_[0], middle().antennas, 1);
 
   const Antennas centre = at(0);
   for (std::size_t i = 0; i < pulses_.size(); ++i) {
+    first_deviation_m_ = std::max(first_deviation_m_, std::abs(pulses_[i].first_m - first_m(positions_[i])));
+    max_segments_per_m_ = std::max(max_segments_per_m_, pulses_[i].segments_per_m);
+    carrier_deviation_turns_per_m_ =
+        std::max(carrier_deviation_turns_per_m_, std::abs(pulses_[i].turns_per_m - middle().turns_per_m));
     const Deviation from_fit = deviation(pulses_[i].antennas, at(positions_[i]));
     const Deviation from_centre = deviation(pulses_[i].antennas, centre);
     for (double Deviation::* const part : deviation_parts) {
@@ -91,22 +99,14 @@ Antennas Subaperture::at(double u) const {
   return antennas;
 }
 
-void Subaperture::add_nodes(int count, std::vector<Antennas>& antennas, std::vector<float>& weights) const {
-  // This is the barycentric form of Lagrange's interpolation.
-  std::vector<double> nodes;
-  std::vector<double> factors;
-  for (int node = 0; node < count; ++node) {
-    const double angle = geometry::pi * (node + 0.5) / count;
-    antennas.push_back(at(nodes.emplace_back(-std::cos(angle))));
-    factors.push_back(node % 2 == 0 ? std::sin(angle) : -std::sin(angle));
-  }
-  std::vector<double> row(count);
-  for (const double u : positions_) {
-    double sum = 0;
-    for (int node = 0; node < count; ++node)
-      sum += row[node] = factors[node] / (u == nodes[node] ? 1e-100 : u - nodes[node]);
-    for (const double weight : row) weights.push_back(static_cast<float>(weight / sum));
-  }
+double Subaperture::first_m(double u) const {
+  return first_terms_m_[0] + u * (first_terms_m_[1] + u * (first_terms_m_[2] + u * first_terms_m_[3]));
+}
+
+void Subaperture::add_nodes(const NodeSets& sets, int count, std::vector<Antennas>& antennas,
+                            std::vector<float>& weights) const {
+  for (const double u : NodeSets::positions(count)) antennas.push_back(at(u));
+  sets.add_weights(count, positions_, weights);
 }
 
 }  // namespace wakeline::imaging

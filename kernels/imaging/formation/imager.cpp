@@ -156,8 +156,7 @@ void Imager::project(const PulsesView& view, const RangeAxis& axis, std::size_t 
   const PulseList list{lane.pulses.stage_and_send(pulses, lane.stream), echoes, static_cast<int>(count), axis.segments};
   for (Factoriser::Target& target : targets_) target.direct.list = list;
   if (settings_.may_factorise()) {
-    const EchoShape shape{static_cast<double>(axis.coarse) / axis.fine, compressor.curvature()};
-    lane.factoriser.prepare(pulses, targets_, shape, settings_.accuracy_db, lane.stream);
+    lane.factoriser.prepare(pulses, targets_, axis.top_frequency(), settings_.accuracy_db, lane.stream);
     factorised_pairs_ += static_cast<double>(lane.factoriser.merged_pixels() * count);
   }
 

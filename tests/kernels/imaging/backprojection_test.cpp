@@ -150,6 +150,28 @@ TEST(Expansion, ServesLitTilesAndSkipsOthers) {
   EXPECT_EQ(method_at({151, 0, 0}), Expansion::unseen);
 }
 
+TEST(Expansion, LeavesOutTheThirdOrderOnlyFromAfar) {
+  const auto method_from = [](double range_m) {
+    const Vec3 antenna{-0.8 * range_m, 0, 0.6 * range_m};
+    const CompressedPulse pulse{{antenna, antenna}, 2 * range_m - 50, 10, 32, 0};
+    return expand(pulse, 1000, {}, {{}, {0.1, 0, 0}, {0, 0.1, 0}, {0, 0, 1}}).method;
+  };
+  EXPECT_EQ(method_from(1000), Expansion::cubic);
+  EXPECT_EQ(method_from(10'000), Expansion::quadratic);
+}
+
+TEST(Segments, FollowAParabolaOfAnySizeAndKeepZeros) {
+  for (const float scale : {1e-30F, 1.F, 1e30F}) {
+    // The real part has no slope in the middle, and the imaginary part no bend.
+    const auto parabola = [&](float t) { return Complex{1 - 0.01F * t * t, 0.2F * t - 1} * scale; };
+    std::array<Complex, 6> bins{};
+    for (int i = 0; i < 6; ++i) bins[i] = parabola(static_cast<float>(i) - 2.5F);
+    for (const float along : {-0.5F, -0.1F, 0.3F})
+      EXPECT_LT(norm((Segment::through(bins.data()).at(along) - parabola(along)) * (1 / scale)), 1e-8) << scale;
+  }
+  EXPECT_EQ(norm(Segment::of({}, {}, {}).at(0.4F)), 0);
+}
+
 TEST(Expansion, ServesTilesWithReliefInATaperedBeam) {
   const CompressedPulse ping{{{0, 0, 20}, {0, 0.5, 20}, {0, 0.002, 0}, {1, 0, 0}}, 0, 10, 60, 0};
   const Tile tile{{100, 5, 0}, {0.02, 0, 0}, {0, 0.02, 0}, {0, 0, 1}, 0, 0.3};

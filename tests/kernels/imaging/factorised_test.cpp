@@ -32,6 +32,33 @@ TEST_P(Factorising, KeepsItsAccuracyOnNoise) {
   for (const double accuracy_db : {30, 60}) EXPECT_EQ(expect_accuracy(scene, {.accuracy_db = accuracy_db}), 1);
 }
 
+/// Such an image has only side lobes, in range or along the track.
+TEST_P(Factorising, KeepsItsAccuracyForAPointOutsideTheGrid) {
+  for (const Vec3& point : {Vec3{20, 0, 0}, {-3, 11.7, 0}, {0, 19, 0}, {0, -30, 0}}) {
+    PointScene scene(strip_of_pixels, GetParam());
+    scene.add_points({point});
+    for (const double accuracy_db : {30, 60})
+      EXPECT_EQ(expect_accuracy(scene, {.accuracy_db = accuracy_db}), 1) << point.x << ", " << point.y;
+  }
+}
+
+TEST_P(Factorising, SumsDirectlyWhereTheEchoesOwnSegmentsAreTooCoarse) {
+  PointScene scene(strip_of_pixels, GetParam());
+  scene.add_noise();
+  EXPECT_EQ(expect_accuracy(scene, {.upsampling = 2, .accuracy_db = 20}), 1);
+  EXPECT_EQ(expect_accuracy(scene, {.upsampling = 4, .accuracy_db = 50}), 1);
+  EXPECT_EQ(expect_accuracy(scene, {.upsampling = 2, .accuracy_db = 60}), 0);
+}
+
+TEST_P(Factorising, SumsDirectlyWhereTheRangeWindowEnds) {
+  // The window has 32 m of path, and the grid 45.
+  PointScene scene({{-8000, -20, 6000}, {-8000, 20, 6000}, 128, 128, 1200e6, 560, 32, 0.05}, GetParam());
+  scene.add_noise();
+  const double fraction = expect_accuracy(scene, {.accuracy_db = 60});
+  EXPECT_GT(fraction, 0.2);
+  EXPECT_LT(fraction, 0.7);
+}
+
 TEST_P(Factorising, FollowsHeightsAndPulsesThatDifferInCarrierAndSpacing) {
   reference::PointSceneCase hilly = strip_of_pixels;
   hilly.height_m = [](int column, int row) { return static_cast<float>(column * row % 7) / 9; };

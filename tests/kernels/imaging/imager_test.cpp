@@ -1,4 +1,5 @@
 #include <complex>
+#include <random>
 
 #include "kernels/imaging/formation/imager.hpp"
 #include "tests/kernels/backends.hpp"
@@ -53,6 +54,46 @@ TEST_P(Imagers, APointPeaksAtItsPixelWithOneForEachPulseInTheAperture) {
     imager.copy_powers(0, tile_side, &mean_power);
     EXPECT_NEAR(mean_power * tile_side * tile_side / energy, 1, 1e-4);
   }
+}
+
+/// White noise fills the whole band, which is the hardest case for interpolation.
+TEST_P(Imagers, TheDefaultImageIsWithin80DbOfTheSumOverAllFrequencies) {
+  constexpr double speed_mps = geometry::light_speed_mps;
+  const Signal signal{.domain = Domain::frequency, .samples = 64, .wave_speed_mps = speed_mps};
+  std::minstd_rand random(1);
+  std::uniform_real_distribution<float> noise(-1, 1);
+  std::vector<Pulse> pulses;
+  std::vector<std::int64_t> numbers;
+  std::vector<Complex> samples;
+  for (int number = 0; number < 12; ++number) {
+    const Vec3 antenna{-20e3, 500.0 * (number - 6), 9e3};
+    pulses.push_back({{antenna, antenna}, 9.6e9, 15e6, 2 * length(antenna) / speed_mps});
+    numbers.push_back(number);
+    for (int line = 0; line < signal.samples; ++line) samples.push_back({noise(random), noise(random)});
+  }
+  const Patch patch{0, 0, tile_side, tile_side};
+  Imager imager(GetParam(), {}, one_tile, [] {});
+  imager.begin({&patch, 1});
+  imager.add({signal, {}, pulses, numbers, std::as_bytes(std::span(samples))}, {});
+  std::vector<Complex> pixels(patch.pixels());
+  imager.copy_pixels(0, 0, patch.rows, pixels.data());
+
+  double power = 0;
+  double error = 0;
+  for (int pixel = 0; pixel < tile_side * tile_side; ++pixel) {
+    const int row = pixel / tile_side;
+    const Vec3 point{(pixel % tile_side - 15.5) * 0.25, (row - 15.5) * 0.25, 0};
+    std::complex<double> wanted;
+    for (auto sample = samples.begin(); const Pulse& pulse : pulses) {
+      const double delay_s = 2 * length(point - pulse.antennas.tx) / speed_mps - pulse.reference;
+      for (int line = 0; line < signal.samples; ++line, ++sample)
+        wanted += std::complex<double>(sample->re, sample->im) *
+                  std::polar(1.0 / signal.samples, 2 * geometry::pi * (pulse.first + pulse.step * line) * delay_s);
+    }
+    power += std::norm(wanted);
+    error += std::norm(wanted - std::complex<double>(pixels[pixel].re, pixels[pixel].im));
+  }
+  EXPECT_GT(10 * std::log10(power / error), 80);
 }
 
 }  // namespace

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <bit>
+#include <map>
 
+#include "common/compute/threads.hpp"
 #include "common/device/context.hpp"
 #include "services/image/backend_start.hpp"
 #include "services/image/input/pulses.hpp"
@@ -16,8 +18,9 @@ class PatchImager {
   PatchImager(const ImageSettings& settings, const Ground& ground, Passes passes, Context& context)
       : context_(context),
         ground_(ground),
-        imager_(context.backend(), settings.imager(), ground_.surfaces(), [&context] { context.still_working(); }),
-        // Pinning a slot takes longer than one slow copy into it, and holds up the pass that is formed meanwhile.
+        imager_(context.backend(), settings.imager(), std::bind_front(&PatchImager::surface, this),
+                [&context] { context.still_working(); }),
+        // Pinning a slot takes longer than one more copy, and holds up the pass that is formed meanwhile.
         frames_(passes.overlap ? Memory::host : staging_memory(context.backend())),
         passes_(std::move(passes.patches)),
         overlaps_(passes.overlap) {
@@ -31,7 +34,16 @@ class PatchImager {
   double factorised_fraction() const { return imager_.factorised_fraction(); }
   std::size_t passes() const { return passes_.size(); }
 
-  void begin(std::size_t pass) { imager_.begin(passes_[pass_ = pass]); }
+  void begin(std::size_t pass) {
+    imager_.begin(passes_[pass_ = pass]);
+    if (!overlaps_ || pass + 1 == passes()) return;
+    next_surfaces_ = std::async(std::launch::async, [this, pass] {
+      Surfaces surfaces;
+      for (const Patch& patch : passes_[pass + 1])
+        surfaces.emplace(std::pair(patch.row, patch.column), ground_.surface(patch));
+      return surfaces;
+    });
+  }
 
   /// Each bunch takes its header from `stamp`, and its range of pulses and its frame number from `about`.
   void emit_previews(const Bunch& stamp, const v1::ImagePatch& about) {
@@ -77,6 +89,7 @@ class PatchImager {
   }
 
  private:
+  using Surfaces = std::map<std::pair<int, int>, imaging::Surface>;  ///< The keys are first rows and columns.
   using CopyPixels = std::function<void(std::size_t patch, int first_row, int rows, Complex* to)>;
 
   /// A preview is thinned to about a screen's size, in pixels a side.
@@ -85,6 +98,22 @@ class PatchImager {
 
   /// Finished pixels travel in bunches of up to 16 MiB.
   static constexpr std::size_t max_bunch_pixels = 1 << 21;
+
+  /// Where passes overlap, their surfaces are made during the pass before, so that a GPU need not wait for them.
+  imaging::Surface surface(const Patch& patch) {
+    if (next_surfaces_.valid()) surfaces_ = next_surfaces_.get();
+    auto made = surfaces_.extract({patch.row, patch.column});
+    return made ? std::move(made.mapped()) : ground_.surface(patch);
+  }
+
+  /// A GPU's copy into new, unpinned pages would hold up the other thread's calls to CUDA until it ended.
+  void fetch_pixels(const std::function<void(Complex*)>& copy, std::span<std::byte> to) {
+    if (!overlaps_ || context_.backend() == Backend::cpu) return copy(reinterpret_cast<Complex*>(to.data()));
+    copy(staged_.at_least(Memory::pinned, max_bunch_pixels));
+    const std::span<const std::byte> from = std::as_bytes(staged_.span());
+    in_parts(to.size(),
+             [&](std::size_t first, std::size_t end) { std::copy_n(&from[first], end - first, &to[first]); });
+  }
 
   void emit_pixels(const Bunch& stamp, const v1::ImagePatch& about, std::span<const Patch> patches,
                    const CopyPixels& copy) {
@@ -95,7 +124,7 @@ class PatchImager {
         const int rows = std::min(max_rows, patch.rows - row);
         Bunch bunch = described(stamp, about, patch.column, patch.row + row, 1);
         const Frame pixels = frames_.take(sizeof(Complex) * rows * patch.columns);
-        copy(i, row, rows, reinterpret_cast<Complex*>(pixels.bytes.data()));
+        fetch_pixels(std::bind_front(copy, i, row, rows), pixels.bytes);
         ground_.holes().mark({patch.column, patch.row + row, patch.columns, rows}, pixels.bytes);
         bunch.add_array("pixels", complex_float,
                         {static_cast<std::size_t>(rows), static_cast<std::size_t>(patch.columns)}, pixels);
@@ -121,6 +150,9 @@ class PatchImager {
   bool overlaps_;
   std::size_t pass_ = 0;
   int stride_ = 1;
+  Buffer<Complex> staged_;
+  Surfaces surfaces_;
+  std::future<Surfaces> next_surfaces_;
 };
 
 }  // namespace wakeline::image

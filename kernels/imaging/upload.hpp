@@ -6,30 +6,22 @@
 
 namespace wakeline::imaging {
 
-/// The memory through which values reach a back end. It must not be used again until the stream has passed them.
+/// The memory in which a small table reaches a back end.
 template <class T>
 class Upload {
  public:
-  std::span<T> stage(std::size_t count, Backend backend) {
-    return {staged_.at_least(staging_memory(backend), count), count};
-  }
-
-  /// `values` must be staged, or else pinned.
-  std::span<const T> send(std::span<const T> values, Stream& stream) {
-    if (stream.backend() == Backend::cpu) return values;
-    stream.copy(uploaded_.at_least(Memory::gpu, values.size()), values.data(), values.size_bytes());
-    return {uploaded_.data(), values.size()};
-  }
-
-  const T* stage_and_send(std::span<const T> values, Stream& stream) {
-    const std::span<T> staged = stage(values.size(), stream.backend());
-    std::ranges::copy(values, staged.begin());
-    return send(staged, stream).data();
+  /// Queues the copy, and does not wait for the stream. The values may change as soon as it returns.
+  const T* send(std::span<const T> values, Stream& stream) {
+    // CUDA puts a copy of up to 64 KiB into its queue, and may wait for the stream before a larger one.
+    constexpr std::size_t max_values = (64 << 10) / sizeof(T);
+    T* const sent = sent_.at_least(working_memory(stream.backend()), values.size());
+    for (std::size_t first = 0; first < values.size(); first += max_values)
+      stream.copy(sent + first, &values[first], std::min(max_values, values.size() - first) * sizeof(T));
+    return sent;
   }
 
  private:
-  Buffer<T> staged_;
-  Buffer<T> uploaded_;
+  Buffer<T> sent_;
 };
 
 }  // namespace wakeline::imaging

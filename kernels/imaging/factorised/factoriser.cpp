@@ -99,9 +99,9 @@ void Factoriser::place_merges(const Subaperture& subaperture, const NodeSets& no
     max_values = std::max(max_values, values);
   }
   const Memory memory = working_memory(stream.backend());
-  view_.merges = merges_.stage_and_send(merges, stream);
-  view_.node_antennas = node_antennas_.stage_and_send(antennas, stream);
-  view_.weights = weights_.stage_and_send(weights, stream);
+  view_.merges = merges_.send(merges, stream);
+  view_.node_antennas = node_antennas_.send(antennas, stream);
+  view_.weights = weights_.send(weights, stream);
   view_.alignments = alignments_.at_least(memory, max_merges * view_.list.count);
   view_.values = values_.at_least(memory, max_values);
   view_.virtual_pulses = virtual_pulses_.at_least(memory, max_merges * max_nodes);
@@ -124,7 +124,7 @@ void Factoriser::list_cells(Stream& stream) {
                    merge.segments()});
     band.projection.cell_count = static_cast<int>(cells.size() - first);
   }
-  const Cell* uploaded = cells_.stage_and_send(cells, stream);
+  const Cell* uploaded = cells_.send(cells, stream);
   for (Band& band : bands_) {
     if (band.projection.cell_count > 0) band.projection.cells = uploaded;
     uploaded += band.projection.cell_count;

@@ -1,6 +1,7 @@
 #include "kernels/imaging/formation/imager.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include "common/compute/threads.hpp"
 #include "kernels/imaging/backprojection.hpp"
@@ -15,6 +16,19 @@ constexpr double min_tapered_pulses = 4;
 
 }  // namespace
 
+std::int64_t max_block_pulses(const Signal& signal) {
+  constexpr std::size_t max_block_bytes = 16 << 20;
+  return std::clamp<std::int64_t>(static_cast<std::int64_t>(max_block_bytes / row_bytes(signal)), 1, max_merged_pulses);
+}
+
+void ImagerSettings::set_windows(std::string_view window, std::string_view aperture_window) {
+  const std::map<std::string_view, Taper> tapers{
+      {"none", {}}, {"taylor", Taper::taylor()}, {"hann", Taper::hann()}, {"hamming", Taper::hamming()}};
+  tapers_any_aperture = aperture_window != "same";
+  range_taper = tapers.at(window);
+  aperture_taper = tapers_any_aperture ? tapers.at(aperture_window) : range_taper;
+}
+
 Imager::Imager(Backend backend, const ImagerSettings& settings, SurfaceOf surface_of,
                std::function<void()> still_working)
     : backend_(backend),
@@ -27,23 +41,36 @@ void Imager::wait() {
   for (Lane& lane : lanes_) lane.stream.wait();
 }
 
+void Imager::place(std::span<const Patch> patches) {
+  if (std::ranges::equal(patches, patches_, {}, {}, &ResidentPatch::patch)) return;
+  patches_.clear();
+  for (const Patch& patch : patches) {
+    Surface surface = surface_of_(patch);
+    patches_.push_back({patch, std::move(surface.footprint), upload(backend_, surface.tiles),
+                        surface.heights_m.empty() ? Buffer<float>() : upload(backend_, surface.heights_m),
+                        settings_.may_factorise() ? cut_blocks(patch, surface.tiles) : std::vector<Block>()});
+    still_working_();
+  }
+}
+
 void Imager::begin(std::span<const Patch> patches) {
   wait();
-  if (!std::ranges::equal(patches, patches_, {}, {}, &ResidentPatch::patch)) {
-    patches_.clear();
-    for (const Patch& patch : patches) {
-      Surface surface = surface_of_(patch);
-      patches_.push_back({patch,
-                          std::move(surface.footprint),
-                          upload(backend_, surface.tiles),
-                          surface.heights_m.empty() ? Buffer<float>() : upload(backend_, surface.heights_m),
-                          {backend_, patch.pixels()},
-                          settings_.may_factorise() ? cut_blocks(patch, surface.tiles) : std::vector<Block>()});
-      still_working_();
-    }
+  place(patches);
+  for (ResidentPatch& own : patches_) {
+    if (own.own_pixels.size() == 0) own.own_pixels = {backend_, own.patch.pixels()};
+    own.pixels = own.own_pixels.data();
+    lanes_[0].stream.zero(own.pixels, own.patch.pixels() * sizeof(Complex));
   }
-  for (const ResidentPatch& own : patches_) lanes_[0].stream.zero(own.pixels.data(), own.pixels.span().size_bytes());
   wait();
+}
+
+void Imager::begin_on(Stream& stream, std::span<const Patch> patches, Complex* pixels) {
+  place(patches);
+  for (ResidentPatch& own : patches_) {
+    own.pixels = pixels;
+    pixels += own.patch.pixels();
+    stream.zero(own.pixels, own.patch.pixels() * sizeof(Complex));
+  }
 }
 
 Illumination Imager::illumination_of(const PulsesView& view) const {
@@ -65,7 +92,7 @@ float Imager::weight_of(const PulsesView& view, std::size_t row, const Aperture&
   return static_cast<float>(pulse.weight) * settings_.aperture_taper(static_cast<float>(2 * fraction - 1));
 }
 
-void Imager::choose_pulses(const PulsesView& view, const RangeAxis& axis, const Aperture& aperture) {
+void Imager::choose_pulses(const PulsesView& view, const RangeAxis& axis, const Aperture& aperture, bool keeps_unseen) {
   rows_.clear();
   pulses_.clear();
   weights_.clear();
@@ -75,8 +102,7 @@ void Imager::choose_pulses(const PulsesView& view, const RangeAxis& axis, const 
     const auto is_seen = [&](const ResidentPatch& own) {
       return own.footprint.is_seen_by(pulse, axis.segments, view.illumination);
     };
-    // Which pulses are merged with each other must not depend on the patches.
-    if (!settings_.may_factorise() && std::ranges::none_of(patches_, is_seen)) continue;
+    if (!keeps_unseen && std::ranges::none_of(patches_, is_seen)) continue;
     rows_.push_back(row);
     pulses_.push_back(pulse);
     weights_.push_back(weight_of(view, row, aperture));
@@ -84,8 +110,33 @@ void Imager::choose_pulses(const PulsesView& view, const RangeAxis& axis, const 
 }
 
 void Imager::add(const PulsesView& view, const Aperture& aperture) {
+  // Which pulses are merged with each other must not depend on the patches.
+  for_each_batch(view, aperture, settings_.may_factorise(), [&](const Batch& batch) {
+    // This lane is idle, because the batch before has waited for it.
+    if (backend_ == Backend::cuda) turn_ = 1 - turn_;
+    Lane& lane = lanes_[turn_];
+    prepare(batch, upload_samples(view, batch.rows, lane), lane, lane.stream);
+    lanes_[1 - turn_].stream.wait();
+    add_prepared(lane, lane.stream);
+  });
+}
+
+bool Imager::add_on(Stream& stream, const PulsesView& view, const Aperture& aperture) {
+  bool is_seen = false;
+  // With the pulses that see nothing, a batch's rows are consecutive.
+  for_each_batch(view, aperture, true, [&](const Batch& batch) {
+    const std::byte* const samples = &view.samples[batch.rows.front() * row_bytes(view.signal)];
+    prepare(batch, reinterpret_cast<const float*>(samples), lanes_[0], stream);
+    add_prepared(lanes_[0], stream);
+    is_seen = true;
+  });
+  return is_seen;
+}
+
+void Imager::for_each_batch(const PulsesView& view, const Aperture& aperture, bool keeps_unseen,
+                            const std::function<void(const Batch&)>& project) {
   const RangeAxis axis(view.signal, settings_.upsampling);
-  choose_pulses(view, axis, aperture);
+  choose_pulses(view, axis, aperture, keeps_unseen);
   if (signal_ != view.signal) {
     wait();
     for (Lane& lane : lanes_) lane.compressor.reset();
@@ -96,7 +147,10 @@ void Imager::add(const PulsesView& view, const Aperture& aperture) {
   const std::size_t batches = (rows_.size() + max_pulses - 1) / max_pulses;
   for (std::size_t batch = 0; batch < batches; ++batch) {
     const std::size_t first = rows_.size() * batch / batches;
-    project(view, axis, first, rows_.size() * (batch + 1) / batches - first);
+    const std::size_t count = rows_.size() * (batch + 1) / batches - first;
+    choose_targets(view, axis, {&pulses_[first], count});
+    if (!targets_.empty())
+      project({view.signal, {&rows_[first], count}, {&pulses_[first], count}, {&weights_[first], count}});
   }
 }
 
@@ -108,14 +162,17 @@ const float* Imager::upload_samples(const PulsesView& view, std::span<const std:
                                : reinterpret_cast<std::uintptr_t>(samples.data()) % alignof(Complex) == 0;
   lane.samples_owner = view.pinned_owner;
   if (!is_readable || rows.back() - rows.front() + 1 != rows.size()) {
-    const std::span<std::byte> staged = lane.samples.stage(samples.size(), backend_);
+    const std::span<std::byte> staged(lane.staged_samples.at_least(staging_memory(backend_), samples.size()),
+                                      samples.size());
     in_parts(staged.size(), [&](std::size_t first, std::size_t end) {
       for (std::size_t i = first / size; i < end / size; ++i)
         std::copy_n(&view.samples[rows[i] * size], size, &staged[i * size]);
     });
     samples = staged;
   }
-  return reinterpret_cast<const float*>(lane.samples.send(samples, lane.stream).data());
+  if (backend_ == Backend::cpu) return reinterpret_cast<const float*>(samples.data());
+  lane.stream.copy(lane.samples.at_least(Memory::gpu, samples.size()), samples.data(), samples.size());
+  return reinterpret_cast<const float*>(lane.samples.data());
 }
 
 void Imager::choose_targets(const PulsesView& view, const RangeAxis& axis, std::span<const CompressedPulse> pulses) {
@@ -126,43 +183,31 @@ void Imager::choose_targets(const PulsesView& view, const RangeAxis& axis, std::
       return own.footprint.is_seen_by(pulse, axis.segments, illumination);
     };
     if (std::ranges::none_of(pulses, sees)) continue;
-    targets_.push_back({{{},
-                         illumination,
-                         own.tiles.data(),
-                         own.heights_m.data(),
-                         own.pixels.data(),
-                         own.patch.columns,
-                         own.patch.rows},
-                        &own.blocks});
+    targets_.push_back(
+        {{{}, illumination, own.tiles.data(), own.heights_m.data(), own.pixels, own.patch.columns, own.patch.rows},
+         &own.blocks});
     pairs_ += static_cast<double>(own.patch.pixels() * pulses.size());
   }
 }
 
-void Imager::project(const PulsesView& view, const RangeAxis& axis, std::size_t first, std::size_t count) {
-  const std::span<const CompressedPulse> pulses(&pulses_[first], count);
-  choose_targets(view, axis, pulses);
-  if (targets_.empty()) return;
-
-  // This lane is idle, because the batch before has waited for it.
-  if (backend_ == Backend::cuda) turn_ = 1 - turn_;
-  Lane& lane = lanes_[turn_];
+void Imager::prepare(const Batch& batch, const float* samples, Lane& lane, Stream& stream) {
   Compressor& compressor =
       lane.compressor ? *lane.compressor
-                      : lane.compressor.emplace(backend_, view.signal, settings_.upsampling, settings_.range_taper);
-  const float* const samples = upload_samples(view, {&rows_[first], count}, lane);
+                      : lane.compressor.emplace(backend_, batch.signal, settings_.upsampling, settings_.range_taper);
+  const RangeAxis& axis = compressor.axis();
+  const std::size_t count = batch.pulses.size();
   Segment* const echoes = lane.echoes.at_least(working_memory(backend_), count * axis.segments);
-  compressor.compress(samples, {lane.weights.stage_and_send({&weights_[first], count}, lane.stream), count}, echoes,
-                      lane.stream);
-  const PulseList list{lane.pulses.stage_and_send(pulses, lane.stream), echoes, static_cast<int>(count), axis.segments};
+  const PulseList list{lane.pulses.send(batch.pulses, stream), echoes, static_cast<int>(count), axis.segments};
+  compressor.compress(samples, {lane.weights.send(batch.weights, stream), count}, echoes, stream);
   for (Factoriser::Target& target : targets_) target.direct.list = list;
-  if (settings_.may_factorise()) {
-    lane.factoriser.prepare(pulses, targets_, axis.top_frequency(), settings_.accuracy_db, lane.stream);
-    factorised_pairs_ += static_cast<double>(lane.factoriser.merged_pixels() * count);
-  }
+  if (!settings_.may_factorise()) return;
+  lane.factoriser.prepare(batch.pulses, targets_, axis.top_frequency(), settings_.accuracy_db, stream);
+  factorised_pairs_ += static_cast<double>(lane.factoriser.merged_pixels() * count);
+}
 
-  lanes_[1 - turn_].stream.wait();
+void Imager::add_prepared(const Lane& lane, Stream& stream) {
   for (std::size_t i = 0; i < targets_.size(); ++i) {
-    settings_.may_factorise() ? lane.factoriser.add(i, lane.stream) : lane.stream.run(targets_[i].direct);
+    settings_.may_factorise() ? lane.factoriser.add(i, stream) : stream.run(targets_[i].direct);
     still_working_();
   }
 }
@@ -170,14 +215,14 @@ void Imager::project(const PulsesView& view, const RangeAxis& axis, std::size_t 
 void Imager::copy_pixels(std::size_t patch, int first_row, int rows, Complex* to) {
   const std::size_t columns = patches_[patch].patch.columns;
   Stream& stream = lanes_[turn_].stream;
-  stream.copy(to, patches_[patch].pixels.data() + first_row * columns, rows * columns * sizeof(Complex));
+  stream.copy(to, patches_[patch].pixels + first_row * columns, rows * columns * sizeof(Complex));
   stream.wait();
 }
 
 std::vector<Buffer<Complex>> Imager::take_pixels() {
   wait();
   std::vector<Buffer<Complex>> pixels;
-  for (ResidentPatch& own : patches_) pixels.push_back(std::move(own.pixels));
+  for (ResidentPatch& own : patches_) pixels.push_back(std::move(own.own_pixels));
   patches_.clear();
   return pixels;
 }
@@ -185,7 +230,7 @@ std::vector<Buffer<Complex>> Imager::take_pixels() {
 void Imager::copy_powers(std::size_t patch, int stride, float* to) {
   const ResidentPatch& own = patches_[patch];
   Stream& stream = lanes_[turn_].stream;
-  Downsample step{own.pixels.data(), own.patch.columns, own.patch.rows, stride};
+  Downsample step{own.pixels, own.patch.columns, own.patch.rows, stride};
   const std::size_t count = step.each().count;
   step.powers = powers_.at_least(working_memory(backend_), count);
   downsample(step, stream);

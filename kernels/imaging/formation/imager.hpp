@@ -5,6 +5,7 @@
 #include <limits>
 #include <memory>
 #include <optional>
+#include <string_view>
 
 #include "kernels/imaging/compression.hpp"
 #include "kernels/imaging/factorised/factoriser.hpp"
@@ -32,26 +33,36 @@ inline constexpr double direct_accuracy_db = 80;
 /// An imager's merges and virtual echoes take at most this much memory.
 inline constexpr std::size_t max_factoriser_bytes = 512 << 20;
 
+/// Few things reflect over a wider angle, so a taper would dim each by the direction that it faces.
+inline constexpr double max_tapered_turn_rad = geometry::pi / 2;
+
+/// Returns how many pulses make a block. That is small enough to flow through a pipeline while the next is read. Pulses
+/// are merged only within a block, so a factorised image depends on this.
+std::int64_t max_block_pulses(const Signal& signal);
+
 struct ImagerSettings {
   int upsampling = 8;
   Taper range_taper;
   Taper aperture_taper;
-  /// An aperture that goes further round the scene is not tapered, unless it has a beam.
-  double max_tapered_turn_rad = geometry::unlimited;
+  /// Without this, an aperture that has no beam and goes further than `max_tapered_turn_rad` is not tapered.
+  bool tapers_any_aperture = true;
   double accuracy_db = direct_accuracy_db;
+
+  /// Sets the tapers by their names: none, taylor, hann or hamming. The aperture's may also be `same`.
+  void set_windows(std::string_view window, std::string_view aperture_window);
 
   bool may_factorise() const { return accuracy_db < direct_accuracy_db; }
 
   /// Whether an aperture that goes so far round the scene is left without its taper.
   bool is_too_wide_to_taper(const Illumination& illumination, double turn_rad) const {
-    return !illumination.beam.exists() && turn_rad > max_tapered_turn_rad;
+    return !tapers_any_aperture && !illumination.beam.exists() && turn_rad > max_tapered_turn_rad;
   }
 
   /// With patches that start at multiples of this, the pixels do not depend on the patches.
   int patch_multiple() const { return may_factorise() ? max_block_side : cell_side; }
 };
 
-/// A view of some pulses that have one signal, in the host's memory.
+/// A view of some pulses that have one signal. They are in the host's memory, unless a function says otherwise.
 struct PulsesView {
   const Signal& signal;
   Illumination illumination;  ///< Its taper is not used.
@@ -81,6 +92,13 @@ class Imager {
   /// Adds the pulses that are in the aperture and see a patch.
   void add(const PulsesView& view, const Aperture& aperture);
 
+  /// As `begin`, for work on the caller's stream and in the caller's memory, which has the patches one after another.
+  /// Neither this nor `add_on` waits for the stream, except to free memory. Use them in place of all other calls.
+  void begin_on(Stream& stream, std::span<const Patch> patches, Complex* pixels);
+
+  /// As `add`, for samples in the back end's memory, which it reads in place. Returns whether a pulse sees a patch.
+  bool add_on(Stream& stream, const PulsesView& view, const Aperture& aperture);
+
   // These wait for the pulses so far, and write to host or GPU memory. Patches count as they were given to `begin`.
   void copy_pixels(std::size_t patch, int first_row, int rows, Complex* to);
 
@@ -100,8 +118,9 @@ class Imager {
     Footprint footprint;
     Buffer<Tile> tiles;
     Buffer<float> heights_m;
-    Buffer<Complex> pixels;
     std::vector<Block> blocks;
+    Buffer<Complex> own_pixels;
+    Complex* pixels = nullptr;
   };
 
   /// A stream and the memory for one batch in flight.
@@ -110,7 +129,8 @@ class Imager {
 
     std::optional<Compressor> compressor;
     std::shared_ptr<void> samples_owner;
-    Upload<std::byte> samples;
+    Buffer<std::byte> staged_samples;
+    Buffer<std::byte> samples;
     Upload<float> weights;
     Upload<CompressedPulse> pulses;
     Buffer<Segment> echoes;
@@ -118,15 +138,29 @@ class Imager {
     Stream stream;
   };
 
+  /// Some of the chosen pulses.
+  struct Batch {
+    const Signal& signal;
+    std::span<const std::size_t> rows;
+    std::span<const CompressedPulse> pulses;
+    std::span<const float> weights;
+  };
+
   void wait();
   Illumination illumination_of(const PulsesView& view) const;
   float weight_of(const PulsesView& view, std::size_t row, const Aperture& aperture) const;
   const float* upload_samples(const PulsesView& view, std::span<const std::size_t> rows, Lane& lane) const;
-  void choose_pulses(const PulsesView& view, const RangeAxis& axis, const Aperture& aperture);
+  void place(std::span<const Patch> patches);
+  void choose_pulses(const PulsesView& view, const RangeAxis& axis, const Aperture& aperture, bool keeps_unseen);
   void choose_targets(const PulsesView& view, const RangeAxis& axis, std::span<const CompressedPulse> pulses);
 
-  /// Adds `count` of the chosen pulses, from `first` on.
-  void project(const PulsesView& view, const RangeAxis& axis, std::size_t first, std::size_t count);
+  /// Calls `project` with each batch of the view's pulses that sees a patch, once its targets are chosen.
+  void for_each_batch(const PulsesView& view, const Aperture& aperture, bool keeps_unseen,
+                      const std::function<void(const Batch&)>& project);
+
+  /// Queues the batch's compression and tables, and touches no pixel.
+  void prepare(const Batch& batch, const float* samples, Lane& lane, Stream& stream);
+  void add_prepared(const Lane& lane, Stream& stream);
 
   Backend backend_;
   ImagerSettings settings_;

@@ -1,7 +1,6 @@
 #include "services/image/ground/ground.hpp"
 
 #include "common/base/strings.hpp"
-#include "common/compute/threads.hpp"
 #include "kernels/geometry/box.hpp"
 #include "kernels/imaging/backprojection.hpp"
 #include "services/image/ground/projection.hpp"
@@ -241,13 +240,12 @@ float Ground::first_height_m() const {
                    format_span(layout_.grid().x()), format_span(layout_.grid().y()));
 }
 
-std::array<double, 2> Ground::add_heights(const Patch& tile, const Patch& patch, std::vector<float>& heights_m) const {
+std::array<double, 2> Ground::add_heights(const Patch& tile, float* heights_m, std::size_t pitch) const {
   TileHeights heights = tile_heights(tile);
   if (heights.low_m > heights.high_m) heights.low_m = heights.high_m = hole_height_m_;
   holes_.add(tile, heights.holes);
   for (int y = 0; y < tile.rows; ++y) {
-    float* const row =
-        &heights_m[std::size_t{1} * (tile.row - patch.row + y) * patch.columns + tile.column - patch.column];
+    float* const row = heights_m + y * pitch;
     // A hole is imaged at a height that adds nothing to the tile's relief, and marked afterwards.
     for (int x = 0; x < tile.columns; ++x)
       row[x] = std::isnan(heights.values_m[y][x]) ? heights.low_m : heights.values_m[y][x];
@@ -255,47 +253,14 @@ std::array<double, 2> Ground::add_heights(const Patch& tile, const Patch& patch,
   return {heights.low_m, heights.high_m};
 }
 
-Tile Ground::tile_of(const Patch& own, const Patch& patch, std::vector<float>& heights_m) const {
-  const std::array span_m = heights_ ? add_heights(own, patch, heights_m) : std::array{height_m_, height_m_};
-  // A pixel's rise is exact in a float only if the tile's height is a float too.
-  const double height_m = span_m[0] < span_m[1] ? static_cast<float>((span_m[0] + span_m[1]) / 2) : span_m[0];
-  const auto at = [&](double column, double row, double rise_m) {
-    return point(own.column + double{Tile::reach} + column, own.row + double{Tile::reach} + row, height_m + rise_m);
-  };
-  constexpr double half = tile_side / 2.0;
-  const Vec3 centre = at(0, 0, 0);
-  const std::array sides{at(half, 0, 0), at(-half, 0, 0), at(0, half, 0), at(0, -half, 0)};
-  Tile tile{centre,
-            (sides[0] - sides[1]) * (0.5 / half),
-            (sides[2] - sides[3]) * (0.5 / half),
-            unit(at(0, 0, 100) - centre),
-            height_m,
-            std::max(span_m[1] - height_m, height_m - span_m[0])};
-  if (!is_projected() && !reference_surface_.follows_ellipsoid()) return tile;
-  const auto sag = [&](const Vec3& one, const Vec3& opposite) {
-    return (one + opposite - centre * 2) * (0.5 / half / half);
-  };
-  const Vec3 in_x = sag(sides[0], sides[1]);
-  const Vec3 in_y = sag(sides[2], sides[3]);
-  tile.curve = {in_x, sag(at(half, half, 0), at(-half, -half, 0)) - in_x - in_y, in_y};
-  tile.spread_per_m = is_projected() ? 1 / geometry::equator_radius_m : 0;
-  return tile;
-}
-
 imaging::Surface Ground::surface(const Patch& patch) const {
-  const std::size_t across = imaging::tiles_in(patch.columns);
-  imaging::Surface surface{.tiles = std::vector<Tile>(across * imaging::tiles_in(patch.rows)),
-                           .heights_m = std::vector<float>(heights_ ? patch.pixels() : 0)};
-  in_parallel(imaging::tiles_in(patch.rows), [&](std::size_t tile_row) {
-    const int y = static_cast<int>(tile_row) * tile_side;
-    for (int x = 0; x < patch.columns; x += tile_side) {
-      const Patch own{patch.column + x, patch.row + y, std::min(tile_side, patch.columns - x),
-                      std::min(tile_side, patch.rows - y)};
-      surface.tiles[tile_row * across + x / tile_side] = tile_of(own, patch, surface.heights_m);
-    }
+  const imaging::GridPoint grid_point = std::bind_front(&Ground::point, this);
+  return imaging::Surface::of(patch, heights_.has_value(), [&](const Patch& own, float* heights_m) {
+    const std::array span_m = heights_ ? add_heights(own, heights_m, patch.columns) : std::array{height_m_, height_m_};
+    Tile tile = imaging::fit_tile(grid_point, own, span_m, is_projected() || reference_surface_.follows_ellipsoid());
+    tile.spread_per_m = is_projected() ? 1 / geometry::equator_radius_m : 0;
+    return tile;
   });
-  surface.footprint = imaging::Footprint::of(surface.tiles, imaging::tiles_in(patch.columns));
-  return surface;
 }
 
 }  // namespace wakeline::image

@@ -61,11 +61,8 @@ class Ground {
   /// Returns a height from the first tile that has any.
   float first_height_m() const;
 
-  /// Also fills in the tile's part of the patch's heights, if there is a height map.
-  imaging::Tile tile_of(const Patch& own, const Patch& patch, std::vector<float>& heights_m) const;
-
   /// Fills in a tile's part of a patch's heights, and returns the lowest and the highest.
-  std::array<double, 2> add_heights(const Patch& tile, const Patch& patch, std::vector<float>& heights_m) const;
+  std::array<double, 2> add_heights(const Patch& tile, float* heights_m, std::size_t pitch) const;
 
   v1::ImagePatch layout_;
   geometry::Coordinates local_;

@@ -6,16 +6,6 @@
 #include "services/payloads/grid.hpp"
 
 namespace wakeline::image {
-namespace {
-
-imaging::Taper taper_named(const std::string& name) {
-  using imaging::Taper;
-  static const std::map<std::string, Taper> tapers{
-      {"none", {}}, {"taylor", Taper::taylor()}, {"hann", Taper::hann()}, {"hamming", Taper::hamming()}};
-  return tapers.at(name);
-}
-
-}  // namespace
 
 void ImageSettings::declare_ground(SettingList& list) {
   list.add(x, {"x", "The columns, as FIRST:LAST:STEP with both ends; by default chosen from the pulses"});
@@ -59,8 +49,9 @@ void ImageSettings::check() const {
 }
 
 imaging::ImagerSettings ImageSettings::imager() const {
-  return {upsample, taper_named(window), taper_named(aperture_window == "same" ? window : aperture_window),
-          aperture_window == "same" ? max_tapered_turn_rad : geometry::unlimited, accuracy_db};
+  imaging::ImagerSettings own{.upsampling = upsample, .accuracy_db = accuracy_db};
+  own.set_windows(window, aperture_window);
+  return own;
 }
 
 std::vector<std::string> ImageSettings::describe_method(const v1::Pulses& info, double factorised_fraction) const {

@@ -98,7 +98,7 @@ Collection::Collection(const PulseFileSettings& settings) : pulse_rate_hz_(setti
   }
   if (settings.weights != "equal") weigh_pulses();
   const std::optional<GridChoice> choice = choose_grid(*this, height_m);
-  if (choice && choice->looks_from_aside && choice->turn_rad <= max_tapered_turn_rad &&
+  if (choice && choice->looks_from_aside && choice->turn_rad <= imaging::max_tapered_turn_rad &&
       !illumination_of(readers_[0]->info).beam.exists())
     join_passes(choice->scene_middle, settings.weights == "auto");
   complete_info(choice);
@@ -206,11 +206,7 @@ std::int64_t Collection::time_ns(std::int64_t number) const {
 }
 
 std::int64_t Collection::block_end(std::int64_t first) const {
-  // These limits keep a bunch small enough to flow through the pipeline while the next is read.
-  constexpr std::size_t max_block_bytes = 16 << 20;
-  constexpr std::int64_t max_block_pulses = 256;
-  const auto fitting = static_cast<std::int64_t>(max_block_bytes / row_bytes(reader_of(first).signal));
-  return std::min(starts_[index_of(first) + 1], first + std::clamp<std::int64_t>(fitting, 1, max_block_pulses));
+  return std::min(starts_[index_of(first) + 1], first + imaging::max_block_pulses(reader_of(first).signal));
 }
 
 PulseBlock Collection::read(std::int64_t first, std::int64_t end, FramePool& frames) {

@@ -12,9 +12,6 @@ namespace wakeline::image {
 
 inline constexpr int max_pulse_samples = 1 << 20;
 
-/// Few things reflect over a wider angle, so a taper would dim each by the direction that it faces.
-inline constexpr double max_tapered_turn_rad = geometry::pi / 2;
-
 /// A block holds pulses with one signal, as the imager takes them.
 struct PulseBlock {
   v1::Pulses info;

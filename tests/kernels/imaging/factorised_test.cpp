@@ -59,6 +59,23 @@ TEST_P(Factorising, SumsDirectlyWhereTheRangeWindowEnds) {
   EXPECT_LT(fraction, 0.7);
 }
 
+TEST_P(Factorising, GivesTheSameBytesOnTheCallersStream) {
+  PointScene scene(strip_of_pixels, GetParam());
+  scene.add_noise();
+  Imager own = scene.imager({.accuracy_db = 50});
+  const std::span<const Complex> wanted = scene.form(own);
+  const std::array patches{Patch{0, 0, 32, max_block_side}, Patch{0, max_block_side, 32, 560 - max_block_side}};
+  const Buffer<Complex> pixels(GetParam(), wanted.size());
+  Buffer<std::byte> samples;
+  Imager imager = scene.imager({.accuracy_db = 50});
+  imager.begin_on(stream(), patches, pixels.data());
+  scene.for_each_view([&](PulsesView view) {
+    view.samples = {refill(samples, {view.samples.begin(), view.samples.end()}, stream()), view.samples.size()};
+    EXPECT_TRUE(imager.add_on(stream(), view, Aperture::whole(scene.pulses.size())));
+  });
+  EXPECT_TRUE(same_bytes(download(pixels.span(), stream()), std::vector<Complex>(wanted.begin(), wanted.end())));
+}
+
 TEST_P(Factorising, FollowsHeightsAndPulsesThatDifferInCarrierAndSpacing) {
   reference::PointSceneCase hilly = strip_of_pixels;
   hilly.height_m = [](int column, int row) { return static_cast<float>(column * row % 7) / 9; };

@@ -194,7 +194,17 @@ class Gate:
 
 
 def queued_kernels(samples, taps):
+    track, axis_m = pulses.track((-8000, -50, 6000), (-8000, 50, 6000), 400), np.linspace(-6, 6, 129)
+    history = wk.PhaseHistory(
+        samples=samples.reshape(400, -1),
+        tx_position_m=track,
+        first_hz=9.6e9,
+        step_hz=3e6,
+        reference_s=2e4 / pulses.LIGHT,
+    )
     return [
+        wk.backproject(history, axis_m, axis_m),
+        wk.backproject(history, axis_m, axis_m, 0.1 * np.outer(axis_m, axis_m)),
         wk.fir(samples, TAPS),
         wk.fir(samples, taps),
         wk.channelize(samples, RATE, [1e4], 2e4)[0],

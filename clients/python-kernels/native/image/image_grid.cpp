@@ -2,8 +2,9 @@
 
 #include <algorithm>
 #include <span>
+#include <utility>
 
-#include "kernels/imaging/backprojection.hpp"
+#include "kernels/geometry/constants.hpp"
 
 namespace wakeline::python {
 
@@ -21,36 +22,20 @@ std::vector<imaging::Patch> ImageGrid::strips(int multiple) const {
 }
 
 imaging::Surface ImageGrid::surface(const imaging::Patch& patch) const {
-  using imaging::tile_side;
-  imaging::Surface surface;
-  if (heights_m.size() > 1) {
-    const std::span own = std::span(heights_m).subspan(std::size_t{1} * patch.row * x.count, patch.pixels());
-    surface.heights_m.assign(own.begin(), own.end());
-  }
-  for (int row = 0; row < patch.rows; row += tile_side) {
-    for (int column = 0; column < patch.columns; column += tile_side) {
-      const std::size_t corner = std::size_t{1} * row * x.count + column;
-      double low_m = heights_m.size() > 1 ? surface.heights_m[corner] : heights_m[0];
-      double high_m = low_m;
-      for (int line = row; heights_m.size() > 1 && line < std::min(patch.rows, row + tile_side); ++line) {
-        const auto [low, high] = std::ranges::minmax(std::span(
-            &surface.heights_m[std::size_t{1} * line * x.count + column], std::min(tile_side, x.count - column)));
-        low_m = std::min<double>(low_m, low);
-        high_m = std::max<double>(high_m, high);
-      }
-      // A pixel's rise is exact in a float only if the tile's height is a float too.
-      const double height_m = low_m < high_m ? static_cast<float>((low_m + high_m) / 2) : low_m;
-      const double reach = imaging::Tile::reach;
-      surface.tiles.push_back({{x.at(column + reach), y.at(patch.row + row + reach), height_m},
-                               {x.step_m, 0, 0},
-                               {0, y.step_m, 0},
-                               {0, 0, 1},
-                               height_m,
-                               std::max(high_m - height_m, height_m - low_m)});
+  const imaging::GridPoint point = [this](double column, double row, double height_m) {
+    return geometry::Vec3{x.at(column), y.at(row), height_m};
+  };
+  return imaging::Surface::of(patch, heights_m.size() > 1, [&](const imaging::Patch& own, float* own_heights_m) {
+    if (own_heights_m == nullptr) return imaging::fit_tile(point, own, {heights_m[0], heights_m[0]}, false);
+    std::array span_m{geometry::unlimited, -geometry::unlimited};
+    for (std::size_t row = 0; std::cmp_less(row, own.rows); ++row) {
+      const std::span line(own_heights_m + row * patch.columns, own.columns);
+      std::copy_n(&heights_m[(own.row + row) * x.count + own.column], own.columns, line.begin());
+      const auto [low_m, high_m] = std::ranges::minmax(line);
+      span_m = {std::min<double>(span_m[0], low_m), std::max<double>(span_m[1], high_m)};
     }
-  }
-  surface.footprint = imaging::Footprint::of(surface.tiles, imaging::tiles_in(patch.columns));
-  return surface;
+    return imaging::fit_tile(point, own, span_m, false);
+  });
 }
 
 }  // namespace wakeline::python

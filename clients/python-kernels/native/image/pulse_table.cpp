@@ -87,7 +87,7 @@ bool PulseTable::looks_from_aside(const geometry::Vec3& point) const {
 
 void PulseTable::join_passes(const geometry::Vec3& point, bool shares_weights) {
   const auto count = static_cast<double>(pulses.size());
-  if (illumination.beam.exists() || turn_per_pulse_rad(point) * count > max_tapered_turn_rad ||
+  if (illumination.beam.exists() || turn_per_pulse_rad(point) * count > imaging::max_tapered_turn_rad ||
       !looks_from_aside(point))
     return;
   const std::vector<double> azimuths = azimuths_rad(point);
@@ -114,7 +114,7 @@ void PulseTable::find_band(Stream& stream) {
   signal.occupied_band = image::find_occupied_band(signal, some);
 }
 
-void PulseTable::convert_sweeps(Stream& stream) {
+void PulseTable::convert_sweeps(Buffer<Complex>& lines, Stream& stream) {
   if (!dechirped_) return;
   const std::vector bytes = download(std::span(samples, given_.count * given_.length * given_.element.bytes()), stream);
   Rows fetched = given_;
@@ -122,13 +122,12 @@ void PulseTable::convert_sweeps(Stream& stream) {
   std::vector<Complex> beats(given_.count * given_.length);
   Stream host(Backend::cpu);
   for (const std::int64_t row : rows) pad(fetched[row], 0, std::span(&beats[row * given_.length], given_.length), host);
-  lines_.resize(given_.count * signal.samples);
+  std::vector<Complex> converted(given_.count * signal.samples);
   in_parallel(rows.size(), [&](std::size_t i) {
     dechirped_->convert(sweeps_[i], signal.phase_sign, std::span(beats).subspan(rows[i] * given_.length, given_.length),
-                        std::span(lines_).subspan(rows[i] * signal.samples, signal.samples));
+                        std::span(converted).subspan(rows[i] * signal.samples, signal.samples));
   });
-  samples = reinterpret_cast<const std::byte*>(lines_.data());
-  samples_are_on_host = true;
+  samples = reinterpret_cast<const std::byte*>(refill(lines, converted, stream));
 }
 
 std::vector<double> PulseTable::azimuths_rad(const geometry::Vec3& point) const {

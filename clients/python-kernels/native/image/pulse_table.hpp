@@ -4,14 +4,10 @@
 #include <vector>
 
 #include "clients/python-kernels/native/call.hpp"
-#include "kernels/geometry/constants.hpp"
 #include "kernels/imaging/formation/imager.hpp"
 #include "services/image/input/dechirped.hpp"
 
 namespace wakeline::python {
-
-/// Few things reflect over a wider angle, so a taper would dim each by the direction that it faces.
-inline constexpr double max_tapered_turn_rad = geometry::pi / 2;
 
 /// The pulses of one call, less those that are marked as missing.
 class PulseTable {
@@ -29,8 +25,9 @@ class PulseTable {
   /// Compressed pulses are often oversampled, and a taper must span only what they fill. It fetches a few of them.
   void find_band(Stream& stream);
 
-  /// Turns the beats of FMCW sweeps into pulses in frequency, on the host. Other samples stay as they are.
-  void convert_sweeps(Stream& stream);
+  /// Turns the beats of FMCW sweeps into pulses in frequency, on the host, and puts those into `lines`. Other samples
+  /// stay as they are.
+  void convert_sweeps(Buffer<Complex>& lines, Stream& stream);
 
   /// The mean angle by which the antennas go round a point, from one pulse to the next.
   double turn_per_pulse_rad(const geometry::Vec3& point) const;
@@ -40,7 +37,6 @@ class PulseTable {
   std::vector<imaging::Pulse> pulses;
   std::vector<std::int64_t> rows;  ///< It has each pulse's row of `samples`.
   const std::byte* samples;
-  bool samples_are_on_host = false;
 
  private:
   std::vector<double> azimuths_rad(const geometry::Vec3& point) const;
@@ -54,7 +50,6 @@ class PulseTable {
   Rows given_;
   std::optional<image::Dechirped> dechirped_;
   std::vector<image::Sweep> sweeps_;
-  std::vector<Complex> lines_;
 };
 
 }  // namespace wakeline::python

@@ -1,5 +1,7 @@
 """Radar and sonar images by backprojection."""
 
+import functools
+from collections.abc import Hashable
 from typing import Literal, TypedDict, Unpack
 
 import numpy as np
@@ -13,6 +15,10 @@ MAX_GRID_SIDE = 1 << 18
 MAX_HEIGHT_M = 1e5
 # A position may be off by this fraction of a step, as those in float32 are.
 MAX_UNEVENNESS = 0.01
+# A plan may hold 1 GiB, besides its heights.
+KEPT_PLANS = 2
+
+Axis = tuple[float, float, int]
 
 
 class ImageOptions(TypedDict, total=False):
@@ -25,7 +31,7 @@ class ImageOptions(TypedDict, total=False):
     weights: Literal["auto", "distance", "equal"]
 
 
-def axis_of(values: Values, name: str) -> tuple[float, float, int]:
+def axis_of(values: Values, name: str) -> Axis:
     """Returns the first position, the step and the count."""
     positions = bounded(values, name, np.float64, -MAX_POSITION_M, MAX_POSITION_M)
     if positions.ndim != 1 or not 1 <= positions.size <= MAX_GRID_SIDE:
@@ -36,26 +42,42 @@ def axis_of(values: Values, name: str) -> tuple[float, float, int]:
     return float(positions[0]), float(step), positions.size
 
 
+def checked_grid(x_m: Values, y_m: Values, height_m: Values) -> tuple[Axis, Axis, bytes]:
+    """Returns the axes and the heights' bytes, by which a plan can be looked up."""
+    x, y = axis_of(x_m, "x_m"), axis_of(y_m, "y_m")
+    heights = bounded(height_m, "height_m", np.float64, -MAX_HEIGHT_M, MAX_HEIGHT_M)
+    require_shape(heights, "height_m", (), (y[2], x[2]))
+    return x, y, heights.tobytes()
+
+
+def make_plan(x: Axis, y: Axis, heights: bytes, /, **options: Unpack[ImageOptions]) -> _native.Backprojector:
+    return _native.Backprojector(x, y, np.frombuffer(heights), options)
+
+
+kept_plan = functools.lru_cache(KEPT_PLANS, typed=True)(make_plan)
+
+
+def form(plan: _native.Backprojector, pulses: Collection[Array]) -> Array:
+    if not isinstance(pulses, Collection):
+        raise TypeError(f"pulses must be a Pulses, PhaseHistory or Sweeps, and is a {type(pulses).__name__}")
+    with call_on(pulses.samples, "samples") as call:
+        is_seen = plan.apply(call, pulses.samples, pulses._describe)
+    if not is_seen:
+        warn("no pulse sees the grid, so the image is empty; check the positions, the times and the wave's speed")
+    image: Array = call.results[0]
+    return image
+
+
 class Backprojector:
     """The plan of `backproject` for one grid. Each call forms an image of its own."""
 
     def __init__(self, x_m: Values, y_m: Values, height_m: Values = 0, **options: Unpack[ImageOptions]) -> None:
         """Takes the arguments of `backproject`."""
-        x, y = axis_of(x_m, "x_m"), axis_of(y_m, "y_m")
-        heights = bounded(height_m, "height_m", np.float64, -MAX_HEIGHT_M, MAX_HEIGHT_M)
-        require_shape(heights, "height_m", (), (y[2], x[2]))
-        self._plan = _native.Backprojector(x, y, heights.ravel(), options)
+        self._plan = make_plan(*checked_grid(x_m, y_m, height_m), **options)
 
     def __call__(self, pulses: Collection[Array]) -> Array:
         """Forms the image as `backproject` does."""
-        if not isinstance(pulses, Collection):
-            raise TypeError(f"pulses must be a Pulses, PhaseHistory or Sweeps, and is a {type(pulses).__name__}")
-        with call_on(pulses.samples, "samples") as call:
-            is_seen = self._plan.apply(call, pulses.samples, pulses._describe)
-        if not is_seen:
-            warn("no pulse sees the grid, so the image is empty; check the positions, the times and the wave's speed")
-        image: Array = call.results[0]
-        return image
+        return form(self._plan, pulses)
 
 
 def backproject(
@@ -63,8 +85,8 @@ def backproject(
 ) -> Array:
     """Forms a radar or sonar image, as `wakeline image` does.
 
-    On a GPU the samples stay there, but the call waits: first for the caller's stream, and then for the image. The
-    imager feeds two streams of its own from the host, with one batch of pulses at a time.
+    On a GPU it queues its work and does not wait. It reads the samples in place, and the last few plans are kept. Only
+    `Sweeps`, and `Pulses` with a window but no waveform, are first looked at on the host.
 
     Args:
         pulses: A Pulses, a PhaseHistory or a Sweeps.
@@ -76,4 +98,5 @@ def backproject(
     Returns:
         complex64 [row, column]. A point of amplitude 1 peaks at the number of pulses that see it.
     """
-    return Backprojector(x_m, y_m, height_m, **options)(pulses)
+    make = kept_plan if all(isinstance(value, Hashable) for value in options.values()) else make_plan
+    return form(make(*checked_grid(x_m, y_m, height_m), **options), pulses)

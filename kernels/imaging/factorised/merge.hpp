@@ -25,6 +25,11 @@ struct Merge {
   WAKELINE_HOST_DEVICE int segments() const { return samples - (2 * Segment::reach - 1); }
 };
 
+/// Returns by how much a point's echo peaks short of its path.
+WAKELINE_HOST_DEVICE double coupled_m(const Antennas& antennas, const Vec3& point) {
+  return dot(antennas.coupling_m, unit(point - antennas.tx));
+}
+
 /// Where one pulse's echo is read for one block.
 struct alignas(8) Alignment {
   float start;  ///< The first value's position, in segments from the middle of `segment`.
@@ -73,7 +78,8 @@ struct AlignPulses {
     const CompressedPulse& pulse = view.list.pulses[own];
     const double beyond_m = pulse.antennas.path_m(merge.centre) + merge.first_m - pulse.first_m;
     // Far outside the echo the position does not matter, and it must fit an integer.
-    const double position = geometry::clamp_abs(beyond_m * pulse.segments_per_m, 1e9);
+    const double position =
+        geometry::clamp_abs((beyond_m - coupled_m(pulse.antennas, merge.centre)) * pulse.segments_per_m, 1e9);
     view.alignments[index] = {
         static_cast<float>(position - std::floor(position) - 0.5),
         static_cast<float>(merge.step_m * pulse.segments_per_m),
@@ -85,6 +91,9 @@ struct AlignPulses {
     view.virtual_pulses[merge.first_pulse + own] = {antennas, antennas.path_m(merge.centre) + merge.first_m + lead_m,
                                                     1 / merge.step_m, view.turns_per_m,
                                                     fraction(lead_m * view.turns_per_m)};
+    CompressedPulse& merged = view.virtual_pulses[merge.first_pulse + own];
+    merged.first_m -= coupled_m(antennas, merge.centre);
+    merged.first_turns -= coupled_m(antennas, merge.centre) * view.turns_per_m;
   }
 };
 

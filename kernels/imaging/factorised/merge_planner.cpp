@@ -123,8 +123,9 @@ std::optional<MergePlanner::Spread> MergePlanner::spread_over(const Block& block
     double before_m = 0;
     for (std::size_t i = 0; i < probes_.size(); ++i) {
       const double difference_m = probes_[i].path_m(corner) - centre_paths_m[i];
-      spread.low_m = std::min(spread.low_m, difference_m);
-      spread.high_m = std::max(spread.high_m, difference_m);
+      const double peak_m = difference_m - coupled_m(probes_[i], corner) + coupled_m(probes_[i], centre);
+      spread.low_m = std::min(spread.low_m, peak_m);
+      spread.high_m = std::max(spread.high_m, peak_m);
       if (i > 0) slopes_m[i - 1] = 2 * (difference_m - before_m);
       before_m = difference_m;
     }

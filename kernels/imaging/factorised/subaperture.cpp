@@ -15,14 +15,14 @@ constexpr double max_mismatch = 0.005;
 
 void add_scaled(Antennas& sum, const Antennas& part, double factor) {
   for (Vec3 Antennas::* const vector :
-       {&Antennas::tx, &Antennas::rx, &Antennas::drift, &Antennas::axis, &Antennas::along})
+       {&Antennas::tx, &Antennas::rx, &Antennas::drift, &Antennas::axis, &Antennas::along, &Antennas::coupling_m})
     sum.*vector = sum.*vector + part.*vector * factor;
   sum.time_s += part.time_s * factor;
 }
 
 Subaperture::Deviation deviation(const Antennas& a, const Antennas& b) {
-  return {std::max(length(a.tx - b.tx), length(a.rx - b.rx)), length(a.drift - b.drift),
-          length(a.axis - b.axis) + length(a.along - b.along), std::abs(a.time_s - b.time_s)};
+  return {std::max({length(a.tx - b.tx), length(a.rx - b.rx), length(a.coupling_m - b.coupling_m)}),
+          length(a.drift - b.drift), length(a.axis - b.axis) + length(a.along - b.along), std::abs(a.time_s - b.time_s)};
 }
 
 constexpr std::array deviation_parts{&Subaperture::Deviation::position_m, &Subaperture::Deviation::drift,
@@ -34,7 +34,7 @@ Subaperture::Subaperture(std::span<const CompressedPulse> pulses) : pulses_(puls
   const auto is_alike = [&](const CompressedPulse& pulse) {
     const double limit = max_mismatch * middle().segments_per_m;
     return std::abs(pulse.turns_per_m - middle().turns_per_m) < limit &&
-           std::abs(pulse.segments_per_m - middle().segments_per_m) < limit && pulse.antennas.coupling_m == Vec3{};
+           std::abs(pulse.segments_per_m - middle().segments_per_m) < limit;
   };
   can_merge_ = pulses.size() >= min_merged_pulses && pulses.size() <= max_merged_pulses &&
                std::ranges::all_of(pulses, is_alike) && find_positions();

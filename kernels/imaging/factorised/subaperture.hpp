@@ -24,7 +24,7 @@ class Subaperture {
 
   explicit Subaperture(std::span<const CompressedPulse> pulses);
 
-  /// False for pulses that stand still, that differ much in carrier or sampling, or that move during a sweep.
+  /// False for pulses that stand still, or that differ much in carrier or sampling.
   bool can_merge() const { return can_merge_; }
 
   std::span<const CompressedPulse> pulses() const { return pulses_; }

@@ -1,28 +1,18 @@
 #pragma once
 
-#include <optional>
 #include <string>
 #include <vector>
 
-#include "common/compute/complex.hpp"
 #include "common/device/settings.hpp"
+#include "kernels/radar/design/fir_design.hpp"
 
 namespace wakeline::fir {
 
-/// A filter for one sample rate.
-struct FirDesign {
-  std::vector<Complex> taps;
-  int decimation;
-  double stop_band = 0.5;  ///< The filter passes nothing from this frequency on, in cycles a sample.
-};
+using radar::FirDesign;
 
-struct FirSettings {
+struct FirSettings : radar::LowPassOptions {
   std::string taps;
-  std::optional<double> cutoff;
-  std::optional<double> bandwidth;
-  std::optional<double> transition;
   double shift = 0;
-  int decimate = 0;
   bool balance_iq = false;
 
   void declare(SettingList& list);

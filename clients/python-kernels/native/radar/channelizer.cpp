@@ -7,7 +7,7 @@
 #include "clients/python-kernels/native/options.hpp"
 #include "clients/python-kernels/native/padding.hpp"
 #include "clients/python-kernels/native/plans.hpp"
-#include "kernels/radar/fir.hpp"
+#include "kernels/radar/design/fir_design.hpp"
 
 namespace wakeline::python {
 namespace {
@@ -16,43 +16,28 @@ namespace {
 struct BandSettings {
   explicit BandSettings(const nb::dict& keywords) {
     constexpr std::size_t max_stations = 512;
-    constexpr int max_decimation = 1 << 16;
-    constexpr double transition_fraction = 0.2;
     Options options(keywords);
     rate_hz = options.require("rate_hz", 1, 1e12);
     options.read(shifts, "shifts_hz", -rate_hz / 2, rate_hz / 2);
     if (shifts.empty() || shifts.size() > max_stations) throw nb::value_error("shifts_hz must have 1 to 512 stations");
     for (double& shift : shifts) shift /= rate_hz;
-    const double bandwidth_hz = options.require("bandwidth_hz", 1e-3, rate_hz);
-    double transition_hz = transition_fraction * bandwidth_hz;
-    options.read(transition_hz, "transition_hz", 1e-3, 1e12);
-    decimation = static_cast<int>(std::min<double>(rate_hz / bandwidth_hz, max_decimation));
-    options.read(decimation, "decimate", 1, max_decimation);
-    if (bandwidth_hz < rate_hz) design(bandwidth_hz / 2 / rate_hz, std::min(transition_hz / rate_hz, 0.5));
-    radar::ChannelizerBlocks::for_filter(taps.size(), decimation);
-  }
-
-  void design(double cutoff, double transition) {
-    if (radar::low_pass_taps(transition) > radar::most_taps) {
-      throw nb::value_error(nb::str("the filter needs {:.0f} taps, and may have {}; widen transition_hz")
-                                .format(radar::low_pass_taps(transition), radar::most_taps)
-                                .c_str());
-    }
-    taps = radar::design_low_pass(cutoff, transition);
-    stop_band = cutoff + transition / 2;
+    radar::LowPassOptions filter;
+    filter.bandwidth = options.require("bandwidth_hz", radar::min_filter_width_hz, rate_hz);
+    options.read(filter.transition, "transition_hz", radar::min_filter_width_hz, radar::max_filter_width_hz);
+    options.read(filter.decimate, "decimate", 1, radar::max_decimation);
+    design = filter.low_pass(rate_hz, "transition_hz");
+    radar::ChannelizerBlocks::for_filter(design.taps.size(), design.decimation);
   }
 
   double rate_hz;
   std::vector<double> shifts;
-  int decimation;
-  std::vector<Complex> taps{{1, 0}};
-  double stop_band = 0.5;
+  radar::FirDesign design;
 };
 
 class BandPlan {
  public:
   BandPlan(Backend backend, const BandSettings& settings)
-      : bank_(backend, settings.taps, settings.decimation, settings.stop_band, settings.shifts) {}
+      : bank_(backend, settings.design.taps, settings.design.decimation, settings.design.stop_band, settings.shifts) {}
 
   /// `stations` is [station][sample], with rows of `pitch`.
   void apply(const Rows& row, Complex* stations, std::int64_t pitch, Stream& stream) {
@@ -93,11 +78,11 @@ class Channelizer {
  public:
   explicit Channelizer(const nb::dict& keywords) : plans_(BandSettings(keywords)) {}
 
-  double rate_hz() const { return plans_.settings().rate_hz / plans_.settings().decimation; }
+  double rate_hz() const { return plans_.settings().rate_hz / plans_.settings().design.decimation; }
 
   nb::list taps() const {
     nb::list values;
-    for (const Complex& tap : plans_.settings().taps) values.append(tap.re);
+    for (const Complex& tap : plans_.settings().design.taps) values.append(tap.re);
     return values;
   }
 
@@ -105,7 +90,7 @@ class Channelizer {
     Call call(python_call);
     const BandSettings& settings = plans_.settings();
     const Rows samples = call.input(array, "samples", {real_float, complex_float}, 1, 2);
-    const std::int64_t length = (samples.length + settings.decimation - 1) / settings.decimation;
+    const std::int64_t length = (samples.length + settings.design.decimation - 1) / settings.design.decimation;
     std::vector shape = samples.shape;
     shape.back() = length;
     shape.insert(shape.begin(), settings.shifts.size());

@@ -60,17 +60,17 @@ def check(found: Any, wanted: Any) -> None:
         sys.exit("a result differs from CuPy's")
 
 
-def filter_case(samples: Any, taps: Any) -> tuple[dict[str, Work], float]:
+def filter_case(samples: Any, taps: Any) -> tuple[dict[str, Work], Work]:
     host_taps = taps.get()
     check(wk.fir(samples, taps), signal.oaconvolve(samples, taps)[: samples.size])
     ours: dict[str, Work] = {
         "NumPy taps": lambda: wk.fir(samples, host_taps),
         "CuPy taps": lambda: wk.fir(samples, taps),
     }
-    return ours, median_ms(lambda: signal.oaconvolve(samples, taps))
+    return ours, lambda: signal.oaconvolve(samples, taps)
 
 
-def map_case(count: int, delays: int, highest_line: int) -> tuple[dict[str, Work], float]:
+def map_case(count: int, delays: int, highest_line: int) -> tuple[dict[str, Work], Work]:
     longer, surveillance = noise(count + delays - 1), noise(count)
     reference = longer[:count]
     arguments = (surveillance, count, delays, highest_line)
@@ -79,10 +79,10 @@ def map_case(count: int, delays: int, highest_line: int) -> tuple[dict[str, Work
         "equal lengths": lambda: wk.ambiguity(reference, *arguments),
         "with history": lambda: wk.ambiguity(longer, *arguments),
     }
-    return ours, median_ms(lambda: map_by_cupy(reference, surveillance, delays, highest_line))
+    return ours, lambda: map_by_cupy(reference, surveillance, delays, highest_line)
 
 
-def cases() -> Iterator[tuple[str, dict[str, Work], float]]:
+def cases() -> Iterator[tuple[str, dict[str, Work], Work]]:
     for kind in ("real", "complex"):
         samples = noise(FIR_SAMPLES, kind == "complex")
         for taps in FIR_TAPS:
@@ -97,9 +97,11 @@ def main() -> None:
     slow = []
     print(f"{'Case':22} {'Call':14} {'Python ms':>10} {'C++ ms':>8} {'More µs':>8} {'CuPy ms':>8}")
     with cp.cuda.Stream(non_blocking=True):
-        for name, calls, cupy_ms in cases():
-            for call, work in calls.items():
-                own_ms = median_ms(work)
+        # CuPy's own calls come last, so that their load does not lower the card's clock for ours.
+        timed = [(name, {call: median_ms(work) for call, work in ours.items()}, peer) for name, ours, peer in cases()]
+        for name, own_times_ms, peer in timed:
+            cupy_ms = median_ms(peer)
+            for call, own_ms in own_times_ms.items():
                 more_ms = own_ms - cpp_ms[name]
                 print(f"{name:22} {call:14} {own_ms:10.4f} {cpp_ms[name]:8.4f} {1e3 * more_ms:8.1f} {cupy_ms:8.2f}")
                 if more_ms > max(0.03, 0.1 * cpp_ms[name]):

@@ -72,6 +72,8 @@ Rows Call::input(nb::handle array, const char* name, std::initializer_list<Eleme
 
 void* Call::output(const std::vector<std::size_t>& shape, Element element) {
   const nb::object lent = call_.attr("allocate")(shape, name_of(element).c_str());
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): Python has an address as a number.
+  if (nb::isinstance<nb::int_>(lent)) return reinterpret_cast<void*>(nb::cast<std::uintptr_t>(lent));
   return const_cast<void*>(borrowed_.emplace_back(nb::cast<nb::ndarray<nb::ro>>(lent, false)).data());
 }
 

@@ -11,12 +11,16 @@ namespace wakeline::python {
 template <class Sample>
 constexpr Element element_of{Scalar::f32, std::is_same_v<Sample, Complex>};
 
-/// Fills `padded` with the row's values from `first` on, and with zeros where the row has none.
+/// Returns the step that fills `padded` with the row's values from `first` on, and with zeros where the row has none.
 template <class Sample>
-void pad(const Rows& row, std::int64_t first, std::span<Sample> padded, Stream& stream, float scale = 1) {
-  stream.run(Each<PadStep>{{row.data, row.length, row.element.scalar == Scalar::f64, row.element.complex, first, scale,
-                            reinterpret_cast<float*>(padded.data()), element_of<Sample>.complex},
-                           static_cast<int>(padded.size())});
+PadStep padding_of(const Rows& row, std::int64_t first, Sample* padded, float scale = 1) {
+  return {row.data, row.length, row.element.scalar == Scalar::f64, row.element.complex,
+          first,    scale,      reinterpret_cast<float*>(padded),  element_of<Sample>.complex};
+}
+
+template <class Sample>
+void pad(const Rows& row, std::int64_t first, std::span<Sample> padded, Stream& stream) {
+  stream.run(Each<PadStep>{padding_of(row, first, padded.data()), static_cast<int>(padded.size())});
 }
 
 /// Returns a row's samples from `first` up to `end`. They are read in place, unless they start before the row or must

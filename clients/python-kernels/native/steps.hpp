@@ -24,10 +24,14 @@ struct PadStep {
            (is_double ? static_cast<float>(static_cast<const double*>(row)[at]) : static_cast<const float*>(row)[at]);
   }
 
-  WAKELINE_HOST_DEVICE void operator()(int index) const {
+  WAKELINE_HOST_DEVICE Complex value_at(int index) const {
     const std::int64_t at = first + index;
-    Complex value{};
-    if (at >= 0 && at < length) value = is_complex ? Complex{part(2 * at), part(2 * at + 1)} : Complex{part(at), 0};
+    if (at < 0 || at >= length) return {};
+    return is_complex ? Complex{part(2 * at), part(2 * at + 1)} : Complex{part(at), 0};
+  }
+
+  WAKELINE_HOST_DEVICE void operator()(int index) const {
+    const Complex value = value_at(index);
     if (pads_complex) {
       reinterpret_cast<Complex*>(padded)[index] = value;
     } else {
@@ -35,6 +39,10 @@ struct PadStep {
     }
   }
 };
+
+/// Writes the spectrum of `size` padded complex values in their place, in one launch on a GPU. The size is that of a
+/// filter's block whose tiling is not `groups`.
+void pad_and_transform(const PadStep& step, int size, Stream& stream);
 
 /// Copies packed rows into a wider matrix.
 struct SpreadStep {

@@ -6,6 +6,7 @@
 #include "clients/python-kernels/native/padding.hpp"
 #include "clients/python-kernels/native/plans.hpp"
 #include "common/compute/gpu.hpp"
+#include "kernels/radar/design/fir_design.hpp"
 #include "kernels/radar/fir_steps.hpp"
 
 namespace wakeline::python {
@@ -16,7 +17,7 @@ struct FirSettings {
   int decimation = 1;
 
   FirSettings(std::vector<Complex> given, nb::dict keywords) : taps(std::move(given)) {
-    Options(std::move(keywords)).read(decimation, "decimate", 1, 1 << 20);
+    Options(std::move(keywords)).read(decimation, "decimate", 1, radar::max_decimation);
   }
 
   /// The number of samples that are kept of the first `count`.
@@ -42,18 +43,22 @@ struct DeviceTapsPlan {
   DeviceTapsPlan(Backend backend, const FirSettings& settings)
       : blocks(radar::FirBlocks::for_taps(settings.taps.size())),
         decimation(settings.decimation),
-        response(backend, blocks.size),
-        transform(backend, blocks.size, 1, Fft::Along::rows) {
-    if (backend == Backend::cpu || radar::fir_tiling(blocks.size, gpu::max_shared_bytes()) != radar::FirTiling::groups)
+        response(backend, blocks.size) {
+    if (backend == Backend::cuda && radar::fir_tiling(blocks.size, gpu::max_shared_bytes()) != radar::FirTiling::groups)
       return;
     constexpr int values_in_cache = 1 << 21;
+    taps_fft = std::make_unique<Fft>(backend, blocks.size, 1, Fft::Along::rows);
     group = {backend, values_in_cache};
     group_fft = std::make_unique<Fft>(backend, blocks.size, values_in_cache / blocks.size, Fft::Along::rows);
   }
 
   void take_taps(const Rows& taps, Stream& stream) const {
-    pad(taps, 0, response.span(), stream, 1 / static_cast<float>(blocks.size));
-    transform(response.data(), stream);
+    const PadStep padded = padding_of(taps, 0, response.data(), 1 / static_cast<float>(blocks.size));
+    if constexpr (WAKELINE_HAS_CUDA) {
+      if (!taps_fft) return pad_and_transform(padded, blocks.size, stream);
+    }
+    stream.run(Each<PadStep>{padded, blocks.size});
+    (*taps_fft)(response.data(), stream);
   }
 
   template <class Sample>
@@ -66,7 +71,8 @@ struct DeviceTapsPlan {
   radar::FirBlocks blocks;
   int decimation;
   Buffer<Complex> response;
-  Fft transform;
+  /// Only a block that is too long for one thread block needs this transform, and the group.
+  std::unique_ptr<Fft> taps_fft;
   Buffer<Complex> group;
   std::unique_ptr<Fft> group_fft;
   Buffer<Complex> scratch;

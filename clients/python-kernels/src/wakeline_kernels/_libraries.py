@@ -81,6 +81,7 @@ class Call:
             raise ValueError(f"{name} must be a plain array that DLPack can export: {error}") from error
 
     def allocate(self, shape: list[int], dtype: str) -> Any:
+        """Adds a result, and returns its memory as `lend` does, or its address."""
         self.results.append(self.empty(shape, dtype))
         return self.export(self.results[-1])
 
@@ -114,8 +115,10 @@ class CupyCall(Call):
     def export(self, array: Any) -> Any:
         return array.__dlpack__(stream=NO_SYNCHRONISATION)
 
-    def empty(self, shape: list[int], dtype: str) -> Any:
-        return self.cupy.ndarray(shape, dtype)
+    def allocate(self, shape: list[int], dtype: str) -> Any:
+        result = self.cupy.ndarray(shape, dtype)
+        self.results.append(result)
+        return result.data.ptr
 
 
 class TorchCall(Call):

@@ -98,6 +98,16 @@ void add_echo(Signal& surveillance, const Signal& reference, int history, const 
   }
 }
 
+template <class Sample>
+Exact convolution_at(const std::vector<Sample>& input, const Signal& taps, std::size_t at) {
+  Exact sum;
+  for (std::size_t k = 0; k < taps.size() && k <= at; ++k) sum += exact(taps[k]) * exact(input[at - k]);
+  return sum;
+}
+
+template Exact convolution_at(const std::vector<float>&, const Signal&, std::size_t);
+template Exact convolution_at(const Signal&, const Signal&, std::size_t);
+
 std::vector<Exact> ambiguity_line(const Signal& reference, const Signal& surveillance, int line, bool hann, int step) {
   const std::size_t history = reference.size() - surveillance.size();
   std::vector<Exact> cells(history / step + 1);

@@ -43,13 +43,9 @@ Signal wandering(Signal signal, double step, unsigned seed);
 /// Makes Q stronger than I, and lean towards it.
 Signal unbalanced(Signal signal, double gain_db, double phase_deg);
 
-/// Σₖ taps[k] · input[at − k]
+/// Σₖ taps[k] · input[at − k], for float or Complex samples.
 template <class Sample>
-Exact convolution_at(const std::vector<Sample>& input, const Signal& taps, std::size_t at) {
-  Exact sum;
-  for (std::size_t k = 0; k < taps.size() && k <= at; ++k) sum += exact(taps[k]) * exact(input[at - k]);
-  return sum;
-}
+Exact convolution_at(const std::vector<Sample>& input, const Signal& taps, std::size_t at);
 
 /// One Doppler line of the ambiguity map, at every `step`-th delay. `reference` has `delays − 1` samples of history.
 std::vector<Exact> ambiguity_line(const Signal& reference, const Signal& surveillance, int line, bool hann,

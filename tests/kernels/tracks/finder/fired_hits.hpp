@@ -26,6 +26,20 @@ struct Fired {
   float sigma_cm;
 };
 
+/// Lists the tubes whose wires pass within 3 cm. The loop calls nothing, since the sanitizers' build does not inline.
+inline std::vector<std::size_t> tubes_near(std::span<const Tube> tubes, double x, double y, double z) {
+  std::vector<std::size_t> near;
+  const Tube* const first = tubes.data();
+  for (std::size_t index = 0, count = tubes.size(); index < count; ++index) {
+    const Tube& tube = first[index];
+    const double along = (z - tube.z_cm) / tube.wire_z;
+    const double dx = tube.x_cm + along * tube.wire_x - x;
+    const double dy = tube.y_cm + along * tube.wire_y - y;
+    if (dx * dx + dy * dy < 9) near.push_back(index);
+  }
+  return near;
+}
+
 /// Walks along a helix in doubles, and notes how near it comes to each wire.
 inline std::vector<Fired> fire(const Geometry& geometry, const Helix& helix, double longest_cm = 100) {
   constexpr double step = 0.01;
@@ -43,11 +57,7 @@ inline std::vector<Fired> fire(const Geometry& geometry, const Helix& helix, dou
       return std::pair{tube.x_cm + (z - tube.z_cm) * tube.wire_x / tube.wire_z - x,
                        tube.y_cm + (z - tube.z_cm) * tube.wire_y / tube.wire_z - y};
     };
-    if (i % 100 == 0) near.clear();
-    for (std::size_t tube = 0; i % 100 == 0 && tube < geometry.tubes.size(); ++tube) {
-      const auto [dx, dy] = offset(geometry.tubes[tube]);
-      if (dx * dx + dy * dy < 9) near.push_back(tube);
-    }
+    if (i % 100 == 0) near = tubes_near(geometry.tubes, x, y, z);
     for (const std::size_t tube : near) {
       const auto [dx, dy] = offset(geometry.tubes[tube]);
       const Fired hit{0, static_cast<std::uint16_t>(tube), static_cast<float>(std::hypot(dx, dy)),

@@ -1,4 +1,9 @@
-# With CMAKE_UNITY_BUILD, each folder's C++ is one translation unit, so that the libraries' headers are read once.
+# With CMAKE_UNITY_BUILD, a target's C++ is one translation unit, so that the libraries' headers are read once.
+function(wakeline_join_sources name)
+  set_target_properties(${name} PROPERTIES UNITY_BUILD_MODE BATCH UNITY_BUILD_BATCH_SIZE 0)
+endfunction()
+
+# The same with a unit for each folder, which suits optimised code: the compiler limits its inlining by a unit's size.
 function(wakeline_group_by_folder name)
   set_target_properties(${name} PROPERTIES UNITY_BUILD_MODE GROUP)
   get_target_property(sources ${name} SOURCES)
@@ -9,6 +14,13 @@ function(wakeline_group_by_folder name)
     string(REPLACE / _ group ${folder})
     set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
   endforeach()
+endfunction()
+
+# wakeline_precompile(NAME HEADER...) is a target whose precompiled header others can reuse.
+function(wakeline_precompile name)
+  file(CONFIGURE OUTPUT ${name}.cpp CONTENT "")
+  add_library(${name} OBJECT ${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp)
+  target_precompile_headers(${name} PRIVATE ${ARGN})
 endfunction()
 
 # wakeline_layer(NAME PATH... [USES LAYER...] [WITHOUT REGEX]) is a library of those folders and files.
@@ -36,7 +48,7 @@ function(wakeline_layer name)
     endif()
     target_sources(${name} PRIVATE ${sources})
   endforeach()
-  wakeline_group_by_folder(${name})
+  wakeline_join_sources(${name})
   set_property(GLOBAL APPEND PROPERTY WAKELINE_LAYERS ${name})
 endfunction()
 
@@ -48,5 +60,8 @@ function(wakeline_host_layer name)
   target_precompile_headers(${name} REUSE_FROM wakeline_precompiled)
   if(layer_COLD)
     target_compile_options(${name} PRIVATE $<$<CONFIG:Release>:-O1>)
+  endif()
+  if(NOT CMAKE_BUILD_TYPE STREQUAL Debug)
+    wakeline_group_by_folder(${name})
   endif()
 endfunction()

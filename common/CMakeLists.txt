@@ -11,13 +11,13 @@ if(SKBUILD)
 endif()
 
 # Most of a source's compile time goes into these headers.
-file(CONFIGURE OUTPUT precompiled.cpp CONTENT "")
-add_library(wakeline_precompiled OBJECT ${CMAKE_CURRENT_BINARY_DIR}/precompiled.cpp)
-target_link_libraries(wakeline_precompiled PRIVATE fmt::fmt spdlog::spdlog)
-target_precompile_headers(wakeline_precompiled PRIVATE <algorithm> <chrono> <condition_variable> <deque> <filesystem>
+wakeline_precompile(wakeline_precompiled <algorithm> <chrono> <condition_variable> <deque> <filesystem>
   <fstream> <functional> <map> <random> <ranges> <set> <thread> ${PROJECT_SOURCE_DIR}/cmake/precompiled_fmt.hpp
   <spdlog/spdlog.h> <google/protobuf/any.pb.h>
   <google/protobuf/generated_enum_reflection.h> <google/protobuf/map_entry.h> <google/protobuf/map_field_inl.h>)
+target_link_libraries(wakeline_precompiled PRIVATE fmt::fmt spdlog::spdlog)
+target_precompile_headers(wakeline_proto REUSE_FROM wakeline_precompiled)
+target_link_libraries(wakeline_proto PRIVATE $<BUILD_INTERFACE:spdlog::spdlog>)
 
 wakeline_host_layer(wakeline_base common/base USES fmt::fmt spdlog::spdlog Threads::Threads)
 wakeline_host_layer(wakeline_link common/link COLD USES wakeline_compute wakeline_base wakeline_proto PkgConfig::zmq)

@@ -1,12 +1,21 @@
-# wakeline_kernel_layer(ROW LIBRARY) makes wakeline_kernels_ROW of the folder ROW. It may include what LIBRARY does.
+# Without these, loops with a square root or a comparison of floats are not vectorised. Neither changes a result.
+add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-fno-math-errno;-fno-trapping-math>")
+
+wakeline_precompile(wakeline_precompiled_kernels <algorithm> <array> <cmath> <complex> <functional> <map> <memory>
+  <numeric> <optional> <span> <stdexcept> <vector>)
+target_link_libraries(wakeline_precompiled_kernels PRIVATE OpenMP::OpenMP_CXX)
+
+# wakeline_kernel_layer(ROW LIBRARY [JOINED]) makes wakeline_kernels_ROW of the folder ROW. It may include what LIBRARY does.
+# How a kernel is inlined and vectorised must not depend on the files beside it, so an optimised build compiles each file
+# by itself. A layer that is JOINED has no vectorised loops, and is one unit in every build.
 function(wakeline_kernel_layer row library)
   set(name wakeline_kernels_${row})
   wakeline_layer(${name} kernels/${row})
   target_link_libraries(${name} PUBLIC ${library} PRIVATE OpenMP::OpenMP_CXX)
-  # How a kernel is inlined and vectorised must not depend on the files beside it.
-  set_target_properties(${name} PROPERTIES UNITY_BUILD OFF)
-  # Without these, loops with a square root or a comparison of floats are not vectorised. Neither changes a result.
-  target_compile_options(${name} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-fno-math-errno;-fno-trapping-math>")
+  if(NOT JOINED IN_LIST ARGN AND NOT CMAKE_BUILD_TYPE STREQUAL Debug)
+    set_target_properties(${name} PROPERTIES UNITY_BUILD OFF)
+    target_precompile_headers(${name} REUSE_FROM wakeline_precompiled_kernels)
+  endif()
 endfunction()
 
 wakeline_kernel_layer(geometry wakeline_compute)
@@ -31,7 +40,7 @@ if(SKBUILD)
 endif()
 
 wakeline_kernel_layer(graph wakeline_kernels_geometry)
-wakeline_kernel_layer(tracking wakeline_kernels_geometry)
+wakeline_kernel_layer(tracking wakeline_kernels_geometry JOINED)
 wakeline_kernel_layer(motion wakeline_kernels_graph)
 wakeline_kernel_layer(navigation wakeline_kernels_graph)
 target_link_libraries(wakeline_kernels_tracking PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen>)

@@ -5,11 +5,15 @@ find_package(rapidcheck REQUIRED)
 wakeline_layer(wakeline_reference tests/reference)
 target_link_libraries(wakeline_reference PUBLIC wakeline_kernels)
 
-# Unoptimised, the statistical tests of these kernels take too long under the sanitizers.
+# Unoptimised, the statistical tests of this code take too long under the sanitizers.
 if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=address")
-  foreach(layer IN ITEMS wakeline_kernels_radar wakeline_kernels_tracks wakeline_kernels_tracking wakeline_reference)
-    target_compile_options(${layer} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O1>)
+  foreach(layer IN ITEMS kernels_radar kernels_tracks kernels_imaging kernels_motion reference)
+    target_compile_options(wakeline_${layer} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O1>)
   endforeach()
+  target_compile_options(wakeline_kernels_tracking PRIVATE -O2
+    $<$<CXX_COMPILER_ID:Clang>:-fsanitize-ignorelist=${CMAKE_CURRENT_SOURCE_DIR}/undefined-sanitizer.txt>)
+  set_source_files_properties(${PROJECT_SOURCE_DIR}/services/formats/sigmf/likely_type.cpp TARGET_DIRECTORY wakeline_formats
+    PROPERTIES COMPILE_OPTIONS -O1 SKIP_PRECOMPILE_HEADERS ON)
 endif()
 
 # wakeline_unit_tests(NAME SOURCE...) is a GoogleTest program.
@@ -20,7 +24,12 @@ function(wakeline_unit_tests name)
   target_compile_options(${name} PRIVATE $<$<CONFIG:Release>:-O1>)
   target_precompile_headers(${name} PRIVATE <algorithm> <chrono> <complex> <filesystem> <fstream> <random> <ranges>
     <thread> ${PROJECT_SOURCE_DIR}/cmake/precompiled_fmt.hpp <gmock/gmock.h> <google/protobuf/any.pb.h>)
-  wakeline_group_by_folder(${name})
+  # Reading GoogleTest takes longer than most of the tests, so each of these folders is one unit with its subfolders.
+  set_target_properties(${name} PROPERTIES UNITY_BUILD_MODE GROUP)
+  foreach(test IN LISTS ARGN)
+    string(REGEX REPLACE ".*/tests/(common|kernels|services)/.*" "\\1" group ${test})
+    set_source_files_properties(${test} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
 endfunction()
 
 file(GLOB_RECURSE tests CONFIGURE_DEPENDS kernels/*.cpp common/*.cpp services/*.cpp)
@@ -33,12 +42,6 @@ list(TRANSFORM tested_layers REPLACE ".*/tests/services/([a-z]+)/.*" "wakeline_\
 list(TRANSFORM tested_layers REPLACE "^wakeline_cli$" wakeline_services)
 list(REMOVE_DUPLICATES tested_layers)
 target_link_libraries(wakeline-tests PRIVATE ${tested_layers})
-# Reading GoogleTest takes longer than most of these tests, so the subfolders of each kernel share one unit.
-foreach(test IN LISTS tests)
-  if(test MATCHES "/tests/kernels/([a-z]+)/")
-    set_source_files_properties(${test} PROPERTIES UNITY_GROUP kernels_${CMAKE_MATCH_1})
-  endif()
-endforeach()
 add_test(NAME unit COMMAND wakeline-tests --gtest_brief=1)
 set_tests_properties(unit PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1")
 
@@ -46,7 +49,7 @@ file(GLOB benchmarks CONFIGURE_DEPENDS bench/*.cpp)
 add_executable(wakeline-bench ${benchmarks})
 target_include_directories(wakeline-bench PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(wakeline-bench PRIVATE wakeline_runtime wakeline_reference benchmark::benchmark)
-wakeline_group_by_folder(wakeline-bench)
+wakeline_join_sources(wakeline-bench)
 add_dependencies(wakeline-bench wakeline)
 
 add_executable(wakeline-fragile fragile/main.cpp)

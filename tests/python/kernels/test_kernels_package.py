@@ -40,16 +40,35 @@ def test_every_public_name_is_described_and_typed():
             assert f"{argument}:" in function.__doc__ and argument in function.__annotations__
 
 
+# Each operation's options, how its plan is made, and the device types that have those keys.
+OPERATIONS = [
+    (wk.RadarOptions, lambda **given: wk.Radar(1e5, **given), ["radar"]),
+    (wk.TrackOptions, wk.TrackFinder, ["tracks"]),
+    (wk.ImageOptions, lambda **given: wk.Backprojector([0], [0], **given), ["image", "pulse-file"]),
+]
+
+
 def test_the_options_types_list_what_the_extension_takes():
-    for options, make in [
-        (wk.RadarOptions, lambda **given: wk.Radar(1e5, **given)),
-        (wk.TrackOptions, wk.TrackFinder),
-        (wk.ImageOptions, lambda **given: wk.Backprojector([0], [0], **given)),
-    ]:
+    for options, make, _ in OPERATIONS:
         with pytest.raises(TypeError) as refusal:
             make(unknown=1)
         taken = set(re.findall(r"'(\w+)'", str(refusal.value))) - {"unknown", "rate_hz", "frequency_hz"}
         assert taken == set(options.__annotations__)
+
+
+def test_each_option_has_the_range_of_the_devices_setting(program):
+    sections = dict(re.findall(r"^## (\S+)\n(.*?)(?=^## )", program("settings").stdout, re.S | re.M))
+    for options, make, devices in OPERATIONS:
+        rows = re.findall(r"^\| `(\w+)` \|(.*?)\| (.*?) \|", "".join(map(sections.get, devices)), re.M)
+        settings = {key: (default.strip(), allowed) for key, default, allowed in rows}
+        for key in options.__annotations__:
+            default, allowed = settings[key]
+            with pytest.raises(ValueError) as refusal:
+                make(**{key: [1e99] if default == "[]" else 1e99})
+            if bounds := re.search(r"\S+ to \S+$", allowed):
+                assert f"from {bounds[0]}," in str(refusal.value)
+            else:
+                assert set(re.findall(r"'([\w-]+)'", str(refusal.value))) == set(allowed.split(", "))
 
 
 def included_by(sources):

@@ -157,6 +157,17 @@ def test_the_motion_during_a_chirp_is_applied(wakeline, backend, sign, chirp_hz_
     assert image[10, 10] == pytest.approx(120, abs=1)
 
 
+def test_the_motion_during_a_chirp_is_factorised_too(wakeline, backend):
+    orbit = {"right_m": 340e3, "ahead_m": 200e3, "height_m": 540e3, "speed_mps": 7500, "moves_in_flight": True}
+    file = Flight(**orbit, pulses=512, carrier_hz=600e6, chirp_hz_per_s=3e10).write({"HH": [(-1180, 2000, 0)]})
+    job = ["image", file, "--x=-1244:-1116.5:0.5", "--y=1936:2063.5:0.5", *backend]
+    wakeline(*job, "--out", "direct")
+    assert "of the sum was factorised" in wakeline(*job, "--accuracy-db=50").stdout
+    direct = np.load("direct/image.npy")
+    assert abs(direct[128, 128]) == pytest.approx(512, abs=5)
+    assert np.linalg.norm(np.load("out/image.npy") - direct) < 10 ** (-50 / 20) * np.linalg.norm(direct)
+
+
 def test_each_channel_has_its_own_image_area(wakeline):
     def area(first_m):
         corners = {

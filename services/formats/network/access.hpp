@@ -10,13 +10,20 @@ enum class Access : std::uint8_t { closed, destination, open };
 /// Whether OpenStreetMap's tags describe a way of a kind that this travel uses, and has not been closed to it.
 bool is_open(const Tags& tags, Travel travel);
 
-/// What the tags of access say alone, whatever the kind of way.
+/// The access along the order of a way's points, and against it.
+struct Passage {
+  Access forward;
+  Access backward;
+};
+
+/// What the tags of access, size and direction say, whatever the kind of way. A trip has no time, so where the rules
+/// change with that the strictest hold.
+Passage passage_of(const Tags& tags, Travel travel);
+
+/// The access in a way's freer direction.
 Access way_access(const Tags& tags, Travel travel);
 
 /// Whether this travel may pass a node, which may be a barrier.
 Access node_access(const Tags& tags, Travel travel);
-
-/// Whether the word is among others that are separated by blanks.
-bool is_one_of(std::string_view word, std::string_view words);
 
 }  // namespace wakeline

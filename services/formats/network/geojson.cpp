@@ -5,6 +5,7 @@
 #include "common/base/strings.hpp"
 #include "services/formats/network/geojson_tags.hpp"
 #include "services/formats/network/network_builder.hpp"
+#include "services/formats/network/tag_values.hpp"
 
 namespace wakeline {
 namespace {
@@ -26,8 +27,15 @@ constexpr std::string_view own_keys = "speed_mps accel_mps2 width_m oneway";
 bool has_highways(const Json& root) {
   const Json& features = json_member(root, "features");
   return features.is_array() && std::ranges::any_of(features, [](const Json& feature) {
-           return tags_of_feature(feature).contains("highway");
+           return tags_of_feature(feature).front().contains("highway");
          });
+}
+
+Tags tags_in(const TagMap& all) {
+  return [&all](const char* key) {
+    const auto tag = all.find(key);
+    return tag == all.end() ? "" : tag->second;
+  };
 }
 
 class GeoJson {
@@ -65,18 +73,21 @@ class GeoJson {
 
   void read_feature(const Json& feature, int depth) {
     ++features_;
-    const auto all = tags_of_feature(feature);
-    const Tags tags = [&](const char* key) {
-      const auto tag = all.find(key);
-      return tag == all.end() ? "" : tag->second;
-    };
+    const std::vector<TagMap> parts = tags_of_feature(feature);
+    const Tags tags = tags_in(parts.front());
     const Json& shape = json_member(feature, "geometry");
     const std::string type = json_text(json_member(shape, "type"));
     if (type == "point") {
       if (const Access access = node_access(tags, travel_); access != Access::open)
-        builder_.add_barrier(position_of(json_member(shape, "coordinates")), access);
-    } else if (is_way(tags, !all.empty())) {
-      read(shape, own_way(tags), depth + 1);
+        builder_.add_barrier(point_of(json_member(shape, "coordinates")).key, access);
+    } else if (type.ends_with("polygon")) {
+      // A square is followed along its edge, as in the map itself. Other closed ways are exported as lines too.
+      if (tags("area") == "yes" && is_open(tags, travel_)) add_rings(shape, type == "multipolygon", own_way(tags));
+    } else if (std::ranges::all_of(parts, [&](const TagMap& part) { return is_way(tags_in(part), !part.empty()); })) {
+      Way way = own_way(tags);
+      for (const TagMap& part : std::span(parts).subspan(1))
+        way.rules.destination_only |= way_access(tags_in(part), travel_) == Access::destination;
+      read(shape, way, depth + 1);
     } else if (type.ends_with("linestring")) {
       builder_.skip_line();
     }
@@ -110,7 +121,7 @@ class GeoJson {
     return way;
   }
 
-  geometry::Geodetic position_of(const Json& point) const {
+  LinePoint point_of(const Json& point) const {
     if (!point.is_array() || point.size() < 2 || !point[0].is_number() || !point[1].is_number())
       refuse("has a point that is not [longitude, latitude]");
     const geometry::Geodetic position{point[1], point[0]};
@@ -118,18 +129,25 @@ class GeoJson {
       refuse(fmt::format("[{}, {}] is not [longitude, latitude] in degrees; export it as WGS 84 (EPSG:4326)",
                          position.longitude_deg, position.latitude_deg));
     }
-    return position;
+    return {position, position_key(position)};
   }
 
   void add_line(const Json& line, Way way) {
     if (directed_) {
       way.rules.one_way = true;
       way.reversed = false;
-      way.backward_speed_mps.reset();
+      way.backward.reset();
     }
-    std::vector<geometry::Geodetic> points;
-    for (const Json& point : line) points.push_back(position_of(point));
+    std::vector<LinePoint> points;
+    for (const Json& point : line) points.push_back(point_of(point));
     builder_.add_line(points, way);
+  }
+
+  void add_rings(const Json& shape, bool has_several, const Way& way) {
+    for (const Json& part : list(shape, "coordinates")) {
+      if (!has_several) add_line(part, way);
+      for (std::size_t ring = 0; has_several && ring < part.size(); ++ring) add_line(part.at(ring), way);
+    }
   }
 
   const std::string& path_;

@@ -6,34 +6,32 @@
 #include "common/base/strings.hpp"
 
 namespace wakeline {
-namespace {
 
-std::int64_t point_key(const geometry::Geodetic& point) {
+std::int64_t position_key(const geometry::Geodetic& position) {
   constexpr std::int64_t per_degree = 10'000'000;
   constexpr std::int64_t circle = 360 * per_degree;
-  const std::int64_t north = std::llround(point.latitude_deg * per_degree);
+  const std::int64_t north = std::llround(position.latitude_deg * per_degree);
   const std::int64_t east = std::abs(north) == 90 * per_degree
                                 ? 0
-                                : (std::llround(point.longitude_deg * per_degree) % circle + circle) % circle;
+                                : (std::llround(position.longitude_deg * per_degree) % circle + circle) % circle;
   return north * circle + east;
 }
 
-}  // namespace
-
-int NetworkBuilder::node_at(const geometry::Geodetic& point) {
-  const auto [node, is_new] = nodes_.try_emplace(point_key(point), static_cast<int>(network_.nodes.size()));
-  if (is_new) network_.nodes.push_back({point.latitude_deg, std::remainder(point.longitude_deg, 360)});
+int NetworkBuilder::node_at(const LinePoint& point) {
+  const auto [node, is_new] = nodes_.try_emplace(point.key, static_cast<int>(network_.nodes.size()));
+  if (is_new)
+    network_.nodes.push_back({point.position.latitude_deg, std::remainder(point.position.longitude_deg, 360)});
   if (network_.nodes.size() > max_network_points)
     throw InputError("{}: has over {} points on its ways; cut out the part that you need", path_, max_network_points);
   return node->second;
 }
 
-int NetworkBuilder::find_node(const geometry::Geodetic& point) const {
-  const auto node = nodes_.find(point_key(point));
+int NetworkBuilder::find_node(std::int64_t key) const {
+  const auto node = nodes_.find(key);
   return node == nodes_.end() ? -1 : node->second;
 }
 
-void NetworkBuilder::add_line(std::span<const geometry::Geodetic> points, const Way& way) {
+void NetworkBuilder::add_line(std::span<const LinePoint> points, const Way& way) {
   count_sides(points, way);
   for (std::size_t i = 1; i < points.size(); ++i) {
     const int from = node_at(points[i - 1]);
@@ -42,25 +40,27 @@ void NetworkBuilder::add_line(std::span<const geometry::Geodetic> points, const 
     // Rounding can part two points that are all but the same, and an edge needs a direction.
     if (length(to_ecef(network_.nodes[from]) - to_ecef(network_.nodes[to])) < 1e-3) network_.nodes[to].height_m += 1e-2;
     network_.edges.push_back({way.reversed ? to : from, way.reversed ? from : to, way.rules});
-    if (!way.backward_speed_mps) continue;
+    if (!way.backward) continue;
     network_.edges.back().rules.one_way = true;
     network_.edges.push_back({to, from, network_.edges.back().rules});
-    network_.edges.back().rules.speed_mps = *way.backward_speed_mps;
+    network_.edges.back().rules.speed_mps = way.backward->speed_mps;
+    network_.edges.back().rules.destination_only = way.backward->destination_only;
   }
 }
 
 /// Left-hand traffic goes round a roundabout clockwise, so it bends to the right.
-void NetworkBuilder::count_sides(std::span<const geometry::Geodetic> points, const Way& way) {
+void NetworkBuilder::count_sides(std::span<const LinePoint> points, const Way& way) {
   stated_sides_ += way.left_hand ? 1 : -1;
   for (std::size_t i = 2; way.rules.roundabout && i < points.size(); ++i) {
-    const geometry::Vec3 corner = to_ecef(points[i - 1]);
-    const double leftward = dot(cross(corner - to_ecef(points[i - 2]), to_ecef(points[i]) - corner), corner);
+    const geometry::Vec3 corner = to_ecef(points[i - 1].position);
+    const double leftward =
+        dot(cross(corner - to_ecef(points[i - 2].position), to_ecef(points[i].position) - corner), corner);
     if (leftward != 0) roundabout_bends_ += (leftward < 0) == way.reversed ? -1 : 1;
   }
 }
 
-void NetworkBuilder::add_barrier(const geometry::Geodetic& point, Access access) {
-  if (access != Access::open) barriers_.emplace_back(point, access);
+void NetworkBuilder::add_barrier(std::int64_t key, Access access) {
+  if (access != Access::open) barriers_.emplace_back(key, access);
 }
 
 bool NetworkBuilder::add_restriction(const TurnRestriction& restriction) {
@@ -78,8 +78,8 @@ bool NetworkBuilder::add_restriction(const TurnRestriction& restriction) {
 /// Returns the number of those nodes.
 std::int64_t NetworkBuilder::apply_barriers() {
   std::vector<Access> access(network_.nodes.size(), Access::open);
-  for (const auto& [point, own] : barriers_) {
-    if (const int node = find_node(point); node >= 0) access[node] = std::min(access[node], own);
+  for (const auto& [key, own] : barriers_) {
+    if (const int node = find_node(key); node >= 0) access[node] = std::min(access[node], own);
   }
   std::map<std::pair<int, int>, int> dead_ends;
   const auto seen_from = [&](int node, int neighbour) {

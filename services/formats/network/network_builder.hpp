@@ -11,20 +11,28 @@ namespace wakeline {
 
 inline constexpr std::size_t max_network_points = 4'000'000;
 
-/// Joins lines where they have a point in common, to 1e-7°. Longitudes that differ by 360° are one, as are all at a
-/// pole.
+/// Points with the same key are one node.
+struct LinePoint {
+  geometry::Geodetic position;
+  std::int64_t key;
+};
+
+/// Positions that agree to 1e-7° have the same key. Longitudes that differ by 360° are one, as are all at a pole.
+std::int64_t position_key(const geometry::Geodetic& position);
+
+/// Joins lines where they have a point in common.
 class NetworkBuilder {
  public:
   explicit NetworkBuilder(std::string path) : path_(std::move(path)) {}
 
   /// Throws InputError past the limit of points.
-  void add_line(std::span<const geometry::Geodetic> points, const Way& way);
+  void add_line(std::span<const LinePoint> points, const Way& way);
 
   /// Limits the passage through a point, if any line has it by the end.
-  void add_barrier(const geometry::Geodetic& point, Access access);
+  void add_barrier(std::int64_t key, Access access);
 
   /// Returns the node that the lines so far have at a point, or −1.
-  int find_node(const geometry::Geodetic& point) const;
+  int find_node(std::int64_t key) const;
 
   /// Returns false if its members do not join.
   bool add_restriction(const TurnRestriction& restriction);
@@ -35,14 +43,14 @@ class NetworkBuilder {
   NetworkFile take();
 
  private:
-  int node_at(const geometry::Geodetic& point);
-  void count_sides(std::span<const geometry::Geodetic> points, const Way& way);
+  int node_at(const LinePoint& point);
+  void count_sides(std::span<const LinePoint> points, const Way& way);
   std::int64_t apply_barriers();
 
   std::string path_;
   NetworkFile network_;
   std::unordered_map<std::int64_t, int> nodes_;
-  std::vector<std::pair<geometry::Geodetic, Access>> barriers_;
+  std::vector<std::pair<std::int64_t, Access>> barriers_;
   std::int64_t restrictions_ = 0;
   std::int64_t broken_restrictions_ = 0;
   std::int64_t skipped_lines_ = 0;

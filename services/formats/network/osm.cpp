@@ -22,6 +22,15 @@ Tags tags_of(const osmium::OSMObject& object) {
   return [&object](const char* key) { return lower_case(trimmed(object.tags().get_value_by_key(key, ""))); };
 }
 
+/// Ways for which this text differs may lie one above the other.
+std::string level_of(const Tags& tags) {
+  std::string level;
+  for (const char* key : {"layer", "level", "bridge", "tunnel"}) {
+    if (const std::string value = tags(key); !value.empty() && value != "0" && value != "no") level += key + value;
+  }
+  return level;
+}
+
 /// Ways are read first, so that only their own nodes need be kept, wherever those stand in the file.
 class OsmReader {
  public:
@@ -31,6 +40,8 @@ class OsmReader {
   void read(const osmium::io::File& file) {
     read_pass(file, osmium::osm_entity_bits::way | osmium::osm_entity_bits::relation);
     read_pass(file, osmium::osm_entity_bits::node);
+    join_duplicate_nodes();
+    for (const auto& [node, access] : barriers_) builder_.add_barrier(first_duplicate(node), access);
     for (const OpenWay& way : ways_) add_lines(way);
     for (const Relation& relation : relations_) add_restriction(relation);
   }
@@ -38,6 +49,7 @@ class OsmReader {
  private:
   struct OpenWay {
     Way way;
+    std::string level;
     std::vector<OsmId> nodes;
   };
 
@@ -70,7 +82,7 @@ class OsmReader {
     const Tags tags = tags_of(way);
     if (!is_open(tags, travel_)) return;
     way_indices_[way.id()] = ways_.size();
-    std::vector<OsmId>& nodes = ways_.emplace_back(OpenWay{way_of(tags, travel_)}).nodes;
+    std::vector<OsmId>& nodes = ways_.emplace_back(OpenWay{way_of(tags, travel_), level_of(tags)}).nodes;
     for (const osmium::NodeRef& node : way.nodes()) locations_.emplace(nodes.emplace_back(node.ref()), node.location());
     if (locations_.size() > max_network_points)
       throw InputError("{}: has over {} points on its ways; cut out the part that you need", path_, max_network_points);
@@ -91,19 +103,40 @@ class OsmReader {
     const auto location = locations_.find(node.id());
     if (location == locations_.end()) return;
     location->second = node.location();
-    if (const auto point = point_of(node.id()); point && !node.tags().empty())
-      builder_.add_barrier(*point, node_access(tags_of(node), travel_));
+    if (node.tags().empty()) return;
+    if (const Access access = node_access(tags_of(node), travel_); access != Access::open)
+      barriers_.emplace_back(node.id(), access);
   }
 
-  std::optional<geometry::Geodetic> point_of(OsmId node) const {
+  OsmId first_duplicate(OsmId node) const {
+    for (auto next = duplicates_.find(node); next != duplicates_.end(); next = duplicates_.find(node))
+      node = next->second;
+    return node;
+  }
+
+  /// Nodes at one place are one if their ways are on one level, and not if one is on a bridge or an upper floor.
+  void join_duplicate_nodes() {
+    std::unordered_map<std::string, std::unordered_map<std::int64_t, OsmId>> levels;
+    for (const OpenWay& way : ways_) {
+      std::unordered_map<std::int64_t, OsmId>& places = levels[way.level];
+      for (const OsmId node : way.nodes) {
+        const auto point = point_of(node);
+        if (!point) continue;
+        const OsmId first = first_duplicate(places.try_emplace(position_key(point->position), node).first->second);
+        if (first != point->key) duplicates_.emplace(point->key, first);
+      }
+    }
+  }
+
+  std::optional<LinePoint> point_of(OsmId node) const {
     const auto location = locations_.find(node);
     if (location == locations_.end() || !location->second.is_defined()) return std::nullopt;
-    return geometry::Geodetic{location->second.lat(), location->second.lon()};
+    return LinePoint{{location->second.lat(), location->second.lon()}, first_duplicate(node)};
   }
 
   /// An extract lacks the nodes beyond its border, which cuts a way there.
   void add_lines(const OpenWay& way) {
-    std::vector<geometry::Geodetic> line;
+    std::vector<LinePoint> line;
     for (const OsmId node : way.nodes) {
       if (const auto point = point_of(node)) {
         line.push_back(*point);
@@ -118,7 +151,7 @@ class OsmReader {
     std::vector<int> nodes;
     const auto add = [&](OsmId id) {
       const auto point = point_of(id);
-      const int node = point ? builder_.find_node(*point) : -1;
+      const int node = point ? builder_.find_node(point->key) : -1;
       if (nodes.empty() || nodes.back() != node) nodes.push_back(node);
     };
     if (member.is_node) {
@@ -146,6 +179,8 @@ class OsmReader {
   std::vector<OpenWay> ways_;
   std::unordered_map<OsmId, std::size_t> way_indices_;
   std::unordered_map<OsmId, osmium::Location> locations_;
+  std::unordered_map<OsmId, OsmId> duplicates_;  ///< Each node leads to another that stands for it.
+  std::vector<std::pair<OsmId, Access>> barriers_;
   std::vector<Relation> relations_;
 };
 

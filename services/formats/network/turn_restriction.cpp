@@ -3,21 +3,15 @@
 #include <algorithm>
 
 #include "common/base/strings.hpp"
-#include "services/formats/network/access.hpp"
+#include "services/formats/network/tag_values.hpp"
 
 namespace wakeline {
 namespace {
 
 using NodePath = std::vector<int>;
 
-/// A condition on the time may hold for any trip. One on the vehicle's size does not hold for a car.
-std::string conditional_kind(const std::string& value) {
-  for (const std::string_view clause : split(value, ";")) {
-    const std::size_t at = clause.find('@');
-    if (at == std::string_view::npos || clause.find('>') != std::string_view::npos) continue;
-    if (const std::string_view kind = trimmed(clause.substr(0, at)); kind != "none") return std::string(kind);
-  }
-  return "";
+bool is_restriction(std::string_view kind) {
+  return (kind.starts_with("no_") || kind.starts_with("only_")) && !kind.ends_with("_on_red");
 }
 
 /// Returns each way to pass the via members from end to end. Their order in the relation does not matter.
@@ -97,10 +91,12 @@ std::string restriction_kind(const Tags& tags, Travel travel) {
   if (std::ranges::any_of(split(exceptions, ";, "), [&](std::string_view mode) { return is_one_of(mode, modes); }))
     return "";
   for (const std::string& key : keys) {
-    std::string kind = tags(key.c_str());
-    if (kind.empty()) kind = conditional_kind(tags((key + ":conditional").c_str()));
-    if (kind.empty()) continue;
-    return (kind.starts_with("no_") || kind.starts_with("only_")) && !kind.ends_with("_on_red") ? kind : "";
+    std::string usual = tags(key.c_str());
+    if (is_restriction(usual)) return usual;
+    for (const std::string& kind : conditional_values(tags((key + ":conditional").c_str()))) {
+      if (is_restriction(kind)) return kind;
+    }
+    if (!usual.empty()) break;
   }
   return "";
 }

@@ -20,15 +20,19 @@ constexpr double usual_reach_m(Travel travel) { return travel == Travel::ship ? 
 using Tags = std::function<std::string(const char* key)>;
 
 struct Way {
+  struct Direction {
+    double speed_mps;
+    bool destination_only;
+  };
+
   geometry::Network::Rules rules;
   bool reversed = false;  ///< It is one-way against the order of its points.
-  /// The speed against the order of its points, if it goes both ways and that is another.
-  std::optional<double> backward_speed_mps;
+  /// The rules against the order of its points, if it goes both ways and those are others.
+  std::optional<Direction> backward;
   bool left_hand = false;  ///< It states that traffic keeps left.
 };
 
-/// Reads OpenStreetMap's tags, and passes over values that it does not know. Pedestrians need keep to no one-way rule
-/// but their own.
+/// Reads OpenStreetMap's tags, and passes over values that it does not know.
 Way way_of(const Tags& tags, Travel travel);
 
 }  // namespace wakeline

@@ -36,6 +36,30 @@ TEST(Access, TheMostParticularKeyAndTheFreestValueDecide) {
   }
 }
 
+TEST(Access, EachDirectionHasTheStrictestRuleThatMayHold) {
+  using enum Access;
+  for (const auto& [tags, forward, backward] :
+       {std::tuple{"motor_vehicle:conditional=no @ (mo-fr 07:00-19:00; sa)", closed, closed},
+        {"access:conditional=no @ (weight>7.5); delivery;destination @ nov-apr", destination, destination},
+        {"access:conditional=no @ (hgv and 22:00-06:00)", open, open},
+        {"access:conditional=no @ winter|motorcar=yes", open, open},
+        {"access=no|access:conditional=yes @ summer", closed, closed},
+        {"oneway:conditional=yes @ (07:00-09:00)", open, closed},
+        {"oneway=yes|oneway:conditional=-1 @ (16:00-19:00)", closed, closed},
+        {"oneway=yes|oneway:motor_vehicle=reversible", closed, closed},
+        {"oneway=yes|motor_vehicle:forward=no", closed, closed},
+        {"access:backward=private", open, closed},
+        {"vehicle:forward=destination", destination, open},
+        {"motor_vehicle=no|motor_vehicle:backward=yes", closed, open},
+        {"maxwidth=1.2", closed, closed},
+        {"maxwidth=7 ft|maxheight=default", open, open},
+        {"smoothness=impassable", closed, closed}}) {
+    const Passage passage = passage_of(tags_from(tags), Travel::car);
+    EXPECT_EQ(passage.forward, forward) << tags;
+    EXPECT_EQ(passage.backward, backward) << tags;
+  }
+}
+
 TEST(Access, ABarrierStopsThoseThatCannotOrMayNotPassIt) {
   using enum Access;
   for (const auto& [tags, by_car, on_foot] : {std::tuple{"highway=crossing", open, open},
@@ -47,6 +71,9 @@ TEST(Access, ABarrierStopsThoseThatCannotOrMayNotPassIt) {
                                               {"barrier=gate|locked=yes", closed, closed},
                                               {"barrier=gate|access=private|foot=yes", closed, open},
                                               {"barrier=lift_gate|access=customers", destination, destination},
+                                              {"barrier=gate|locked=yes|motor_vehicle=yes|foot=yes", closed, open},
+                                              {"barrier=gate|access:conditional=no @ (22:00-06:00)", closed, closed},
+                                              {"barrier=height_restrictor|maxheight=1.2", closed, open},
                                               {"barrier=wall", closed, closed}}) {
     EXPECT_EQ(node_access(tags_from(tags), Travel::car), by_car) << tags;
     EXPECT_EQ(node_access(tags_from(tags), Travel::foot), on_foot) << tags;
@@ -64,6 +91,8 @@ TEST(TurnRestriction, HoldsForACarUnlessItIsForOthersOrExceptsCars) {
         {"type=restriction:hgv|restriction=no_u_turn", false},
         {"type=restriction|restriction:conditional=no_u_turn @ (mo-fr 07:00-09:00; sa 10:00-12:00)", true},
         {"type=restriction|restriction:conditional=no_u_turn @ (weight>7.5)", false},
+        {"type=restriction|restriction:conditional=no_u_turn @ (weight>7.5; 07:00-09:00)", true},
+        {"type=restriction|restriction=none|restriction:conditional=no_u_turn @ 07:00-09:00", true},
         {"type=restriction|restriction=no_right_turn_on_red", false}}) {
     EXPECT_EQ(restriction_kind(tags_from(tags), Travel::car), holds ? "no_u_turn" : "") << tags;
     EXPECT_EQ(restriction_kind(tags_from(tags), Travel::foot), "") << tags;

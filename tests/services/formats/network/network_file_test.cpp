@@ -47,6 +47,28 @@ TEST(GeoJson, AShapefileFromGeofabrikKeepsItsKindsAndDirections) {
   EXPECT_EQ(edges_of(network_of("a.json", text, Travel::ship)), Edges{"3 2 - 4 3"});
 }
 
+TEST(GeoJson, ALineFromATableOfPythonHasTheRulesOfAllItsWays) {
+  for (const auto& [properties, is_road] : {std::pair{R"("highway": "['residential', 'tertiary']")", true},
+                                            {R"("highway": "primary", "access": "nan", "motorcar": "None")", true},
+                                            {R"("highway": ["residential", "steps"])", false},
+                                            {R"("highway": "primary", "access": "['yes', 'private']")", false},
+                                            {R"("highway": "primary", "tags": "{\"vehicle\": \"no\"}")", false}}) {
+    const std::string text = R"({"type": "FeatureCollection", "features": [)" + line_feature("", "[[1, 2], [2, 3]]") +
+                             "," + line_feature(properties, "[[2, 3], [3, 4]]") + "]}";
+    EXPECT_EQ(network_of("a.json", text).edges.size(), is_road ? 2 : 1) << properties;
+  }
+}
+
+TEST(GeoJson, PedestriansFollowTheEdgeOfASquare) {
+  const std::string text = R"({"type": "FeatureCollection", "features": [
+      {"type": "Feature", "properties": {"highway": "pedestrian", "area": "yes"},
+       "geometry": {"type": "MultiPolygon", "coordinates": [[[[2, 3], [2, 4], [3, 4], [2, 3]]]]}},)" +
+                           line_feature("", "[[1, 2], [2, 3]]") + "]}";
+  EXPECT_EQ(edges_of(network_of("a.json", text, Travel::foot)),
+            (Edges{"3 2 - 4 2", "4 2 - 4 3", "4 3 - 3 2", "2 1 - 3 2"}));
+  EXPECT_EQ(edges_of(network_of("a.json", text)), Edges{"2 1 - 3 2"});
+}
+
 TEST(GeoJson, APointThatIsABarrierCutsItsLine) {
   const std::string text = R"({"type": "FeatureCollection", "features": [
       {"type": "Feature", "properties": {"barrier": "block"}, "geometry": {"type": "Point", "coordinates": [2, 3]}},)" +
@@ -84,6 +106,30 @@ TEST(Osm, EachKindOfTravelGetsItsOwnWaysAndDirections) {
   EXPECT_EQ(edges_of(network_of("a.osm", osm_town)), (Edges{"50 2 > 50 1", "51 2 > 50 1"}));
   EXPECT_EQ(edges_of(network_of("a.osm", osm_town, Travel::foot)), (Edges{"50 1 - 50 2", "50 2 - 51 2"}));
   EXPECT_EQ(edges_of(network_of("a.osm", osm_town, Travel::ship)), Edges{"51 2 - 52 3"});
+}
+
+/// Two roads cross at a place where each has its own node.
+geometry::Network crossing_of(const std::string& second_tags) {
+  return network_of("a.osm", R"(<osm version="0.6">
+  <node id="1" lat="0" lon="0"/><node id="2" lat="0" lon="1"/><node id="3" lat="0" lon="2"/>
+  <node id="4" lat="-1" lon="1"/><node id="5" lat="0" lon="1"/><node id="6" lat="1" lon="1"/>
+  <way id="1"><nd ref="1"/><nd ref="2"/><nd ref="3"/><tag k="highway" v="primary"/></way>
+  <way id="2"><nd ref="4"/><nd ref="5"/><nd ref="6"/><tag k="highway" v="primary"/>)" +
+                                 second_tags + "</way></osm>");
+}
+
+TEST(Osm, NodesAtOnePlaceJoinOnlyOnOneLevel) {
+  EXPECT_EQ(crossing_of(R"(<tag k="layer" v="0"/>)").nodes.size(), 5);
+  EXPECT_EQ(crossing_of(R"(<tag k="bridge" v="yes"/>)").nodes.size(), 6);
+  EXPECT_EQ(crossing_of(R"(<tag k="level" v="-1"/>)").nodes.size(), 6);
+}
+
+TEST(Osm, AWayMayBeForDestinationsInOneDirection) {
+  const geometry::Network network = crossing_of(R"(<tag k="vehicle:backward" v="destination"/>)");
+  ASSERT_EQ(network.edges.size(), 6);
+  for (const auto& [from, to, rules] : network.edges)
+    EXPECT_EQ(rules.destination_only,
+              rules.one_way && network.nodes[to].latitude_deg < network.nodes[from].latitude_deg);
 }
 
 TEST(Osm, MilesAndFeetBecomeMetres) {

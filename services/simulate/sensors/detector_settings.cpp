@@ -16,10 +16,14 @@ constexpr int range_rate_index = 3;
 /// A radar's range is usually stated for this probability of detection.
 constexpr double usual_reference_probability = 0.9;
 
-/// One number serves every axis of the frame.
-geometry::Vec3 per_axis(std::vector<double> parts) {
-  parts.resize(3, parts.size() == 1 ? parts[0] : 0);
+geometry::Vec3 per_axis(std::vector<double> parts, double missing) {
+  parts.resize(3, missing);
   return {parts[0], parts[1], parts[2]};
+}
+
+/// An axis with no noise of its own has the largest of the others, so that it is never exact by an oversight.
+geometry::Vec3 noise_per_axis(const std::vector<double>& parts) {
+  return per_axis(parts, parts.empty() ? 0 : std::ranges::max(parts));
 }
 
 }  // namespace
@@ -162,8 +166,8 @@ motion::Sensor DetectorSettings::sensor(const TruthFrame& frame, double step_s) 
       .false_alarms = false_alarms,
       .false_rate_mps = max_range_rate_mps,
       .polar = is_polar(),
-      .position_std_m = per_axis(position_std_m),
-      .position_bias_m = per_axis(position_bias_m),
+      .position_std_m = noise_per_axis(position_std_m),
+      .position_bias_m = per_axis(position_bias_m, 0),
       .range_law = {reference_range_m.value_or(0), range_exponent.value_or(hears_one_way ? 2 : 4),
                     false_alarm_probability.value_or(motion::RangeLaw{}.false_alarm_probability)},
       .horizon = horizon,
@@ -204,8 +208,7 @@ std::vector<std::pair<std::string, int>> DetectorSettings::quantities(motion::Sp
   return all;
 }
 
-std::vector<std::string> DetectorSettings::missing_noise(motion::Space space) const {
-  if (position_std_m.size() == 2 && space != motion::Space::plane) return {"third number in position_std_m"};
+std::vector<std::string> DetectorSettings::missing_noise() const {
   std::vector<std::string> keys;
   for (const int i : {range_index, bearing_index, range_rate_index}) {
     if (has_polar_noise() && measures_polar(i) && !polar[i].noise) keys.push_back(polar[i].key("std"));

@@ -62,7 +62,7 @@ struct DetectorSettings {
   std::vector<std::pair<std::string, int>> quantities(motion::Space space) const;
 
   /// Returns the keys of noise that are missing while others are given, so that some quantities are exact.
-  std::vector<std::string> missing_noise(motion::Space space) const;
+  std::vector<std::string> missing_noise() const;
 
  private:
   bool has_polar_noise() const;

@@ -40,7 +40,7 @@ int check_detector(const Section& section, const Table& table, const ScenarioFil
   const auto settings = read_settings<DetectorSettings>(table);
   settings.check();
   settings.sensor({scenario.space, scenario.coordinates}, scenario.step_s);
-  for (const std::string& key : settings.missing_noise(scenario.space))
+  for (const std::string& key : settings.missing_noise())
     spdlog::warn("{}: this sensor has no {}, so it gives that quantity exactly", section.location(), key);
   const auto is_carrier = [&](const motion::Targets& targets) { return carries(targets, settings); };
   if (settings.on_target && file.traffic.empty() && std::ranges::none_of(scenario.targets, is_carrier))

@@ -125,6 +125,13 @@ def test_a_sensor_measures_what_it_has_a_noise_for(wakeline, backend):
         assert given == pytest.approx({name: exact[name] for name in wanted}, abs=1.3)
 
 
+def test_an_axis_with_no_noise_of_its_own_is_not_exact(wakeline):
+    sensor = "[[sensors]]\nposition_std_m = [3, 8]\n"
+    found = detect(wakeline, "duration_s = 999\n" + standing((3000, 4000, 500)) + sensor)
+    assert [found[axis].std() for axis in ("x_m", "y_m", "z_m")] == pytest.approx([3, 8, 8], rel=0.1)
+    assert np.all(found["cov_z_z"] == 64)
+
+
 def test_a_sensor_keeps_its_carrier_s_heading_while_that_stands(wakeline, backend):
     scenario = """duration_s = 20\nruns = 2
 [[targets]]\nvelocity_mps = [10, 0]

@@ -20,13 +20,15 @@ bool may_be_thousands(std::string_view cell, char mark) {
 }  // namespace
 
 /// A row such as "#101,2,1" fills the table with numbers. A remark or a row of units does not.
-bool CsvRow::is_comment() const {
+bool CsvRow::is_comment(bool is_padded) const {
   if (is_spreadsheet_error(cells_[0])) return false;
-  if (2 * cells_.size() <= names_.size() || (separator_ == ' ' && cells_[0] == "#")) return true;
+  if (separator_ == ' ' && cells_[0] == "#") return true;
   const auto numbers = std::ranges::count_if(cells_, [](std::string_view cell) {
     return cell.find_first_of("0123456789") != std::string_view::npos &&
            cell.find_first_not_of("0123456789+-.,eE\u2212") == std::string_view::npos;
   });
+  // A spreadsheet pads a row to the header's width, but also a remark of a name and a value.
+  if (2 * cells_.size() <= names_.size()) return !is_padded || numbers < 2;
   // Prose may have a comma before a number, as in "# Measured on May 3, 2026".
   return cells_[0].starts_with("# ") ? numbers < 2 || cells_.size() > names_.size() : numbers == 0;
 }
@@ -35,8 +37,9 @@ bool CsvRow::split_row(std::string_view record) {
   // Files that were joined have their header again.
   if (record == header_) return false;
   split_cells(record, separator_, cells_, unescaped_);
+  const bool is_padded = cells_.size() == names_.size();
   while (!cells_.empty() && cells_.back().empty()) cells_.pop_back();
-  return !cells_.empty() && !(record.starts_with('#') && is_comment());
+  return !cells_.empty() && !(record.starts_with('#') && is_comment(is_padded));
 }
 
 bool CsvRow::take(std::string_view record, std::int64_t line) {

@@ -61,7 +61,7 @@ class CsvRow {
 
   /// Splits a record into the cells. Returns false if it is empty, a comment or the header again.
   bool split_row(std::string_view record);
-  bool is_comment() const;
+  bool is_comment(bool is_padded) const;
   std::string decimal(int column) const;
 
   std::string origin_;

@@ -84,6 +84,7 @@ TEST(Csv, AFullRowThatStartsWithAHashIsData) {
   for (const char* text : {
            "room,tube,x_cm\n#101,1,0.5\n# a remark, with, commas\n#,-,cm\n#room,tube,x_cm\n# 102,2,-1.25\n",
            "note;tube;x_cm;more\n#101;1;0,5\n# remark;;;\n#102;2;-1,25;\"a \"\"b\"\";\nc\"\n",
+           "room,tube,x_cm,a,b,c,d\n#101,1,0.5,,,,\n#rate,48000,,,,,\n# at 1, 2, 3\n#102,2,-1.25,,,,\n",
            "note tube x_cm\n#101 1 0.5\n# 7 7\n#102 2 -1.25\n",
            "tube,x_cm\n1,0.5\n# Measured on May 3, 2026\n2,-1.25\n",
        }) {

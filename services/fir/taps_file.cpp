@@ -55,6 +55,10 @@ bool is_spoilt_tap(std::string_view text) {
   const auto is_mark = [&](std::string_view word) { return std::ranges::find(marks, word) != marks.end(); };
   if (is_mark(words[0]))
     return std::ranges::all_of(words, [&](std::string_view word) { return is_mark(word) || starts_as_number(word); });
+  // No title is one number behind a sign, as <0.001 is, or one with a dash for its minus.
+  const std::size_t start =
+      std::ranges::find_if(text, [](unsigned char letter) { return std::isalnum(letter) != 0; }) - text.begin();
+  if (words.size() <= 2 && parse_number(replaced(std::string(text.substr(start)), ",", "."))) return true;
   // A title may end in a number too, as a date does, but has a blank before it.
   const std::vector<std::string_view> cells = split(text, ",;|\t");
   return cells.size() == 2 && parse_number(words.size() == 2 ? words[1] : cells[1]) &&
@@ -168,13 +172,16 @@ void refuse_other_pairs(TapColumns columns, const std::string& path) {
     throw InputError("{}: its header names magnitude and phase, but {}; convert them", path, rule);
   if (columns == TapColumns::numbered)
     throw InputError("{}: its header names a column that counts the rows, but {}; remove it", path, rule);
+  if (columns == TapColumns::other)
+    throw InputError("{}: its header names other things, but {}; name them re and im, or keep one column", path, rule);
 }
 
 bool has_row_numbers(const std::vector<Complex>& taps) {
   for (std::size_t i = 0; i < taps.size(); ++i) {
     if (taps[i].re != taps[0].re + static_cast<float>(i)) return false;
   }
-  return taps.size() > 2 && (taps[0].re == 0 || taps[0].re == 1);
+  const bool is_centred = taps[0].re == -taps.back().re;
+  return taps.size() > 2 && (taps[0].re == 0 || taps[0].re == 1 || is_centred);
 }
 
 }  // namespace
@@ -200,6 +207,10 @@ std::vector<Complex> read_taps(const std::string& path) {
       throw InputError("{}:{}: has {}; write one tap a line, and if any is a pair of parts, all", path, line.number,
                        counted(std::ssize(cells), "number"));
     }
+    const bool has_other_cells = cells.size() > 1 || trimmed(line.bracketed, " \"") != line.text;
+    if (names_parts && !pair && has_other_cells && std::ranges::none_of(cells, &Cell::complex))
+      throw InputError("{}:{}: has {}, and its header names a real and an imaginary part", path, line.number,
+                       counted(std::ssize(cells), "number"));
     in_pairs = pair;
     const std::size_t real = columns == TapColumns::imaginary_real ? 1 : 0;
     if (pair) taps.push_back(narrow({cells[real].value.re, cells[1 - real].value.re}));

@@ -44,6 +44,17 @@ TapColumns columns_named_by(std::string_view line) {
   return counts_rows ? TapColumns::numbered : TapColumns::unnamed;
 }
 
+/// Whether a line has two cells of one word each, as "delay (s),gain" has. "Var1,Var2" only numbers its columns.
+bool names_two_things(std::string_view line) {
+  std::vector<std::vector<std::string>> names;
+  for (const std::string_view cell : split(trimmed(line, "#% "), ",;|\t")) {
+    const std::string_view name = trimmed(cell.substr(0, cell.find_first_of("([")), " \"'");
+    names.push_back(header_words(name));
+    if (names.back().empty() || name.find(' ') != std::string_view::npos) return false;
+  }
+  return names.size() == 2 && names[0] != names[1];
+}
+
 }  // namespace
 
 TapColumns tap_columns(std::span<const std::string> titles) {
@@ -51,6 +62,9 @@ TapColumns tap_columns(std::span<const std::string> titles) {
   for (const std::string& title : titles) {
     if (const TapColumns named = columns_named_by(title); named != TapColumns::unnamed) columns = named;
   }
+  const auto last = std::find_if(titles.rbegin(), titles.rend(),
+                                 [](const std::string& title) { return !trimmed(title, " \t,;|").empty(); });
+  if (columns == TapColumns::unnamed && last != titles.rend() && names_two_things(*last)) return TapColumns::other;
   return columns;
 }
 

@@ -44,8 +44,8 @@ TEST(TapsFile, TheHeaderSaysWhichColumnIsTheRealPart) {
   for (const std::string header : {"im,re", "# Imag Real", R"("Q";"I")", "Low pass\nimag(h),real(h)\n", "h_im\th_re",
                                    "tapIm,tapRe", "i,r", "Quadrature,In-phase"})
     EXPECT_THAT(parts_in(header + "\n-1,0.25\n2,-0.5\n"), ElementsAre(0.25, -1, -0.5, 2)) << header;
-  for (const std::string header :
-       {"I,Q", "r,i", "# im,re was the old order\nre,im", "Filter 7", "May 3, 2026", "Linear phase, 2 taps"})
+  for (const std::string header : {"I,Q", "r,i", "Var1,Var2", "# im,re was the old order\nre,im", "Filter 7",
+                                   "May 3, 2026", "Linear phase, 2 taps"})
     EXPECT_THAT(parts_in(header + "\n0.25,-1\n-0.5,2\n"), ElementsAre(0.25, -1, -0.5, 2)) << header;
   EXPECT_THAT(parts_in("re,im\n1,5\n"), ElementsAre(1, 5));
 }
@@ -68,6 +68,13 @@ TEST(TapsFile, NamesWhatItCannotRead) {
       {"re,im\nabout 0.5,0.5\n0.75,-0.25\n", ":2: 'about'"},
       {"Magnitude,Phase (deg)\n0.5,90\n0.25,45\n", "magnitude and phase"},
       {"index,tap\n-1,0.25\n0,0.5\n1,0.25\n", "counts the rows"},
+      {"delay (s),gain\n0.0,0.5\n0.1,0.25\n", "names other things"},
+      {"Low pass\nb;a\n0,5;1,0\n0,5;-0,3\n", "names other things"},
+      {"-1 0.25\n0 0.5\n1 0.25\n", "counts the rows"},
+      {"re,im\n,0.5\n,0.25\n", ":2: has 1 number, and its header"},
+      {"real,imag,abs\n0.6,0.8,1.0\n", ":2: has 3 numbers, and its header"},
+      {"h\n<0.001\n0.5\n", ":2: '<0.001'"},
+      {"\u20130.25\n0.5\n", "is not a number"},
       {"nan\n1\n", ":1: 'nan'"},
       {"O.5\n1\n", ":1: 'o.5'"},
       {"0.5x\n1\n", ":1: '0.5x'"},

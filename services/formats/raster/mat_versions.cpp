@@ -1,6 +1,7 @@
 #include "services/formats/raster/mat_versions.hpp"
 
 #include <matio.h>
+#include <sys/mman.h>
 #include <zlib.h>
 
 #include <array>
@@ -9,6 +10,7 @@
 #include <future>
 #include <map>
 
+#include "common/base/descriptor.hpp"
 #include "common/base/error.hpp"
 
 namespace wakeline {
@@ -26,6 +28,9 @@ std::string& last_matio_error() {
 [[noreturn]] void refuse_damaged_mat(const std::string& path, std::string_view cause) {
   throw InputError("{}: is damaged or cut off: {}", path, excerpt(cause));
 }
+
+constexpr std::uint64_t header_bytes = 128;
+constexpr std::uint64_t tag_bytes = 8;
 
 /// Where a variable lies in a file of version 5 to 7.
 struct MatElement {
@@ -65,13 +70,12 @@ class MatFraming {
     big_endian_ = number_at(126, 1) == 'M';
   }
 
-  bool is_hdf5() { return number_at(126, 2) == ('M' << 8 | 'I') && number_at(124, 2) == 0x0200; }
+  bool is_hdf5() { return has_version(0x0200); }
+  bool has_tags() { return has_version(0x0100); }
 
-  /// A `string`, a `datetime` or a `table` keeps its content in a last, nameless element, which matio cannot pass. That
+  /// A `string`, a `datetime` or a `table` keeps its content in a nameless element, which matio cannot pass. That
   /// one is left out. Throws InputError if the file ends within an element.
   std::vector<MatElement> variables() {
-    constexpr std::uint64_t header_bytes = 128;
-    constexpr std::uint64_t tag_bytes = 8;
     const std::uint64_t subsystem = number_at(116, 8);
     const std::uint64_t size = std::filesystem::file_size(path_);
     std::vector<MatElement> elements;
@@ -79,13 +83,17 @@ class MatFraming {
       const std::uint64_t start = at;
       at += tag_bytes + number_at(at + 4, 4);
       if (at > size) refuse_damaged_mat(path_, "it ends within a variable");
-      if (start != subsystem || at != size)
+      if (start != subsystem)
         elements.push_back({start + tag_bytes, at - start - tag_bytes, number_at(start, 4) == MAT_T_COMPRESSED});
     }
     return elements;
   }
 
  private:
+  bool has_version(std::uint64_t version) {
+    return number_at(126, 2) == ('M' << 8 | 'I') && number_at(124, 2) == version;
+  }
+
   std::uint64_t number_at(std::uint64_t offset, int bytes) {
     std::array<unsigned char, 8> read{};
     file_.seekg(static_cast<std::streamoff>(offset)).read(reinterpret_cast<char*>(read.data()), bytes);
@@ -98,6 +106,26 @@ class MatFraming {
   std::ifstream file_;
   bool big_endian_ = false;
 };
+
+/// Variables that were appended to a file follow its nameless element. matio then reads a copy without that.
+mat_t* open_variables(const std::string& path, const std::vector<MatElement>& elements) {
+  std::uint64_t bytes = header_bytes;
+  for (const MatElement& element : elements) bytes += tag_bytes + element.bytes;
+  if (elements.empty() || bytes == elements.back().offset + elements.back().bytes)
+    return Mat_Open(path.c_str(), MAT_ACC_RDONLY);
+  const Descriptor copy(::memfd_create("mat", MFD_CLOEXEC));
+  std::ifstream file(path, std::ios::binary);
+  std::size_t written = 0;
+  const auto append = [&](std::uint64_t offset, std::uint64_t count) {
+    std::string part(count, '\0');
+    file.seekg(static_cast<std::streamoff>(offset)).read(part.data(), std::ssize(part));
+    if (!file || !write_at(copy, part, written)) throw InputError("{}: cannot be copied into memory", path);
+    written += count;
+  };
+  append(0, header_bytes);
+  for (const MatElement& element : elements) append(element.offset - tag_bytes, tag_bytes + element.bytes);
+  return Mat_Open(fmt::format("/proc/self/fd/{}", copy.get()).c_str(), MAT_ACC_RDONLY);
+}
 
 MatArray::Values read_matio_values(const std::string& path, const MatioFile& file, const MatioVariable& variable) {
   static const std::map<matio_classes, Scalar> scalars{
@@ -157,12 +185,12 @@ MatDirectory list_mat_file(const std::string& path) {
   Mat_LogInitFunc("wakeline", [](int level, char* text) {  // NOLINT(readability-non-const-parameter)
     if (level <= MATIO_LOG_LEVEL_WARNING) last_matio_error() = text;
   });
-  mat_t* const opened = Mat_Open(path.c_str(), MAT_ACC_RDONLY);
+  // Version 4 has no tags, and is read until matio finds no more.
+  const bool is_counted = framing.has_tags();
+  const std::vector<MatElement> elements = is_counted ? framing.variables() : std::vector<MatElement>{};
+  mat_t* const opened = open_variables(path, elements);
   if (opened == nullptr) throw InputError("{}: is neither CPHD nor a MAT file", path);
   const MatioFile file(opened, &Mat_Close);
-  // Version 4 has no tags, and is read until matio finds no more.
-  const bool is_counted = Mat_GetVersion(opened) == MAT_FT_MAT5;
-  const std::vector<MatElement> elements = is_counted ? framing.variables() : std::vector<MatElement>{};
   MatDirectory directory;
   for (std::size_t i = 0; !is_counted || i < elements.size(); ++i) {
     last_matio_error().clear();

@@ -78,19 +78,20 @@ def handle(class_name, name=b""):
     return matrix(17, element(1, name), element(1, b"MCOS"), element(1, class_name), index)
 
 
-@pytest.mark.parametrize("in_struct, pack", [(False, compressed), (True, compressed), (True, bytes)])
-def test_a_string_and_a_datetime_beside_the_pulses_change_nothing(wakeline, in_struct, pack):
+@pytest.mark.parametrize("in_struct, pack, appended", [(False, compressed, 2), (True, compressed, 0), (True, bytes, 0)])
+def test_a_string_and_a_datetime_beside_the_pulses_change_nothing(wakeline, in_struct, pack, appended):
     if in_struct:
         names = b"".join(name.encode().ljust(32, b"\0") for name in ["site", *PULSES])
         fields = [handle(b"string"), *map(numbers, PULSES.values())]
         variables = [matrix(2, shape(1, 1, b"data"), struct.pack("<HHi", 5, 4, 32), element(1, names), *fields)]
     else:
         variables = [handle(b"string", b"site"), *(numbers(value, name.encode()) for name, value in PULSES.items())]
-    body = b"".join(map(pack, [handle(b"datetime", b"recorded"), *variables]))
+    body = b"".join(map(pack, [handle(b"datetime", b"recorded"), *variables[: len(variables) - appended]]))
+    tail = b"".join(map(pack, variables[len(variables) - appended :]))
     store = np.random.default_rng(1).integers(0, 4, 1512, dtype="u1").tobytes()
     header = save({}, io.BytesIO()).getvalue()
     whole = header[:116] + struct.pack("<Q", 128 + len(body)) + header[124:128] + body
-    Path("v7.mat").write_bytes(whole + pack(matrix(9, shape(1, len(store)), element(2, store))))
+    Path("v7.mat").write_bytes(whole + pack(matrix(9, shape(1, len(store)), element(2, store))) + tail)
     assert_same_image(wakeline, "v7.mat")
 
 

@@ -59,13 +59,12 @@ bool names_two_things(std::string_view line) {
 
 TapColumns tap_columns(std::span<const std::string> titles) {
   TapColumns columns = TapColumns::unnamed;
+  std::string_view last;
   for (const std::string& title : titles) {
+    if (!trimmed(title, " \t,;|").empty()) last = title;
     if (const TapColumns named = columns_named_by(title); named != TapColumns::unnamed) columns = named;
   }
-  const auto last = std::find_if(titles.rbegin(), titles.rend(),
-                                 [](const std::string& title) { return !trimmed(title, " \t,;|").empty(); });
-  if (columns == TapColumns::unnamed && last != titles.rend() && names_two_things(*last)) return TapColumns::other;
-  return columns;
+  return columns == TapColumns::unnamed && names_two_things(last) ? TapColumns::other : columns;
 }
 
 }  // namespace wakeline::fir

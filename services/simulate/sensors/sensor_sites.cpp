@@ -8,12 +8,11 @@ namespace wakeline::simulate {
 namespace {
 
 v1::SensorSite& add_site(v1::Scenery& scenery, v1::SensorSite::Kind kind, const Site* site, const TruthFrame& frame) {
-  scenery.set_on_globe(frame.space == motion::Space::globe);
+  scenery.set_on_globe(is_mapped_in_degrees(frame));
   v1::SensorSite& added = *scenery.add_sensors();
   added.set_kind(kind);
   if (site == nullptr) return added;
-  const geometry::Vec3 point =
-      scenery.on_globe() ? map_point(frame.coordinates.ecef(site->in(frame))) : site->in(frame);
+  const geometry::Vec3 point = map_point(frame, site->in(frame));
   added.add_point(point.x);
   added.add_point(point.y);
   return added;

@@ -29,8 +29,13 @@ geometry::Vec3 Site::in(const TruthFrame& frame) const {
   return point;
 }
 
-geometry::Vec3 map_point(const geometry::Vec3& ecef) {
-  const geometry::Geodetic location = geometry::to_geodetic(geometry::n_vector_of(ecef));
+bool is_mapped_in_degrees(const TruthFrame& frame) {
+  return frame.space == motion::Space::globe && length(frame.coordinates.origin) == 0;
+}
+
+geometry::Vec3 map_point(const TruthFrame& frame, const geometry::Vec3& point) {
+  if (!is_mapped_in_degrees(frame)) return point;
+  const geometry::Geodetic location = geometry::to_geodetic(geometry::n_vector_of(point));
   return {location.longitude_deg, location.latitude_deg};
 }
 

@@ -30,8 +30,11 @@ struct Site {
   geometry::Vec3 in(const TruthFrame& frame) const;
 };
 
-/// Returns the longitude and the latitude in degrees, as x and y.
-geometry::Vec3 map_point(const geometry::Vec3& ecef);
+/// The viewer maps a truth in ECEF by longitude and latitude, and any other by its own x and y.
+bool is_mapped_in_degrees(const TruthFrame& frame);
+
+/// Returns where the viewer's map has a point of the truth's frame.
+geometry::Vec3 map_point(const TruthFrame& frame, const geometry::Vec3& point);
 
 /// Returns east, north and up at a point, in the truth's frame.
 geometry::Axes local_axes(const TruthFrame& frame, const geometry::Vec3& point);

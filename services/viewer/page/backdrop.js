@@ -97,11 +97,13 @@ export class Sensor {
     if (this.kind === "DETECTOR" && !this.rides) plot.dot(x, y, 0.3 * size, SENSORS);
   }
 
-  label(plot, at) {
+  /** Its name lies on the side away from its device's other site. */
+  label(plot, at, sensors) {
     if (!this.point) return;
     const [x, y] = at(...this.point);
     const words = this.kind === "DETECTOR" ? this.name : `${this.name} ${this.kind.toLowerCase()}`;
+    const isWestmost = sensors.some(({ name, point }) => name === this.name && point?.[0] > this.point[0]);
     // Its carrier's own label is level with it.
-    plot.label(words, x, y + (this.rides ? 1.6 * plot.em : 0), plot.em, "#aebbd8");
+    plot.label(words, x, y + (this.rides ? 1.6 * plot.em : 0), plot.em, "#aebbd8", isWestmost);
   }
 }

@@ -91,7 +91,7 @@ export class MapView {
       for (const sensor of this.sensors) sensor.drawView(plot, at, reach);
       this.isCrowd ? this.drawCrowd(plot, at) : this.drawTargets(plot, at);
       if (this.outline.isWalls) this.outline.draw(plot, at);
-      for (const sensor of this.sensors) sensor.label(plot, at);
+      for (const sensor of this.sensors) sensor.label(plot, at, this.sensors);
       for (const sensor of this.sensors) sensor.drawMark(plot, at);
     });
     if (this.isCrowd) plot.colourBar("Speed (m/s)", 0, this.topSpeed || 1, SPEEDS);

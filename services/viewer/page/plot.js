@@ -145,10 +145,11 @@ export class Plot {
   }
 
   /** Beside a point, on the side that has room, and on a ground of its own. One that would cover another is left out. */
-  label(words, x, y, distance, colour) {
+  label(words, x, y, distance, colour, prefersLeft = false) {
     const { pen, em, box } = this;
     const width = pen.measureText(words).width + 0.8 * em;
-    const left = x + distance + width < box.left + box.width ? x + distance : x - distance - width;
+    const isLeft = (prefersLeft && x - distance - width > box.left) || x + distance + width >= box.left + box.width;
+    const left = isLeft ? x - distance - width : x + distance;
     if (this.labels.some(([from, to, at]) => left < to && left + width > from && Math.abs(y - at) < 1.5 * em)) return;
     this.labels.push([left, left + width, y]);
     pen.fillStyle = "#05070ec0";

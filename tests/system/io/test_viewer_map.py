@@ -89,7 +89,10 @@ def fraction_drawn(drawn, wanted, reach=3):
     return np.mean(abs(drawn[:, None] - np.asarray(wanted)).min(axis=0) <= reach)
 
 
-def test_the_map_has_the_roads_and_the_sensors_at_their_places(wakeline, page):
+@pytest.mark.parametrize(
+    "origin", ["", "origin = { latitude_deg = 60.01, longitude_deg = 10.01 }\n"], ids=["ecef", "local"]
+)
+def test_the_map_has_the_roads_and_the_sensors_at_their_places(wakeline, page, origin):
     def degrees(point):
         end = Geodesic.WGS84.Direct(60, 10, 90 - np.angle(point, deg=True), abs(point))
         return end["lon2"], end["lat2"]
@@ -103,7 +106,7 @@ def test_the_map_has_the_roads_and_the_sensors_at_their_places(wakeline, page):
     Path("roads.geojson").write_text(json.dumps({"type": "FeatureCollection", "features": [feature]}))
     radar, mast, receiver = 1200 + 200j, 150 + 1000j, 1300 + 1000j
     Path("s.toml").write_text(
-        f"duration_s = 1\nnetwork = 'roads.geojson'\n[[targets]]\nclass = 'car'\n{site(300)}"
+        f"{origin}duration_s = 1\nnetwork = 'roads.geojson'\n[[targets]]\nclass = 'car'\n{site(300)}"
         f"[[sensors]]\n{site(radar)}max_range_m = 500\nlook_deg = 45\nfield_of_view_deg = 60\n"
         f"[[sensors]]\ntype = 'passive-iq'\nrate_hz = 10e3\n{site(mast, 'transmitter_')}{site(receiver, 'receiver_')}"
     )
@@ -137,7 +140,10 @@ def test_the_map_has_a_crowds_walls(wakeline, page):
     Path("room.wkt").write_text("POLYGON((0 0, 30 0, 30 20, 0 20, 0 0), (5 5, 20 8, 9 15, 5 5))")
     Path("agents.csv").write_text("id,x_m,y_m,goal_x_m,goal_y_m\n1,26,1,28,1\n")
     of_colour = map_pixels(wakeline, page, "1 of 1 agent", "crowd", "room.wkt", "agents.csv")
-    at = placed(of_colour((0xAE, 0xBB, 0xD8), 1), [0, 30 + 20j])
+    # An outer wall may lie between two rows of pixels. Its length then tells it from the axes' text.
+    light = of_colour((0xAE, 0xBB, 0xD8), 110)
+    columns, rows = (np.flatnonzero(np.bincount(part.astype(int)) > 300) for part in (light.real, -light.imag))
+    at = placed((columns[:, None] - 1j * rows).ravel(), [0, 30 + 20j])
     pillar = np.linspace([5 + 5j, 20 + 8j, 9 + 15j], [20 + 8j, 9 + 15j, 5 + 5j]).ravel()
     assert fraction_drawn(of_colour((0xAE, 0xBB, 0xD8), 50), at(pillar)) == 1
 

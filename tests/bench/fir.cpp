@@ -9,11 +9,14 @@ namespace {
 using namespace reference;
 
 template <class Sample>
-std::vector<Sample> random_samples(std::size_t count) {
+const std::vector<Sample>& random_samples(std::size_t count) {
+  // Drawing them takes far longer than filtering them, and a case is set up several times.
+  static std::vector<Sample> samples;
+  if (samples.size() >= count) return samples;
   if constexpr (std::is_same_v<Sample, float>) {
-    return real_parts(noise(count, 1));
+    return samples = real_parts(noise(count, 1));
   } else {
-    return noise(count, 1);
+    return samples = noise(count, 1);
   }
 }
 
@@ -24,12 +27,13 @@ void filter(benchmark::State& state, Backend backend, int tap_count) {
   for (Complex& tap : taps) tap.im = 0;
   radar::FirFilter fir(backend, taps, 1);
   const std::size_t history = fir.blocks().history;
-  const auto samples = random_samples<Sample>(history + count);
-  const auto input = upload(backend, samples);
+  const auto& samples = random_samples<Sample>(history + count);
+  const auto uploaded = upload(backend, samples);
+  const auto input = uploaded.span().first(history + count);
   const Buffer<Sample> output(backend, count);
   Stream stream(backend);
 
-  fir.apply(input.span(), 0, output.span(), stream);
+  fir.apply(input, 0, output.span(), stream);
   constexpr int step = 65'537;
   std::vector<Exact> wanted;
   for (std::size_t n = 0; n < count; n += step) wanted.push_back(convolution_at(samples, taps, history + n));
@@ -37,7 +41,7 @@ void filter(benchmark::State& state, Backend backend, int tap_count) {
     state.SkipWithError("the result is wrong");
 
   for ([[maybe_unused]] const auto iteration : state) {
-    fir.apply(input.span(), 0, output.span(), stream);
+    fir.apply(input, 0, output.span(), stream);
     stream.wait();
   }
   state.SetItemsProcessed(state.iterations() * static_cast<std::int64_t>(count));

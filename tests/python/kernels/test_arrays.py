@@ -70,7 +70,14 @@ def test_the_kernel_gets_the_callers_own_memory(library, monkeypatch):
         addresses.append(address_of(lent))
         return lent
 
+    def spy_on_results(self, shape, dtype, allocate=call.allocate):
+        memory = allocate(self, shape, dtype)
+        if isinstance(memory, int):
+            addresses.append(memory)
+        return memory
+
     monkeypatch.setattr(call, "export", spy)
+    monkeypatch.setattr(call, "allocate", spy_on_results)
     filtered = wk.fir(given, TAPS)
     assert addresses == [address_of(given.__dlpack__()), address_of(filtered.__dlpack__())]
 

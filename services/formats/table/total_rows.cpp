@@ -27,6 +27,13 @@ bool is_total_label(std::string_view cell) {
   });
 }
 
+/// The word must stand alone, because a ship's position is often near the mean of the others.
+bool is_mean_label(std::string_view cell) {
+  constexpr std::array<std::string_view, 7> labels{"average",      "avg",     "mean",    "mittelwert",
+                                                   "durchschnitt", "moyenne", "promedio"};
+  return std::ranges::count(labels, lower_case(trimmed(cell, " :#()*=."))) > 0;
+}
+
 std::optional<double> number_in(std::span<const std::string_view> cells, std::size_t column) {
   if (column >= cells.size()) return std::nullopt;
   if (const auto number = parse_number(cells[column])) return number;
@@ -49,7 +56,7 @@ void TotalRows::add(std::span<const std::string_view> cells) {
   }
 }
 
-bool TotalRows::has_sums(std::span<const std::string_view> cells) const {
+bool TotalRows::has_sums(std::span<const std::string_view> cells, bool are_means) const {
   if (rows_ == 0) return std::ranges::all_of(sums_, [&](const Sum& sum) { return !number_in(cells, sum.column); });
   int compared = 0;
   int equal = 0;
@@ -57,7 +64,8 @@ bool TotalRows::has_sums(std::span<const std::string_view> cells) const {
     const std::optional<double> number = number_in(cells, sum.column);
     if (!number && sum.always_given) return true;
     if (!number || sum.all == 0) continue;
-    const auto is_near = [&](double value) { return std::abs(*number - value) <= sum_tolerance * std::abs(value); };
+    const double stated = *number * (are_means ? static_cast<double>(rows_) : 1);
+    const auto is_near = [&](double value) { return std::abs(stated - value) <= sum_tolerance * std::abs(value); };
     ++compared;
     // The sum of one row is that row, which a neighbouring place is also near to.
     equal += (rows_ == 1 ? *number == sum.all : is_near(sum.all) || is_near(sum.since_total)) ? 1 : 0;
@@ -67,9 +75,10 @@ bool TotalRows::has_sums(std::span<const std::string_view> cells) const {
 
 TotalRows::Kind TotalRows::classify(std::span<const std::string_view> cells) {
   const std::string_view first = *std::ranges::find(cells, false, &std::string_view::empty);
-  const bool labelled = !starts_with_number(first) && is_total_label(first);
+  const bool is_mean = !starts_with_number(first) && is_mean_label(first);
+  const bool labelled = is_mean || (!starts_with_number(first) && is_total_label(first));
   if (first_column_ == FirstColumn::numbers) return labelled ? Kind::total : Kind::data;
-  if (labelled && has_sums(cells)) {
+  if (labelled && has_sums(cells, is_mean)) {
     for (Sum& sum : sums_) sum.since_total = 0;
     return Kind::total;
   }

@@ -9,8 +9,9 @@ namespace wakeline {
 
 /// Tells a spreadsheet's rows of totals from data.
 ///
-/// Their first cell is a label such as "Total". Where the first column holds names, that may also be a ship or a petrol
-/// station, so such a row must also leave out a number that every other row has, or hold the sums of the rows above.
+/// Their first cell is a label such as "Total" or "Average". Where the first column holds names, that may also be a
+/// ship or a petrol station, so such a row must also leave out a number that every other row has, or hold the sums of
+/// the rows above.
 class TotalRows {
  public:
   enum class Kind : std::uint8_t { data, total, namesake };
@@ -37,7 +38,7 @@ class TotalRows {
   };
 
   void add(std::span<const std::string_view> cells);
-  bool has_sums(std::span<const std::string_view> cells) const;
+  bool has_sums(std::span<const std::string_view> cells, bool are_means) const;
 
   FirstColumn first_column_ = FirstColumn::unknown;
   std::vector<Sum> sums_;

@@ -98,6 +98,7 @@ TEST(Csv, ARowOfTotalsIsNotData) {
            "tube,x_cm\n1,0.5\nSubtotal:,0.5\n2,-1.25\n,,\n,Grand Total\n",
            "room,tube,x_cm\nHall,1,0.5\nHall Total,1,0.5\nLab,2,-1.25\nLab Total,2,-1.25\nTOTAL,3,-0.75\n",
            "note;tube;x_cm\na;1;0,5\nb;2;-1,25\nSumme;;-0,75\n",
+           "note,tube,x_cm\na,1,0.5\nb,2,-1.25\nTotal,3,-0.75\nAverage:,1.5,-0.375\n",
        }) {
     EXPECT_EQ(read(text), (Rows{{1, 0.5}, {2, -1.25}})) << text;
   }

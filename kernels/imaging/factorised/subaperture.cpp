@@ -22,7 +22,8 @@ void add_scaled(Antennas& sum, const Antennas& part, double factor) {
 
 Subaperture::Deviation deviation(const Antennas& a, const Antennas& b) {
   return {std::max({length(a.tx - b.tx), length(a.rx - b.rx), length(a.coupling_m - b.coupling_m)}),
-          length(a.drift - b.drift), length(a.axis - b.axis) + length(a.along - b.along), std::abs(a.time_s - b.time_s)};
+          length(a.drift - b.drift), length(a.axis - b.axis) + length(a.along - b.along),
+          std::abs(a.time_s - b.time_s)};
 }
 
 constexpr std::array deviation_parts{&Subaperture::Deviation::position_m, &Subaperture::Deviation::drift,

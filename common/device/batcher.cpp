@@ -1,6 +1,7 @@
 #include "common/device/batcher.hpp"
 
 #include <numeric>
+#include <utility>
 
 #include "common/device/lane_thread.hpp"
 

@@ -45,6 +45,7 @@ void form_map(benchmark::State& state, Backend backend, const Size& size) {
 /// One interval in flight, with its own copy of the input and its own thread, as in a worker.
 struct Lane {
   Stream stream;
+  Buffer<std::byte> pinned;
   gpu::HeldWork held;
   radar::Chain chain;
   Buffer<Complex> reference;
@@ -58,7 +59,8 @@ struct Lane {
   Lane(Backend backend, std::optional<Batcher>& batcher, const radar::ChainSettings& settings, const Signal& first,
        const Signal& second, const radar::Drift& aligned)
       : stream(backend),
-        held([&batcher](std::span<const gpu::Operation> operations) { batcher->run(operations); }),
+        pinned(staging_memory(backend), gpu::HeldWork::usual_pinned_bytes),
+        held([&batcher](std::span<const gpu::Operation> operations) { batcher->run(operations); }, pinned.span()),
         chain(backend, settings),
         reference(upload(backend, first)),
         surveillance(upload(backend, second)),
@@ -68,7 +70,7 @@ struct Lane {
 
   void start() {
     computed = thread.run([this] {
-      held.hold(stream, [&] {
+      held.hold(stream.cuda(), [&] {
         chain.start({reference.span(), {surveillance.span()}, drift}, map.span(), std::nullopt, stream);
         result = chain.finish(stream);
       });

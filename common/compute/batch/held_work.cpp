@@ -37,13 +37,13 @@ void merge_operations(std::vector<std::span<const Operation>> lists, CUstream_st
   }
 }
 
-void HeldWork::hold(const Stream& stream, const std::function<void()>& work) {
+void HeldWork::hold(CUstream_st* stream, const std::function<void()>& work) {
   const auto let_go = [](HeldWork* held) {
     holding = nullptr;
     held->clear();
   };
   const std::unique_ptr<HeldWork, decltype(let_go)> guard(holding = this, let_go);
-  stream_ = stream.cuda();
+  stream_ = stream;
   failure_ = nullptr;
   work();
   run();
@@ -79,10 +79,9 @@ void HeldWork::clear() {
 }
 
 std::span<std::byte> HeldWork::borrow_pinned(std::size_t bytes) {
-  constexpr std::size_t capacity = 256 << 10;
   constexpr std::size_t alignment = 64;
-  if (bytes > capacity - lent_bytes_) return {};
-  const std::span lent(pinned_.at_least(Memory::pinned, capacity) + lent_bytes_, bytes);
+  if (lent_bytes_ + bytes > pinned_.size()) return {};
+  const std::span lent = pinned_.subspan(lent_bytes_, bytes);
   lent_bytes_ += (bytes + alignment - 1) / alignment * alignment;
   return lent;
 }

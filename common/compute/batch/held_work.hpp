@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "common/compute/batch/step_launch.hpp"
-#include "common/compute/buffer.hpp"
 
 namespace wakeline::gpu {
 
@@ -27,10 +26,15 @@ class HeldWork {
   /// Runs the operations, and returns when they are done.
   using Runner = std::function<void(std::span<const Operation>)>;
 
-  explicit HeldWork(Runner runner) : runner_(std::move(runner)) {}
+  /// Short copies of pageable memory pass through pinned memory. This is enough for those between two waits.
+  static constexpr std::size_t usual_pinned_bytes = 256 << 10;
 
-  /// Calls `work` with the stream held, and waits for all that it has queued. A CPU's stream holds nothing back.
-  void hold(const Stream& stream, const std::function<void()>& work);
+  /// `pinned` must outlive it.
+  HeldWork(Runner runner, std::span<std::byte> pinned) : runner_(std::move(runner)), pinned_(pinned) {}
+
+  /// Calls `work` with the stream held, and waits for all that it has queued. A CPU's stream is null, and holds nothing
+  /// back.
+  void hold(CUstream_st* stream, const std::function<void()>& work);
 
   /// Returns what holds this stream on the calling thread, or null.
   static HeldWork* of(CUstream_st* stream);
@@ -52,9 +56,9 @@ class HeldWork {
   void clear();
 
   Runner runner_;
+  std::span<std::byte> pinned_;
   CUstream_st* stream_ = nullptr;
   std::vector<Operation> operations_;
-  Buffer<std::byte> pinned_;
   std::size_t lent_bytes_ = 0;
   std::vector<std::pair<std::span<const std::byte>, void*>> returns_;
   std::exception_ptr failure_;

@@ -17,7 +17,7 @@ constexpr double min_oversampling = 1.5;
 
 /// A track resolves what is near it more finely. A lattice of so many points a side stands for the scene, and each of
 /// them gets this many pixels for a cell, if the whole scene still fits the grid.
-constexpr int lattice_side = 5;
+constexpr int probes_per_side = 5;
 constexpr double min_near_oversampling = 1.2;
 
 /// A track that keeps within this fraction of its length from a line is no loop, even if it ends where it began.
@@ -77,10 +77,10 @@ class Coverage {
 
   double max_spatial_bandwidth(const geometry::Box& scene, const imaging::Pulse& pulse) const {
     double max_bandwidth = 0;
-    for (int row = 0; row < lattice_side; ++row) {
-      for (int column = 0; column < lattice_side; ++column) {
-        const Vec3 position{std::lerp(scene.low.x, scene.high.x, (column + 0.5) / lattice_side),
-                            std::lerp(scene.low.y, scene.high.y, (row + 0.5) / lattice_side), height_m_};
+    for (int row = 0; row < probes_per_side; ++row) {
+      for (int column = 0; column < probes_per_side; ++column) {
+        const Vec3 position{std::lerp(scene.low.x, scene.high.x, (column + 0.5) / probes_per_side),
+                            std::lerp(scene.low.y, scene.high.y, (row + 0.5) / probes_per_side), height_m_};
         if (fraction_seeing(position.x, position.y, 0) > 0)
           max_bandwidth = std::max(max_bandwidth, spatial_bandwidth(position, pulse));
       }

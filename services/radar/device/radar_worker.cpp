@@ -65,7 +65,8 @@ class RadarWorker : public MultiPassWorker {
         context_(context),
         wants_maps_(context.wanted("maps")),
         wants_previews_(context.wanted("previews")),
-        held_(std::bind_front(&StationBatches::run, &shared->batches)) {}
+        pinned_(staging_memory(context.backend()), gpu::HeldWork::usual_pinned_bytes),
+        held_(std::bind_front(&StationBatches::run, &shared->batches), pinned_.span()) {}
 
   void start(const Bunch& input, Slot& /*slot*/) override {
     accept(input);
@@ -74,7 +75,7 @@ class RadarWorker : public MultiPassWorker {
   }
 
   void compute(const Bunch& input, Slot& slot) override {
-    held_.hold(slot.stream(), [&] { run_chain(input, slot); });
+    held_.hold(slot.stream().cuda(), [&] { run_chain(input, slot); });
   }
 
   void finish(const Bunch& input, Slot& /*slot*/) override {
@@ -188,6 +189,7 @@ class RadarWorker : public MultiPassWorker {
   Context& context_;
   bool wants_maps_;
   bool wants_previews_;
+  Buffer<std::byte> pinned_;
   gpu::HeldWork held_;
   ChainSettings plan_{};
   Pooling pooling_{};

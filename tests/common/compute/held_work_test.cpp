@@ -51,10 +51,9 @@ TEST(MergedWork, EveryListRunsWholeAndInItsOwnOrder) {
 }
 
 TEST(HeldWork, RunsBeforeItsMemoryIsFreedAndNotAfterAFailure) {
-  const Stream stream(Backend::cpu);
   std::vector<std::size_t> runs;
-  HeldWork held([&](std::span<const Operation> operations) { runs.push_back(operations.size()); });
-  held.hold(stream, [&] {
+  HeldWork held([&](std::span<const Operation> operations) { runs.push_back(operations.size()); }, {});
+  held.hold(nullptr, [&] {
     held.add(StepLaunch{});
     HeldWork::run_pending();
     held.add(StepLaunch{});
@@ -64,8 +63,8 @@ TEST(HeldWork, RunsBeforeItsMemoryIsFreedAndNotAfterAFailure) {
     held.add(StepLaunch{});
     throw std::runtime_error("no room");
   };
-  EXPECT_THROW(held.hold(stream, fail), std::runtime_error);
-  held.hold(stream, [] {});
+  EXPECT_THROW(held.hold(nullptr, fail), std::runtime_error);
+  held.hold(nullptr, [] {});
   EXPECT_THAT(runs, testing::ElementsAre(1, 2));
   EXPECT_EQ(HeldWork::of(nullptr), nullptr);
 }

@@ -72,8 +72,9 @@ TEST_P(RadarBatch, EachStationHasItsEchoAndTheBytesOfARunOnItAlone) {
   for (std::size_t i = 0; i < stations.size(); ++i) {
     lanes.emplace_back([&, i] {
       Stream own(Backend::cuda);
-      gpu::HeldWork held(std::bind_front(&Batcher::run, &batcher));
-      held.hold(own, [&] { together[i] = stations[i].run(own); });
+      const Buffer<std::byte> pinned(Memory::pinned, gpu::HeldWork::usual_pinned_bytes);
+      gpu::HeldWork held(std::bind_front(&Batcher::run, &batcher), pinned.span());
+      held.hold(own.cuda(), [&] { together[i] = stations[i].run(own); });
     });
   }
   lanes.clear();

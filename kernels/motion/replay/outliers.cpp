@@ -149,7 +149,7 @@ double certain_accel_mps2(const Knot& before, const Knot& at, const Knot& after,
   return length(certain_acceleration(before, at, after, noise_m));
 }
 
-SplineLimits sustained_motion(std::span<const Knot> knots, double noise_m) {
+SplineLimits sustained_motion(std::span<const Knot> knots, double noise_m, double max_thinned_speed_s) {
   SplineLimits highest{0, 0};
   for (std::size_t stride = 1; stride < knots.size(); stride *= thinning) {
     std::array<Vec3, 3> velocities;
@@ -159,8 +159,9 @@ SplineLimits sustained_motion(std::span<const Knot> knots, double noise_m) {
       const std::size_t slot = i / stride % 3;
       velocities[slot] = beyond(mean_velocity(at, knots[i]), noise_m / (knots[i].time_s - at.time_s));
       if (i > stride) accelerations[slot] = certain_acceleration(knots[i - 2 * stride], at, knots[i], noise_m);
-      highest = {std::max(highest.accel_mps2, agreed(accelerations)),
-                 std::max(highest.speed_mps, confirmed(velocities))};
+      highest.accel_mps2 = std::max(highest.accel_mps2, agreed(accelerations));
+      if (stride == 1 || knots[i].time_s - at.time_s <= max_thinned_speed_s)
+        highest.speed_mps = std::max(highest.speed_mps, confirmed(velocities));
     }
   }
   return highest;

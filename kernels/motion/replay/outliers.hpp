@@ -27,7 +27,9 @@ double certain_accel_mps2(const Knot& before, const Knot& at, const Knot& after,
 
 /// The highest speed and acceleration that three intervals in a row agree on, beyond that noise. A wrong report gives
 /// an excess one way and then the other, and a jump gives it only once, so neither counts.
-SplineLimits sustained_motion(std::span<const Knot> knots, double noise_m);
+/// Thinned knots show a speed only if they are at most `max_thinned_speed_s` apart.
+SplineLimits sustained_motion(std::span<const Knot> knots, double noise_m,
+                              double max_thinned_speed_s = geometry::unlimited);
 
 /// How far the reports may bend a track before it is better to leave one out.
 struct SpikeScale {

@@ -126,7 +126,9 @@ class TrackCleaner {
 
   /// The limit of speed, once the reports that no such craft could reach are gone.
   double shown_speed(double usual_mps) const {
-    double shown_mps = sustained_motion(knots_of(samples_), noise_m).speed_mps;
+    // Over a longer time noise hides no speed, and a few jumps of the position would pass for it.
+    constexpr double max_thinned_speed_s = 8;
+    double shown_mps = sustained_motion(knots_of(samples_), noise_m, max_thinned_speed_s).speed_mps;
     for (std::size_t i = 1; i < samples_.size(); ++i) {
       shown_mps = max_of(shown_mps, min_of(claimed_speed(samples_[i - 1], samples_[i]),
                                            length(mean_velocity(samples_[i - 1], samples_[i]))));

@@ -125,8 +125,10 @@ TEST(Replay, KeepsToTheLimitsWhateverTheReports) {
     std::vector<Report> reports;
     geometry::Vec3 error;
     for (int i = 0; i < 1500; ++i) {
-      if (random() % 60 == 0)
-        error = geometry::Vec3{even(random), even(random), even(random)} * (random() % 2 == 0 ? 0.0 : 4000.0);
+      if (random() % 60 == 0) {
+        error = {even(random), even(random), even(random)};
+        error = error * (random() % 2 == 0 ? 0.0 : 4000.0);
+      }
       const bool is_frozen = i % 300 > 250;
       const geometry::Vec3 location = geometry::Vec3{230.0 * i, 0, 5000 + 4.0 * i} + error;
       reports.push_back({1.0 * i, is_frozen ? reports.back().location : location, geometry::absent, geometry::absent});

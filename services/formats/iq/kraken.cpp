@@ -42,6 +42,8 @@ struct KrakenHeader {
   std::int64_t payload_bytes() const { return std::int64_t{samples} * channels * (bits / 4); }
   std::int64_t length_ns() const { return duration_ns(samples, static_cast<double>(rate_hz)); }
 
+  bool is_calibrated() const { return delays_synchronised != 0 && phases_synchronised != 0; }
+
   bool is_sound() const {
     return sync_word == sync && (samples == 0 || (channels >= 1 && channels <= 1024 && bits % 8 == 0 && bits <= 64));
   }
@@ -82,7 +84,10 @@ KrakenHeader kraken_header_at(const OpenFile& file, std::int64_t offset) {
 /// Gathers runs of evenly spaced data frames, so that its memory grows with the gaps and not with the frames.
 class KrakenIndex {
  public:
-  explicit KrakenIndex(Recording recording) : recording_(std::move(recording)) { recording_.captures.clear(); }
+  KrakenIndex(Recording recording, bool allow_uncalibrated)
+      : recording_(std::move(recording)), allow_uncalibrated_(allow_uncalibrated) {
+    recording_.captures.clear();
+  }
 
   /// Returns false if the file is damaged, which ends the recording.
   bool add_file(const OpenFile& file, const StillWorking& still_working) {
@@ -112,15 +117,21 @@ class KrakenIndex {
     const std::string& name = recording_.name;
     if (!last_data_) {
       if (!recording_.damage.empty()) throw InputError("{}: is damaged: {}", name, recording_.damage);
+      if (uncalibrated_ > 0) {
+        throw InputError(
+            "{}: the receiver had not calibrated its channels in any data frame; --allow-uncalibrated uses them, for "
+            "work that needs no bearings",
+            name);
+      }
       if (others.empty()) throw InputError("{}: is cut off within its first frame", name);
       throw InputError("{}: has no whole data frame, only {}", name, fmt::join(others, ", "));
     }
     if (!others.empty()) recording_.notes.push_back(fmt::format("{}: left out {}", name, fmt::join(others, ", ")));
     if (missing_ > 0) recording_.notes.push_back(fmt::format("{}: lacks {}", name, counted(missing_, "frame")));
-    if (unsynchronised_ > 0)
+    if (allow_uncalibrated_ && uncalibrated_ > 0)
       recording_.warnings.push_back(
           fmt::format("{}: the receiver had not calibrated its channels in {}, so bearings from them are wrong", name,
-                      counted(unsynchronised_, "frame")));
+                      counted(uncalibrated_, "frame")));
     recording_.dataset = join_ranges(std::move(ranges_));
     return std::move(recording_);
   }
@@ -129,13 +140,17 @@ class KrakenIndex {
   void add_frame(const KrakenHeader& header, const std::string& path, std::int64_t offset) {
     if (last_) note_losses(header, *last_);
     last_ = header;
-    if (const auto kind = header.other_kind()) {
+    std::optional<std::string> kind = header.other_kind();
+    if (!kind && !header.is_calibrated()) {
+      ++uncalibrated_;
+      if (!allow_uncalibrated_) kind = "uncalibrated";
+    }
+    if (kind) {
       ++left_out_[*kind];
       broken_ = true;
       return;
     }
     check_format(header, path);
-    if (header.delays_synchronised == 0 || header.phases_synchronised == 0) ++unsynchronised_;
     if (!last_data_ || broken_ || header.frequency_hz != last_data_->frequency_hz) {
       start_after_gap(header);
     } else if (header.samples != last_data_->samples) {
@@ -219,6 +234,7 @@ class KrakenIndex {
   }
 
   Recording recording_;
+  bool allow_uncalibrated_;
   std::vector<FileRange> ranges_;
   std::optional<KrakenHeader> last_;
   std::optional<KrakenHeader> last_data_;
@@ -227,13 +243,13 @@ class KrakenIndex {
   std::optional<std::int32_t> usual_blocks_;
   std::int64_t samples_ = 0;
   std::int64_t missing_ = 0;
-  std::int64_t unsynchronised_ = 0;
+  std::int64_t uncalibrated_ = 0;
   std::map<std::string, std::int64_t> left_out_;
 };
 
 }  // namespace
 
-Recording read_kraken(std::vector<std::string> paths, const StillWorking& still_working) {
+Recording read_kraken(std::vector<std::string> paths, bool allow_uncalibrated, const StillWorking& still_working) {
   // A shell sorts frame_10.iqf before frame_2.iqf.
   std::map<std::string, std::pair<std::uint64_t, std::uint32_t>> order;
   for (const std::string& path : paths) {
@@ -246,7 +262,8 @@ Recording read_kraken(std::vector<std::string> paths, const StillWorking& still_
   std::ranges::stable_sort(paths, {}, [&](const std::string& path) { return order.at(path); });
   const std::int64_t more = std::ssize(paths) - 1;
   KrakenIndex index({.name = more > 0 ? fmt::format("{} and {}", paths[0], counted(more, "more file")) : paths[0],
-                     .data_path = paths[0]});
+                     .data_path = paths[0]},
+                    allow_uncalibrated);
   for (const std::string& path : paths) {
     if (!index.add_file(OpenFile(path), still_working)) break;
   }

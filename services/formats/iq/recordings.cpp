@@ -126,8 +126,9 @@ std::vector<Recording> describe_recordings(const std::vector<std::string>& paths
     }
   }
   if (!kraken_paths.empty())
-    recordings.insert(recordings.begin() + kraken_position,
-                      retyped(read_kraken(std::move(kraken_paths), still_working), layout.type));
+    recordings.insert(
+        recordings.begin() + kraken_position,
+        retyped(read_kraken(std::move(kraken_paths), layout.allow_uncalibrated, still_working), layout.type));
   return recordings;
 }
 

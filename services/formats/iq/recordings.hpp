@@ -12,7 +12,8 @@ namespace wakeline {
 struct RawLayout {
   std::optional<SampleType> type;  ///< It also takes the place of the type that a file declares.
   int channels = 1;
-  int block_samples = 0;  ///< It is 0 unless the user gave it.
+  int block_samples = 0;            ///< It is 0 unless the user gave it.
+  bool allow_uncalibrated = false;  ///< KrakenSDR frames are used even if their channels are not matched.
 };
 
 /// Whether the input gives its own type and channels, as all but raw samples do.

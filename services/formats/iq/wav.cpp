@@ -22,6 +22,9 @@ constexpr std::int64_t chunk_header_bytes = 8;
 constexpr std::int64_t max_trailer_bytes = 4096;
 constexpr int max_trailing_chunks = 100;
 
+/// A recorder reads the host's clock when it opens a file, and its buffers delay the samples by up to this much.
+constexpr std::int64_t wav_stamp_jitter_ns = 250'000'000;
+
 /// Shows a file to libsndfile, with the two things in the first bytes of RF64 mended that it would refuse.
 class WavStream {
  public:
@@ -162,6 +165,8 @@ Recording read_wav(const std::string& path) {
   const WavTuning stored = tuning_in_auxi(find_chunk(sound, "auxi", max_wav_chunk_bytes).start);
   const WavTuning named = tuning_in_name(path, info.samplerate);
   recording.captures[0].start_ns = stored.start_ns ? stored.start_ns : named.start_ns;
+  const bool is_whole_second = recording.captures[0].start_ns.value_or(0) % 1'000'000'000 == 0;
+  recording.time_resolution_ns = wav_stamp_jitter_ns + (is_whole_second ? 1'000'000'000 : 0);
   recording.captures[0].frequency_hz = stored.frequency_hz ? stored.frequency_hz : named.frequency_hz;
   recording.frequency_is_from_name = !stored.frequency_hz && named.frequency_hz;
   return recording;

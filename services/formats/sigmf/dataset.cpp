@@ -33,6 +33,8 @@ class JoinedRanges : public Dataset {
       offset += count;
       into = into.subspan(count);
     }
+    // A recording may have more parts than a process can keep open.
+    if (offset == bytes()) file_.reset();
   }
 
  private:
@@ -41,7 +43,34 @@ class JoinedRanges : public Dataset {
   std::optional<OpenFile> file_;
 };
 
+class JoinedDatasets : public Dataset {
+ public:
+  explicit JoinedDatasets(std::vector<std::shared_ptr<Dataset>> parts) : parts_(std::move(parts)) {
+    for (const auto& part : parts_) starts_.push_back(starts_.back() + part->bytes());
+  }
+
+  std::int64_t bytes() const override { return starts_.back(); }
+  bool seeks_quickly() const override { return std::ranges::all_of(parts_, &Dataset::seeks_quickly); }
+
+  void read(std::int64_t offset, std::span<std::byte> into) override {
+    for (std::int64_t done = 0; done < std::ssize(into);) {
+      const auto next = std::ranges::upper_bound(starts_, offset + done);
+      const std::int64_t count = std::min(std::ssize(into), *next - offset) - done;
+      parts_.at(next - starts_.begin() - 1)->read(offset + done - *std::prev(next), into.subspan(done, count));
+      done += count;
+    }
+  }
+
+ private:
+  std::vector<std::shared_ptr<Dataset>> parts_;
+  std::vector<std::int64_t> starts_{0};
+};
+
 }  // namespace
+
+std::shared_ptr<Dataset> join_datasets(std::vector<std::shared_ptr<Dataset>> datasets) {
+  return std::make_shared<JoinedDatasets>(std::move(datasets));
+}
 
 std::shared_ptr<Dataset> join_ranges(std::vector<FileRange> ranges) {
   return std::make_shared<JoinedRanges>(std::move(ranges));

@@ -40,6 +40,9 @@ struct FileRange {
 /// Joins the ranges end to end. Only one of their files is open at a time.
 std::shared_ptr<Dataset> join_ranges(std::vector<FileRange> ranges);
 
+/// Joins the datasets end to end.
+std::shared_ptr<Dataset> join_datasets(std::vector<std::shared_ptr<Dataset>> datasets);
+
 /// A regular file that is open for reading.
 class OpenFile {
  public:

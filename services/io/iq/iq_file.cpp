@@ -67,7 +67,6 @@ class IqFile : public Device {
     bunch_samples_ =
         prompt ? std::clamp<std::int64_t>(std::llround(rate_hz_ / prompt_bunches_per_s), min_bunch_samples, max_samples)
                : max_samples;
-    for (const SampleFile& file : files_) warn_if_unlike(file);
     if (settings.bunch_samples > 0) bunch_samples_ = settings.bunch_samples;
     max_held_samples_ = max_held_bytes / frame_bytes;
     if (lower_case(settings.start_time) == "now") clock_.emplace();
@@ -96,8 +95,11 @@ class IqFile : public Device {
     for (const SampleFile& file : files_) {
       channels += file.recording().channels;
       if (shortest().complete() && file.samples() > shortest().samples()) {
-        spdlog::warn("{} is {} longer than {}; the rest is left out", file.recording().name,
-                     counted(file.samples() - shortest().samples(), "sample"), shortest().recording().name);
+        const std::string line =
+            fmt::format("{} is {} longer than {}; the rest is left out", file.recording().name,
+                        counted(file.samples() - shortest().samples(), "sample"), shortest().recording().name);
+        spdlog::warn("{}", line);
+        context_.summarise(line);
       }
     }
     context_.summarise(fmt::format("read {} ({:.6g} s) of {} at {:.10g} Hz, {}{}", counted(at_.position, "sample"),
@@ -170,17 +172,6 @@ class IqFile : public Device {
 
   const Recording& first() const { return files_[0].recording(); }
   const SampleFile& shortest() const { return *std::ranges::min_element(files_, {}, &SampleFile::samples); }
-
-  void warn_if_unlike(const SampleFile& file) const {
-    const CaptureSegment& own = file.segment_at(0);
-    const CaptureSegment& used = files_[0].segment_at(0);
-    if (own.frequency_hz != used.frequency_hz && own.frequency_hz > 0)
-      spdlog::warn("{} is at {} Hz, and is taken to be at the {} Hz of {}", file.recording().name, own.frequency_hz,
-                   used.frequency_hz, first().name);
-    if (std::abs(own.start_ns - used.start_ns) > 1'000'000'000 && own.start_ns != 0)
-      spdlog::warn("{} starts at {}, and is taken to start with {}", file.recording().name, format_time(own.start_ns),
-                   first().name);
-  }
 
   std::int64_t time_at(std::int64_t sample) const {
     const CaptureSegment& segment = files_[0].segment_at(sample);

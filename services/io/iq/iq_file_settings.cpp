@@ -5,9 +5,37 @@
 #include "common/base/strings.hpp"
 #include "common/base/time.hpp"
 #include "common/link/bunch.hpp"
+#include "services/formats/iq/parts.hpp"
 #include "services/formats/iq/recordings.hpp"
 
 namespace wakeline {
+namespace {
+
+/// Two programs that are started together stamp their files within this time of each other.
+constexpr std::int64_t max_channel_start_difference_ns = 1'000'000'000;
+
+/// Radios report the frequency that their synthesiser reached, which differs between them by less than this fraction.
+constexpr double max_channel_frequency_difference = 1e-6;
+
+/// All channels get the first one's frequency and time, so those that say otherwise need the user's word.
+void check_channel(const SampleFile& file, const SampleFile& first, bool checks_time) {
+  const CaptureSegment& own = file.segment_at(0);
+  const CaptureSegment& used = first.segment_at(0);
+  if (own.frequency_hz > 0 && used.frequency_hz > 0 &&
+      std::abs(own.frequency_hz - used.frequency_hz) > max_channel_frequency_difference * used.frequency_hz) {
+    throw InputError(
+        "{}: is tuned to {:.12g} Hz, and {} to {:.12g} Hz; if they are channels of one signal, give --frequency",
+        file.recording().name, own.frequency_hz, first.recording().name, used.frequency_hz);
+  }
+  if (checks_time && own.start_ns != 0 && used.start_ns != 0 &&
+      std::abs(own.start_ns - used.start_ns) > max_channel_start_difference_ns) {
+    throw InputError("{}: starts at {}, and {} at {}; if they really start together, give --several-files channels",
+                     file.recording().name, format_time(own.start_ns), first.recording().name,
+                     format_time(used.start_ns));
+  }
+}
+
+}  // namespace
 
 std::optional<std::int64_t> parse_start_time(const std::string& text) {
   if (text.empty()) return std::nullopt;
@@ -47,7 +75,14 @@ void IqFileSettings::declare(SettingList& list) {
   list.add(full_scale,
            {"full_scale", "Where the receiver clips, with integers scaled to 1: 0.0625 for 12 bits stored in 16", "",
             1e-9, 1e12});
+  list.add(several_files,
+           {.key = "several_files",
+            .help = "Whether several files are channels, or the parts of one recording in this order; auto goes by "
+                    "their times",
+            .choices = {"auto", "channels", "parts"}});
   list.add(allow_cut_off, {"allow_cut_off", "Use the whole samples of a file that is cut off"});
+  list.add(allow_uncalibrated,
+           {"allow_uncalibrated", "Use KrakenSDR frames whose channels are not calibrated, which give wrong bearings"});
   list.add(bunch_samples, {"bunch_samples", "Samples in a bunch; 0 chooses by the rate", "", 0, 1 << 24});
   list.add(repeat, {"repeat", "Play the files this many times without a break; 0 is for ever", "", 0, 1e9});
 }
@@ -60,18 +95,25 @@ void IqFileSettings::check() const {
 }
 
 std::vector<SampleFile> IqFileSettings::open(const StillWorking& still_working) const {
-  RawLayout layout{.channels = channels, .block_samples = channel_block_samples};
+  RawLayout layout{
+      .channels = channels, .block_samples = channel_block_samples, .allow_uncalibrated = allow_uncalibrated};
   if (!format.empty()) layout.type = SampleType::parse(format, "format");
-  std::vector<SampleFile> files;
-  std::size_t all_channels = 0;
-  for (Recording& recording : describe_recordings(path, layout, still_working)) {
+  std::vector<Recording> recordings = describe_recordings(path, layout, still_working);
+  for (Recording& recording : recordings) {
     if (rate) recording.rate_hz = rate;
     if (!recording.rate_hz)
       throw InputError("{}: has no sample rate; give it with --rate HZ (`rate` in a topology)", recording.name);
-    if (!files.empty() && recording.rate_hz != files[0].recording().rate_hz) {
+    if (recording.rate_hz != recordings[0].rate_hz) {
       throw InputError("{}: its rate of {} Hz is not that of {}", recording.name, *recording.rate_hz,
-                       files[0].recording().name);
+                       recordings[0].name);
     }
+  }
+  if (several_files == "parts") recordings = {join_parts(recordings, allow_cut_off)};
+  if (several_files == "auto") recordings = join_parts_by_time(std::move(recordings), allow_cut_off);
+
+  std::vector<SampleFile> files;
+  std::size_t all_channels = 0;
+  for (Recording& recording : recordings) {
     if (recording.frequency_is_from_name && !frequency)
       recording.notes.push_back(fmt::format("{}: its frequency of {:.12g} Hz is taken from its name", recording.name,
                                             *recording.captures[0].frequency_hz));
@@ -79,7 +121,9 @@ std::vector<SampleFile> IqFileSettings::open(const StillWorking& still_working) 
     all_channels += recording.channels;
     if (all_channels > most_arrays)
       throw InputError("{}: brings the channels to more than {}", recording.name, most_arrays);
-    files.emplace_back(recording, timeline(recording, *recording.rate_hz, parse_start_time(start_time)), allow_cut_off);
+    files.emplace_back(recording, timeline(recording, recording.rate_hz.value_or(1), parse_start_time(start_time)),
+                       allow_cut_off);
+    check_channel(files.back(), files[0], several_files == "auto");
     if (files.back().is_pipe() && repeat != 1)
       throw InputError("{}: is a pipe, which cannot be repeated", recording.name);
   }

@@ -21,7 +21,9 @@ struct IqFileSettings {
   std::optional<double> frequency;
   std::string start_time;
   double full_scale = 1;
+  std::string several_files = "auto";
   bool allow_cut_off = false;
+  bool allow_uncalibrated = false;
   int bunch_samples = 0;
   int repeat = 1;
 

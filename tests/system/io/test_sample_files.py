@@ -150,6 +150,53 @@ def test_a_cut_off_wav_file_gives_what_it_has_and_says_so(copy, wakeline, rf64):
     assert "damaged or cut off" in wakeline.refusal("fir", write("b.wav", whole[:30]), *COPY)
 
 
+def auxi_at(ms):
+    stamp = struct.pack("<8H", 2026, 1, 4, 1, 0, 0, ms // 1000, ms % 1000)
+    return chunk(b"auxi", 2 * stamp + struct.pack("<I128x", 600_000_000))
+
+
+def wav_parts(name, channel, starts_ms):
+    pieces = np.array_split(channel, len(starts_ms))
+    return [write(f"{name}_{i:03}.wav", wav([pieces[i]], before=auxi_at(ms))) for i, ms in enumerate(starts_ms)]
+
+
+def test_the_parts_of_a_split_wav_recording_are_joined_by_their_times(copy, wakeline):
+    channels = levels(2, 3 * RATE // 2)
+    first, second = wav_parts("a", channels[0], [250, 790, 1230]), wav_parts("b", channels[1], [260, 750, 1270])
+    got, captures, done = copy(*reversed(first), "--bunch-samples", 7001)
+    assert np.array_equal(got, channels[:1]) and captures == [(0, 250e6, 600e6)]
+    assert "and 2 later parts: are read as one recording" in done.stdout and done.stderr == ""
+    assert np.array_equal(copy(*second, *first)[0], channels[::-1])
+    assert "the same parts of every channel" in wakeline.refusal("fir", *first, *second[:2], *COPY)
+    got, captures, _ = copy(*wav_parts("c", channels[0], [250, 9100]))
+    assert np.array_equal(got, channels[:1]) and captures == [(0, 250e6, 600e6), (3 * RATE // 4, 9100e6, 600e6)]
+
+
+@pytest.mark.parametrize("names", [("a.wav", "a_001.wav"), ("iq_12-00-00.wav", "iq_12-05-00.wav")])
+def test_wav_files_that_are_only_named_like_parts_need_the_users_word(copy, wakeline, names):
+    files = [write(name, wav([channel])) for name, channel in zip(names, levels(2), strict=True)]
+    assert "--several-files parts or --several-files channels" in wakeline.refusal("fir", *files, *COPY)
+    assert np.array_equal(copy(*files, "--several-files", "parts")[0], levels(2).reshape(1, -1))
+    assert np.array_equal(copy(*files, "--several-files", "channels")[0], levels(2))
+
+
+def test_a_rotated_sigmf_recording_is_read_back_whole(copy, wakeline):
+    channels = levels(2, RATE // 2)
+    wakeline("fir", write_sigmf(channels, "ci16_le"), *COPY, "--rotate-s", 0.1, "--out", "parts")
+    parts = sorted(Path("parts").glob("*.sigmf-meta"))
+    got, captures, _ = copy(*parts)
+    assert len(parts) > 1 and got == pytest.approx(channels, abs=1e-5) and captures == [(0, 0, FREQUENCY)]
+
+
+def test_channels_that_disagree_are_refused_or_counted(copy, wakeline):
+    long = levels(1, 5 * RATE)
+    late = write("a.wav", wav(long, before=auxi_at(0))), write("b.wav", wav(long, before=auxi_at(1500)))
+    assert "if they really start together" in wakeline.refusal("fir", *late, *COPY)
+    tuned = write("a_98MHz.wav", wav(levels(1))), write("b_99MHz.wav", wav(levels(1, 3500)))
+    assert "is tuned to 99000000 Hz" in wakeline.refusal("fir", *tuned, *COPY)
+    assert "is 500 samples longer" in copy(*tuned, "--frequency", "98M")[2].stdout
+
+
 def kraken(block, index, kind=0, late_ms=0, buffers=None, hz=FREQUENCY, datatype="cf32_le", synchronised=1):
     """A frame that is stamped when its place in an unbroken stream from START_NS ends."""
     stamp_ms = START_NS // 10**6 + round(1000 * (index + 1) * FRAME / RATE + late_ms)
@@ -186,7 +233,7 @@ def test_other_and_missing_kraken_frames_are_counted_gaps(copy):
         kraken(blocks[6], 12, buffers=52, late_ms=1000 * FRAME / RATE, hz=2e8),
         kraken(blocks[7][:, :100], 13, buffers=53, hz=2e8),
     ]
-    got, captures, done = copy(write("a.iqf", b"".join(content)))
+    got, captures, done = copy(write("a.iqf", b"".join(content)), "--allow-uncalibrated")
     assert np.array_equal(got, channels[:, : 7 * FRAME + 100])
     starts = [
         (0, 1, FREQUENCY),
@@ -199,6 +246,15 @@ def test_other_and_missing_kraken_frames_are_counted_gaps(copy):
     assert captures == [(i * FRAME, pytest.approx(at * FRAME / RATE * 1e9, abs=1e6), hz) for i, at, hz in starts]
     assert "left out 2 calibration frames, 1 dummy frame, 1 trigger frame" in done.stdout
     assert "lacks 3 frames" in done.stdout and "5 gaps" in done.stdout and "its channels in 1 frame" in done.stderr
+
+
+def test_uncalibrated_kraken_frames_are_left_out(copy, wakeline):
+    _, blocks = frames(4)
+    content = [kraken(block, i, synchronised=i % 2) for i, block in enumerate(blocks)]
+    got, captures, done = copy(write("a.iqf", b"".join(content)))
+    assert np.array_equal(got, np.hstack(blocks[1::2])) and "left out 2 uncalibrated frames" in done.stdout
+    assert [ns for _, ns, _ in captures] == pytest.approx(np.array([1, 3]) * FRAME / RATE * 1e9, abs=1e6)
+    assert "--allow-uncalibrated" in wakeline.refusal("fir", write("a.iqf", content[0]), *COPY)
 
 
 def test_a_file_for_each_kraken_frame_is_one_recording(copy):

@@ -1,0 +1,178 @@
+#include "services/formats/iq/parts.hpp"
+
+#include <algorithm>
+#include <filesystem>
+#include <map>
+#include <numeric>
+#include <regex>
+
+#include "common/base/error.hpp"
+#include "common/base/strings.hpp"
+#include "services/formats/sigmf/timeline.hpp"
+
+namespace wakeline {
+namespace {
+
+/// Stamps in whole seconds can make a part seem to start this long before the one before it has ended.
+constexpr std::int64_t max_part_overlap_ns = 2'000'000'000;
+
+/// A recording that starts within a year of 1970 has no date, and counts its time from 0.
+constexpr std::int64_t first_dated_ns = 31'536'000'000'000'000;
+
+bool can_be_part(const Recording& recording) {
+  std::error_code unreadable;
+  return recording.dataset || std::filesystem::is_regular_file(recording.data_path, unreadable);
+}
+
+/// Where a recording's whole samples lie, in its bytes and in time.
+struct PartExtent {
+  explicit PartExtent(const Recording& recording)
+      : dataset(recording.dataset ? recording.dataset
+                                  : join_ranges({{recording.data_path, 0, OpenFile(recording.data_path).bytes()}})),
+        segments(timeline(recording, recording.rate_hz.value_or(1), std::nullopt)) {
+    const std::int64_t bytes = dataset->bytes() - recording.trailing_bytes;
+    for (; segments.size() > 1 && segments.back().first_byte > bytes; segments.pop_back()) is_cut_off = true;
+    const CaptureSegment& last = segments.back();
+    const std::int64_t blocks =
+        std::max<std::int64_t>(0, bytes - last.first_byte) / (last.block_samples * recording.frame_bytes());
+    samples = last.first_sample + blocks * last.block_samples;
+    is_cut_off = is_cut_off || last.first_byte + blocks * last.block_samples * recording.frame_bytes() != bytes;
+    end_ns = last.start_ns + duration_ns(samples - last.first_sample, recording.rate_hz.value_or(1));
+  }
+
+  std::int64_t start_ns() const { return segments[0].start_ns; }
+
+  bool precedes(const PartExtent& other) const {
+    return other.start_ns() > start_ns() &&
+           other.start_ns() >= end_ns - std::min(max_part_overlap_ns, (end_ns - start_ns()) / 2);
+  }
+
+  std::shared_ptr<Dataset> dataset;
+  std::vector<CaptureSegment> segments;
+  std::int64_t samples = 0;
+  std::int64_t end_ns = 0;
+  bool is_cut_off = false;
+};
+
+void check_part(const Recording& part, const Recording& first) {
+  if (!can_be_part(part)) throw InputError("{}: is no file, so it cannot be a part of a recording", part.name);
+  if (part.type.name() == first.type.name() && part.channels == first.channels) return;
+  throw InputError("{}: has {} of {}, and {} before it has {} of {}; give each a run of its own", part.name,
+                   counted(part.channels, "channel"), part.type.name(), first.name, first.channels, first.type.name());
+}
+
+/// SDR programs tell the parts of a WAV recording apart by a counter or by the time of day.
+void refuse_names_of_parts(const std::vector<Recording>& recordings) {
+  static const std::regex sequence(R"([ _-]?part[ _-]?\d+|[ _-]\d{3,4}(?=\.\w+$)|(^|\D)\d\d([-_.]?)\d\d\2\d\d(?!\d))");
+  std::map<std::filesystem::path, std::filesystem::path> seen;
+  for (const Recording& recording : recordings) {
+    const std::filesystem::path path = recording.name;
+    const std::string name = lower_case(path.filename().string());
+    if (!name.ends_with(".wav") && !name.ends_with(".rf64")) continue;
+    const auto [other, is_new] = seen.try_emplace(path.parent_path() / std::regex_replace(name, sequence, ""), path);
+    if (is_new || other->second == path) continue;
+    throw InputError(
+        "{} and {}: are named like the parts of a split recording, and no times in them confirm that; give "
+        "--several-files parts or --several-files channels",
+        other->second.string(), recording.name);
+  }
+}
+
+}  // namespace
+
+Recording join_parts(const std::vector<Recording>& parts, bool allow_cut_off) {
+  if (parts.size() == 1) return parts[0];
+  Recording joined = parts[0];
+  joined.name = fmt::format("{} and {}", parts[0].name, counted(std::ssize(parts) - 1, "later part"));
+  joined.captures.clear();
+  joined.notes.clear();
+  joined.warnings.clear();
+  std::vector<std::shared_ptr<Dataset>> datasets;
+  std::optional<PartExtent> before;
+  std::int64_t samples = 0;
+  std::int64_t bytes = 0;
+  std::int64_t header_bytes = 0;
+  std::int64_t shift_ns = 0;
+  std::int64_t jumps = 0;
+  for (const Recording& part : parts) {
+    check_part(part, parts[0]);
+    const PartExtent extent(part);
+    if (extent.is_cut_off || !part.damage.empty()) {
+      if (!allow_cut_off)
+        throw InputError("{}: is cut off or damaged; check its type, or give --allow-cut-off", part.name);
+      joined.warnings.push_back(
+          fmt::format("{}: is cut off or damaged, and only its whole samples are read", part.name));
+    }
+    // Where the parts meet as closely as their stamps can tell, the time follows the count of samples.
+    const std::int64_t tolerance_ns = std::max(part.time_resolution_ns, duration_ns(3, 2 * part.rate_hz.value_or(1)));
+    const bool is_apart = before && extent.start_ns() != 0 && extent.start_ns() != before->start_ns() &&
+                          std::abs(extent.start_ns() - before->end_ns) > tolerance_ns;
+    if (before) shift_ns = is_apart ? 0 : before->end_ns + shift_ns - extent.start_ns();
+    jumps += is_apart ? 1 : 0;
+    for (const CaptureSegment& segment : extent.segments) {
+      const std::int64_t first = samples + segment.first_sample;
+      const std::int64_t skipped = bytes + segment.first_byte - first * part.frame_bytes();
+      joined.captures.push_back(
+          {.first_sample = first,
+           .header_bytes = skipped - std::exchange(header_bytes, skipped),
+           .start_ns = segment.start_ns + shift_ns,
+           .frequency_hz = segment.frequency_hz > 0 ? std::optional(segment.frequency_hz) : std::nullopt,
+           .block_samples = segment.block_samples,
+           .gap = segment.gap || (segment.first_sample == 0 && (is_apart || (before && before->is_cut_off)))});
+    }
+    samples += extent.samples;
+    bytes += extent.dataset->bytes();
+    datasets.push_back(extent.dataset);
+    joined.notes.insert(joined.notes.end(), part.notes.begin(), part.notes.end());
+    joined.warnings.insert(joined.warnings.end(), part.warnings.begin(), part.warnings.end());
+    before = extent;
+  }
+  joined.damage.clear();
+  joined.trailing_bytes = std::max<std::int64_t>(0, bytes - header_bytes - samples * joined.frame_bytes());
+  joined.dataset = join_datasets(std::move(datasets));
+  if (jumps == 0) {
+    joined.notes.push_back(fmt::format("{}: are read as one recording", joined.name));
+  } else {
+    joined.warnings.push_back(
+        fmt::format("{}: are read as one recording with {} between them; if they are channels, give "
+                    "--several-files channels",
+                    joined.name, counted(jumps, "gap")));
+  }
+  return joined;
+}
+
+std::vector<Recording> join_parts_by_time(std::vector<Recording> recordings, bool allow_cut_off) {
+  if (recordings.size() < 2 || !std::ranges::all_of(recordings, can_be_part)) return recordings;
+  const std::vector<PartExtent> extents(recordings.begin(), recordings.end());
+  const auto [earliest, latest] = std::ranges::minmax_element(extents, {}, &PartExtent::start_ns);
+  if (earliest->start_ns() == latest->start_ns()) refuse_names_of_parts(recordings);
+  if (earliest->start_ns() < first_dated_ns && latest->start_ns() >= first_dated_ns) return recordings;
+
+  std::vector<std::size_t> order(recordings.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](std::size_t index) { return extents[index].start_ns(); });
+  // Each period has a file of every channel.
+  std::vector<std::vector<std::size_t>> periods;
+  for (const std::size_t index : order) {
+    if (periods.empty() || extents[periods.back()[0]].precedes(extents[index])) periods.emplace_back();
+    periods.back().push_back(index);
+  }
+  if (periods.size() == 1) return recordings;
+
+  std::vector<std::vector<Recording>> channels(periods[0].size());
+  for (std::vector<std::size_t>& period : periods) {
+    if (period.size() != channels.size()) {
+      throw InputError(
+          "{}: is one of {} that start together, and the recording begins with {}; give the same parts of every "
+          "channel, or --several-files channels",
+          recordings[period[0]].name, counted(std::ssize(period), "file"), channels.size());
+    }
+    std::ranges::sort(period);
+    for (std::size_t i = 0; i < period.size(); ++i) channels[i].push_back(std::move(recordings[period[i]]));
+  }
+  recordings.clear();
+  for (const std::vector<Recording>& parts : channels) recordings.push_back(join_parts(parts, allow_cut_off));
+  return recordings;
+}
+
+}  // namespace wakeline

@@ -73,10 +73,12 @@ bool RadioSource::produce() {
   // A short bunch is emitted after this long, which bounds the latency of a slow stream.
   constexpr std::chrono::milliseconds max_bunch_wait{100};
   while (emit_shared(context_.now() - emitted_ > max_bunch_wait)) continue;
+  if (rate_check_ && !rate_check_->is_open(context_.now())) rate_check_.reset();
+  if (!rate_check_ && silence() > 2 * max_bunch_wait) emit_held(held_.size());
   warn_if_idle();
-  return !complete_ && std::ranges::all_of(receivers_, [](const Receiver& receiver) {
-    return receiver.open || !receiver.runs.empty();
-  });
+  return (!complete_ || rate_check_) && std::ranges::all_of(receivers_, [](const Receiver& receiver) {
+           return receiver.open || !receiver.runs.empty();
+         });
 }
 
 /// Returns the samples until the duration is reached, and at least one.
@@ -93,7 +95,7 @@ std::int64_t RadioSource::bunch_samples() const {
   constexpr double bunches_per_s = 20;
   if (!last_) return min_samples;
   return std::min(std::clamp<std::int64_t>(std::llround(last_->rate_hz / bunches_per_s), min_samples, max_samples),
-                  samples_left(last_->rate_hz));
+                  complete_ ? max_samples : samples_left(last_->rate_hz));
 }
 
 void RadioSource::align() {
@@ -152,9 +154,18 @@ bool RadioSource::emit_shared(bool even_short) {
   for (const Receiver& receiver : receivers_) {
     if (const auto own = receiver.unbroken(); own.first < shortest.first) shortest = own;
   }
-  if (complete_ || shortest.first == 0 || !(shortest.second || even_short)) return false;
+  if ((complete_ && !rate_check_) || shortest.first == 0 || !(shortest.second || even_short)) return false;
 
   SampleRun run = joined_front();
+  if (complete_) {
+    // A short run is over before its rate is known, and what follows it is read only to be timed.
+    run.count = shortest.first;
+    Bunch unused;
+    for (Receiver& receiver : receivers_) copy_out(receiver, run.count, unused);
+    check_rate(run);
+    emitted_ = Context::Clock::now();
+    return true;
+  }
   if (!last_) position_ = samples_in(context_.emitted_before_ns(), run.rate_hz);
   const std::int64_t left = samples_left(run.rate_hz);
   run.count = std::min(shortest.first, left);
@@ -176,12 +187,17 @@ bool RadioSource::emit_shared(bool even_short) {
   samples.set_origin(settings_.name);
   samples.set_full_scale(settings_.full_scale);
   bunch.set_body(samples);
-  context_.emit("samples", std::move(bunch));
+  for (const auto& array : bunch.arrays) held_bytes_ += array.bytes.size();
+  if (settings_.checks_rate && (!last_ || run.rate_hz != last_->rate_hz || run.epoch.first != last_->epoch.first))
+    rate_check_.emplace(context_.now());
+  check_rate(run);
+  held_.push_back(std::move(bunch));
 
   warn_if_off_rate(static_cast<double>(run.count) / run.rate_hz);
   position_ += run.count;
   emitted_s_ += static_cast<long double>(run.count) / run.rate_hz;
-  context_.show_progress(fmt::format("{:.1f} s of signal", static_cast<double>(emitted_s_)));
+  // Bunches that have waited catch up two at a time, since all at once would overflow a live source's buffer.
+  if (!rate_check_) emit_held(2);
   last_ = std::move(run);
   emitted_ = Context::Clock::now();
   if (!std::exchange(trouble_, {}).empty()) context_.show_trouble("");
@@ -189,14 +205,42 @@ bool RadioSource::emit_shared(bool even_short) {
 }
 
 /// A flowgraph that decimates passes its radio's rx_rate on unchanged.
+void RadioSource::check_rate(const SampleRun& run) {
+  // This is what two channels of complex floats at 4.7 MS/s bring before a verdict. Faster streams go unchecked.
+  constexpr std::size_t max_held_bytes = 128 << 20;
+  if (!rate_check_) return;
+  rate_check_->arrive(static_cast<double>(run.first + run.count) / run.rate_hz, context_.now());
+  if (const auto pace = rate_check_->slow_pace()) {
+    throw InputError(
+        "{}: sends about {:.2g} of the {:.10g} samples a second that its rx_rate tag says, as a flowgraph that "
+        "decimates does; give the true rate with --rate HZ (`rate` in a topology), or the tag's if it plays a file "
+        "slowly",
+        settings_.name, *pace, run.rate_hz);
+  }
+  if (!rate_check_->is_open(context_.now()) || held_bytes_ > max_held_bytes) rate_check_.reset();
+}
+
+void RadioSource::emit_held(std::size_t count) {
+  if (held_.empty()) return;
+  for (; count > 0 && !held_.empty(); --count, held_.pop_front()) {
+    for (const auto& array : held_.front().arrays) held_bytes_ -= array.bytes.size();
+    context_.emit("samples", std::move(held_.front()));
+  }
+  if (held_.empty()) context_.show_progress(fmt::format("{:.1f} s of signal", static_cast<double>(emitted_s_)));
+}
+
+/// A rate or a number of channels that the user gave may be wrong, but a file may also be played at any speed.
 void RadioSource::warn_if_off_rate(double seconds) {
   if (!flowing_ || context_.now() - emitted_ > std::chrono::seconds(1)) flowing_ = context_.now(), signal_s_ = -seconds;
   signal_s_ += seconds;
   const double passed_s = std::chrono::duration<double>(context_.now() - *flowing_).count();
   if (passed_s < 5 || std::exchange(rate_is_checked_, true) || !context_.real_time() || gaps_ > 0) return;
-  if (signal_s_ < 0.7 * passed_s || signal_s_ > 1.4 * passed_s)
-    spdlog::warn("{} gives {:.2f} s of signal a second; if it is live, its rate is not {:.10g} Hz, and needs --rate",
-                 settings_.name, signal_s_ / passed_s, last_->rate_hz);
+  if (signal_s_ > 0.7 * passed_s && signal_s_ < 1.4 * passed_s) return;
+  rate_warning_ = fmt::format(
+      "{} gives {:.2f} s of signal a second; if it is live, its rate is not {:.10g} Hz, and needs --rate, or "
+      "--channels is wrong",
+      settings_.name, signal_s_ / passed_s, last_->rate_hz);
+  spdlog::warn("{}", rate_warning_);
 }
 
 void RadioSource::warn_if_idle() {
@@ -207,6 +251,7 @@ void RadioSource::warn_if_idle() {
 
 void RadioSource::finish(const std::vector<Bunch>& /*ends*/) {
   replace_radios({});
+  emit_held(held_.size());
   std::string line = "received " + counted(position_, "sample");
   if (last_)
     line += fmt::format(" ({:.6g} s){} at {:.10g} Hz", static_cast<double>(emitted_s_),
@@ -214,6 +259,7 @@ void RadioSource::finish(const std::vector<Bunch>& /*ends*/) {
   if (gaps_ > 0) line += ", with " + counted(gaps_, "gap");
   if (lost_ > 0) line += " of " + counted(lost_, "sample");
   context_.summarise(line);
+  if (!rate_warning_.empty()) context_.summarise(rate_warning_);
 }
 
 }  // namespace wakeline

@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "common/device/device.hpp"
+#include "services/io/radio/rate_check.hpp"
 
 namespace wakeline {
 
@@ -48,6 +49,7 @@ class RadioSource : public Device {
     Element element;
     double full_scale = 1;
     double duration_s = 0;
+    bool checks_rate = false;  ///< The rate is that of a tag, which a flowgraph may have left stale.
   };
 
   RadioSource(Settings settings, std::vector<std::unique_ptr<Radio>> radios, Context& context);
@@ -82,6 +84,8 @@ class RadioSource : public Device {
   SampleRun joined_front() const;
   bool emit_shared(bool even_short);
   void copy_out(Receiver& receiver, std::int64_t count, Bunch& into);
+  void check_rate(const SampleRun& run);
+  void emit_held(std::size_t count);
   void warn_if_idle();
   void warn_if_off_rate(double seconds);
 
@@ -90,6 +94,10 @@ class RadioSource : public Device {
   std::vector<Receiver> receivers_;
   FramePool frames_;
   std::optional<SampleRun> last_;
+  std::optional<RateCheck> rate_check_;  ///< It is present while the bunches wait for it.
+  std::deque<Bunch> held_;
+  std::size_t held_bytes_ = 0;
+  std::string rate_warning_;
   std::int64_t position_ = 0;
   long double emitted_s_;  ///< It includes what earlier processes emitted.
   std::int64_t gaps_ = 0;

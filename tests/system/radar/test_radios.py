@@ -249,6 +249,29 @@ def test_the_hosts_time_is_taken_anew_after_a_silence(wakeline):
     assert first == 10_000 and resumed_ns - 100_000_000 <= later_ns < time.time_ns()
 
 
+@pytest.mark.parametrize("flags", [[], ["--duration=0.05"]])
+def test_a_stale_rate_tag_is_refused_before_any_result(wakeline, flags):
+    """A quarter of the tag's rate arrives, as behind a filter that decimates by 4."""
+    endpoint = free_endpoint()
+    run = wakeline.start("fir", f"zmq:{endpoint}", *flags, *taps_file([1]))
+    with sink_at(endpoint) as sink, contextlib.suppress(zmq.Again):
+        sink.send(counter(0, 1000, rx_time=START_S, rx_rate=4 * RATE))
+        sink.sndtimeo, sink.linger, began = 1000, 0, time.monotonic()
+        for first in itertools.takewhile(lambda _: run.poll() is None, range(1000, 10 * RATE, 1000)):
+            time.sleep(max(0, began + first / RATE - time.monotonic()))
+            sink.send(counter(first, 1000))
+    assert "as a flowgraph that decimates does; give the true rate" in wakeline.finish(run, 2).stderr
+    assert sum(path.stat().st_size for path in Path("out").glob("*.sigmf-data*")) == 0
+
+
+def test_integers_without_tags_are_not_taken_for_floats(wakeline):
+    endpoint = free_endpoint()
+    run = wakeline.start("fir", f"zmq:{endpoint}", "--rate", RATE, *taps_file([1]))
+    with sink_at(endpoint) as sink:
+        sink.send(stored([0.05 * noise(8192, 1)], "ci16_le"))
+        assert "look like the type ci16_le" in wakeline.finish(run, 2).stderr
+
+
 @pytest.mark.parametrize("cause", ["killed source", "lost connection"])
 def test_tags_that_came_once_still_hold_later(wakeline, cause):
     endpoint = free_endpoint()

@@ -5,6 +5,7 @@
 
 #include "common/base/strings.hpp"
 #include "common/link/endpoint.hpp"
+#include "services/formats/sigmf/likely_type.hpp"
 #include "services/io/devices.hpp"
 #include "services/io/iq/iq_file_settings.hpp"
 #include "services/io/radio/gnuradio/flowgraph_memory.hpp"
@@ -171,9 +172,25 @@ class FlowgraphSink : public Radio {
       throw InputError("{}: the sink's items have {} bytes, not {}", endpoint_, last_bytes_ / items, item_advice());
   }
 
+  /// Items of another type can have the same size, or divide every message evenly, and then only their values tell.
+  void check_type(std::string_view items) {
+    constexpr std::size_t probe_bytes = 16 << 10;
+    if (probe_.size() == probe_bytes) return;
+    probe_ += items.substr(0, probe_bytes - probe_.size());
+    const auto likely =
+        probe_.size() == probe_bytes ? likely_type(std::as_bytes(std::span(probe_)), type_) : std::nullopt;
+    if (!likely) return;
+    const std::string cause =
+        fmt::format("{}: the sink's items look like the type {}, not {}", endpoint_, likely->name(), item_advice());
+    // Any bytes are valid integers, but few are a receiver's floats.
+    if (kind_of(type_.element.scalar) == 'f') throw InputError("{}", cause);
+    spdlog::warn("{}", cause);
+  }
+
   /// Returns false if it must wait for another sink's tags.
   bool take(const TaggedMessage& message) {
     if (!clock_.prepare(message)) return false;
+    check_type(message.items);
     const std::int64_t end = message.first_item + std::ssize(message.items) / item_bytes_;
     auto tag = message.tags.begin();
     for (std::int64_t item = message.first_item; item < end;) {
@@ -220,6 +237,7 @@ class FlowgraphSink : public Radio {
   SinkClock clock_;
   FramePool frames_;
   std::optional<zmq::message_t> message_;
+  std::string probe_;  ///< The first items gather here, until there are enough to judge their type.
   std::optional<bool> tagged_;
   std::optional<std::int64_t> next_item_;
   Context::Clock::time_point heard_at_;
@@ -250,9 +268,10 @@ std::vector<std::unique_ptr<Radio>> open_sinks(const GnuRadioSettings& settings,
 class GnuRadio : public RadioSource {
  public:
   GnuRadio(const GnuRadioSettings& settings, Context& context)
-      : RadioSource({fmt::to_string(fmt::join(settings.connect, " and ")),
-                     SampleType::parse(settings.format, "format").element, settings.full_scale, settings.duration},
-                    open_sinks(settings, context), context) {}
+      : RadioSource(
+            {fmt::to_string(fmt::join(settings.connect, " and ")), SampleType::parse(settings.format, "format").element,
+             settings.full_scale, settings.duration, !settings.rate},
+            open_sinks(settings, context), context) {}
 };
 
 }  // namespace

@@ -112,7 +112,9 @@ ChainResult Chain::finish(Stream& stream) {
     constexpr double beside_notch_sigma = 0.1;
     if (settings_.clutter_delays > 0 && std::abs(target.line) < beside_notch_lines)
       target.line_sigma = std::hypot(target.line_sigma, beside_notch_sigma);
-    if (detector_.array()) target.bearing = detector_.array()->bearing(contact.snapshot, contact.noise);
+    if (detector_.array())
+      target.bearing =
+          detector_.array()->bearing(contact.snapshot, contact.noise, target.has_range() ? target.delay : 0);
     result.targets.push_back(target);
     result.refocused_targets += contact.sweep != 0 || contact.walk != 0 ? 1 : 0;
   }

@@ -51,8 +51,8 @@ void RadarSettings::declare(SettingList& list) {
             "degrees", -360, 360});
   list.add(antennas.facing_deg,
            {"antennas_facing_deg",
-            "Targets lie within 90 degrees of this bearing; with none, all round the array, or to the left of a line",
-            "degrees", -360, 360});
+            "Targets lie within 90 degrees of this bearing; with none, all round the array; a line needs it", "degrees",
+            -360, 360});
   list.add(align, {.key = "align",
                    .help = "Find and follow the differences between the channels' times, clocks and carriers",
                    .choices = {"auto", "off"}});

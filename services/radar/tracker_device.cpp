@@ -6,6 +6,7 @@
 #include "services/payloads/scan_reader.hpp"
 #include "services/payloads/station_band.hpp"
 #include "services/radar/devices.hpp"
+#include "services/radar/radar_settings.hpp"
 
 namespace wakeline::radar {
 namespace {
@@ -13,7 +14,8 @@ namespace {
 /// Follows each station's detections from one interval to the next.
 class TrackerDevice : public Device {
  public:
-  explicit TrackerDevice(Context& context) : context_(context) {}
+  TrackerDevice(intervals::AntennaOptions antennas, Context& context)
+      : antennas_(std::move(antennas)), context_(context) {}
 
   void process(const Bunch& input) override {
     Bunch output = input.successor();
@@ -55,6 +57,15 @@ class TrackerDevice : public Device {
     return stations_[name];
   }
 
+  /// A line's error from the target's height is the same in every interval, so the filter does not average it away.
+  void allow_for_elevation(v1::BistaticTrack& track, double wavelength_m) const {
+    const auto broadside = antennas_.broadside(wavelength_m);
+    if (!broadside) return;
+    const Bearing bearing{track.bearing_deg(), track.bearing_sigma_deg()};
+    track.set_bearing_sigma_deg(
+        std::hypot(bearing.sigma_deg, elevation_error_deg(bearing, *broadside, track.bistatic_range_m())));
+  }
+
   v1::BistaticTracks track(const v1::Detections& detections, const v1::Header& header) {
     TrackedStation& station = station_named(detections.station().name());
     const ScanReader::Result read = station.reader.read(detections, header);
@@ -66,8 +77,9 @@ class TrackerDevice : public Device {
     taken.clear_without_range();
     for (const tracking::StationTrack& track : station.tracker.tracks()) {
       if (!track.confirmed()) continue;
-      *message.add_tracks() =
+      v1::BistaticTrack& added = *message.add_tracks() =
           bistatic_track(station.tracker, track, detections.time_ns(), station.reader.wavelength_m());
+      if (added.has_bearing_deg()) allow_for_elevation(added, station.reader.wavelength_m());
       if (track.echo == tracking::unassigned) continue;
       *(read.scan.echoes[track.echo].has_range() ? taken.add_detections() : taken.add_without_range()) =
           *read.detections[track.echo];
@@ -75,14 +87,15 @@ class TrackerDevice : public Device {
     return message;
   }
 
+  intervals::AntennaOptions antennas_;
   Context& context_;
   std::map<std::string, TrackedStation> stations_;
 };
 
 }  // namespace
 
-std::unique_ptr<Device> make_tracker(const Table& /*table*/, Context& context) {
-  return std::make_unique<TrackerDevice>(context);
+std::unique_ptr<Device> make_tracker(const Table& table, Context& context) {
+  return std::make_unique<TrackerDevice>(read_settings<RadarSettings>(table).antennas, context);
 }
 
 }  // namespace wakeline::radar

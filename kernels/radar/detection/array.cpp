@@ -12,10 +12,13 @@ namespace {
 using geometry::degree;
 using std::numbers::pi;
 
-/// Aircraft are looked for up to 60° above the horizon, and most are low: the prior falls by e in every 10°.
-constexpr int planar_elevations = 13;
+/// Aircraft are looked for up to 85° above the horizon, and most are low: the prior falls by e in every 10°.
+constexpr int planar_elevations = 18;
 constexpr double elevation_step_deg = 5;
 constexpr double elevation_scale_deg = 10;
+
+/// Airliners cruise below this height.
+constexpr double max_target_height_m = 13e3;
 
 constexpr double min_beam_gain = 0.89;
 
@@ -38,14 +41,33 @@ double beam_gain(const AntennaArray::Steering& beam, const AntennaArray::Steerin
 
 }  // namespace
 
-AntennaArray::AntennaArray(ArraySettings settings) : settings_(std::move(settings)) {
-  if (const auto along = line_direction(settings_.antennas)) {
-    // A line measures only the angle to itself. It cannot tell its two sides apart, nor a bearing from an elevation.
-    const double left = *along - pi / 2;
-    settings_.facing = std::cos(settings_.facing.value_or(left) - left) >= 0 ? left : left + pi;
-  } else {
-    elevations_ = planar_elevations;
+std::optional<double> ArraySettings::broadside() const {
+  const auto along = antennas.empty() ? std::nullopt : line_direction(antennas);
+  if (!along) return std::nullopt;
+  const double left = *along - pi / 2;
+  return std::cos(facing.value_or(left) - left) >= 0 ? left : left + pi;
+}
+
+/// The target lies on a cone about the line, anywhere from the horizon up to where its range would put it too high.
+double elevation_error_deg(const Bearing& apparent, double broadside, double range_m) {
+  constexpr int steps = 32;
+  const double off_deg = std::hypot(std::remainder(apparent.deg - broadside / degree, 360), apparent.sigma_deg);
+  const double off = std::min(off_deg, 90.0) * degree;
+  // No target is nearer to the receiver than half its bistatic range.
+  const double radius_m = 0.5 * range_m * std::cos(off);
+  const double max_roll = radius_m > max_target_height_m ? std::asin(max_target_height_m / radius_m) : pi / 2;
+  double variance = 0;
+  for (int step = 0; step < steps; ++step) {
+    const double roll = max_roll * (step + 0.5) / steps;
+    variance += std::pow(std::atan2(std::sin(off), std::cos(off) * std::cos(roll)) - off, 2) / steps;
   }
+  return std::sqrt(variance) / degree;
+}
+
+AntennaArray::AntennaArray(ArraySettings settings) : settings_(std::move(settings)), broadside_(settings_.broadside()) {
+  // A line cannot tell a bearing from an elevation, so it searches only the horizon.
+  if (!broadside_) elevations_ = planar_elevations;
+  if (broadside_ && settings_.facing) settings_.facing = broadside_;
   if (settings_.facing) {
     first_deg_ = *settings_.facing / degree - 90;
     bearings_ = 181;
@@ -107,7 +129,7 @@ Bearing AntennaArray::posterior(const std::vector<Steering>& grid, double first_
   return {best_deg, std::sqrt(variance / std::reduce(weights.begin(), weights.end()) + step_deg * step_deg / 12)};
 }
 
-Bearing AntennaArray::bearing(std::span<const Complex> snapshot, double noise) const {
+Bearing AntennaArray::bearing(std::span<const Complex> snapshot, double noise, double delay) const {
   constexpr int fine_steps = 100;
   constexpr double fine_below_deg = 2;
   Bearing found = posterior(grid_, first_deg_, 1, snapshot, noise);
@@ -119,6 +141,10 @@ Bearing AntennaArray::bearing(std::span<const Complex> snapshot, double noise) c
         posterior(steerings(first_deg, step_deg, fine_steps + 1), first_deg, step_deg, snapshot, noise);
     // The coarse grid has seen any other lobe, and the fine one resolves a narrow peak.
     found = {fine.deg, std::max(fine.sigma_deg, std::sqrt(std::max(0.0, found.sigma_deg * found.sigma_deg - 0.6)))};
+  }
+  if (broadside_) {
+    found.sigma_deg =
+        std::hypot(found.sigma_deg, elevation_error_deg(found, *broadside_, delay * settings_.metres_per_delay));
   }
   return {found.deg - 360 * std::floor(found.deg / 360), found.sigma_deg};
 }

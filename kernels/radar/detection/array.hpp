@@ -24,9 +24,12 @@ struct ArrayAntenna {
 
 struct ArraySettings {
   std::vector<ArrayAntenna> antennas;  ///< It is empty for a single antenna.
-  /// Targets lie within a right angle of this bearing, in radians. Without it they lie all round or, if the antennas
-  /// are in a line, to the left of one who walks from the first to the last.
+  /// Targets lie within a right angle of this bearing, in radians. Without it they lie all round.
   std::optional<double> facing;
+  double metres_per_delay = 0;  ///< The bistatic range of a sample, by which a line knows how high a target can appear.
+
+  /// If the antennas are in a line, returns the bearing at a right angle to it, in radians, on the side that it faces.
+  std::optional<double> broadside() const;
 
   bool operator==(const ArraySettings&) const = default;
 };
@@ -36,6 +39,11 @@ struct Bearing {
   double deg;
   double sigma_deg;
 };
+
+/// A line of antennas measures only the angle to itself, so a target above the horizon appears nearer to broadside than
+/// it is. Returns the root mean square of that error for an aircraft at a bistatic range, which is 0 if it is not
+/// known.
+double elevation_error_deg(const Bearing& apparent, double broadside, double range_m);
 
 /// The beams and bearings of a coherent array of antennas, by conventional beamforming and maximum likelihood
 /// (Van Trees, "Optimum Array Processing", 2002).
@@ -49,8 +57,9 @@ class AntennaArray {
   const std::vector<Steering>& beams() const { return beams_; }
 
   /// Returns the likeliest bearing. Its deviation is that of the posterior distribution, so it is large if another
-  /// direction fits as well. `noise` is the power of the noise in a beam of the snapshot.
-  Bearing bearing(std::span<const Complex> snapshot, double noise) const;
+  /// direction fits as well. `noise` is the power of the noise in a beam of the snapshot. `delay` is the target's,
+  /// in samples, or 0 if it is not known.
+  Bearing bearing(std::span<const Complex> snapshot, double noise, double delay) const;
 
  private:
   Steering steering(double bearing_deg, double elevation_deg) const;
@@ -60,6 +69,7 @@ class AntennaArray {
   void choose_beams();
 
   ArraySettings settings_;
+  std::optional<double> broadside_;
   int elevations_ = 1;
   double first_deg_ = 0;
   int bearings_ = 360;

@@ -23,24 +23,39 @@ void AntennaOptions::check() const {
   }
 }
 
-ArraySettings AntennaOptions::array(double frequency_hz) const {
-  if (count() == 1) return {};
-  if (!(frequency_hz > 0))
-    throw refusal("an array needs the carrier frequency, which the input does not have; give `frequency`");
-  const double wavelength_m = geometry::light_speed_mps / frequency_hz;
+ArraySettings AntennaOptions::in_wavelengths(double wavelength_m) const {
   const double middle_east_m = std::reduce(east_m.begin(), east_m.end()) / count();
   const double middle_north_m = std::reduce(north_m.begin(), north_m.end()) / count();
   ArraySettings array;
   if (facing_deg) array.facing = *facing_deg * geometry::degree;
   for (std::size_t i = 0; i < east_m.size(); ++i) {
-    const ArrayAntenna& antenna = array.antennas.emplace_back(
-        ArrayAntenna{(east_m[i] - middle_east_m) / wavelength_m, (north_m[i] - middle_north_m) / wavelength_m,
-                     phases_deg.empty() ? 0 : phases_deg[i] * geometry::degree});
+    array.antennas.push_back({(east_m[i] - middle_east_m) / wavelength_m, (north_m[i] - middle_north_m) / wavelength_m,
+                              phases_deg.empty() ? 0 : phases_deg[i] * geometry::degree});
+  }
+  return array;
+}
+
+ArraySettings AntennaOptions::array(double frequency_hz, double rate_hz) const {
+  if (count() == 1) return {};
+  if (!(frequency_hz > 0))
+    throw refusal("an array needs the carrier frequency, which the input does not have; give `frequency`");
+  ArraySettings array = in_wavelengths(geometry::light_speed_mps / frequency_hz);
+  array.metres_per_delay = geometry::light_speed_mps / rate_hz;
+  for (std::size_t i = 0; i < array.antennas.size(); ++i) {
+    const ArrayAntenna& antenna = array.antennas[i];
     if (const double radius = std::hypot(antenna.east, antenna.north); radius > max_array_radius) {
       throw refusal("antenna ", i + 1, " is ", std::round(10 * radius) / 10,
                     " wavelengths from the array's middle, and the limit is ", max_array_radius,
                     "; positions are in metres");
     }
+  }
+  // A bearing within about 6° of the line chooses neither side.
+  constexpr double min_facing_cosine = 0.1;
+  if (const auto broadside = array.broadside();
+      broadside && (!array.facing || std::cos(*array.facing - *broadside) < min_facing_cosine)) {
+    const long side_deg = std::lround(*broadside / geometry::degree + 720) % 180;
+    throw refusal("the antennas are in a line, which cannot tell its two sides apart; set `antennas_facing_deg` to ",
+                  side_deg, " or ", side_deg + 180, ", for the side that the targets are on");
   }
   return array;
 }

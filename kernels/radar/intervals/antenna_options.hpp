@@ -20,7 +20,13 @@ struct AntennaOptions {
   int count() const { return std::max(1, static_cast<int>(east_m.size())); }
 
   /// Throws std::invalid_argument if the array does not suit the frequency.
-  ArraySettings array(double frequency_hz) const;
+  ArraySettings array(double frequency_hz, double rate_hz) const;
+
+  /// See ArraySettings::broadside.
+  std::optional<double> broadside(double wavelength_m) const { return in_wavelengths(wavelength_m).broadside(); }
+
+  /// Returns the positions from the array's middle, unchecked.
+  ArraySettings in_wavelengths(double wavelength_m) const;
 };
 
 }  // namespace wakeline::radar::intervals

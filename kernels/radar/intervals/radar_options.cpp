@@ -157,7 +157,7 @@ ChainSettings RadarOptions::chain(const Band& band, int samples) const {
           .loading = clutter_loading,
           .nearest_delay = clutter == "none" ? min_delay.value_or(0) : min_delay,
           .phase_block = static_cast<int>(std::bit_floor(static_cast<unsigned>(phase_block))),
-          .array = antennas.array(band.frequency_hz)};
+          .array = antennas.array(band.frequency_hz, band.rate_hz)};
 }
 
 }  // namespace wakeline::radar::intervals

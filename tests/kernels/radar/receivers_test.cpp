@@ -131,6 +131,8 @@ TEST_P(CheapReceivers, GivesNoRangeOnAPilotTone) {
 TEST_P(CheapReceivers, AnArrayGainsItsAntennasAndGivesTheBearing) {
   constexpr double bearing = 0.6;
   settings.array.antennas = {{-0.75, 0}, {-0.25, 0, 1}, {0.25, 0}, {0.75, 0, -2}};
+  settings.array.facing = 0;
+  settings.array.metres_per_delay = 3000;
   std::vector<Signal> antennas;
   for (const ArrayAntenna& antenna : settings.array.antennas) {
     Signal own = heard({}, 10 + antennas.size());

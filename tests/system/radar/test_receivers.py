@@ -232,15 +232,27 @@ def test_a_fast_aircraft_in_a_turn_is_one_detection(look):
 @pytest.mark.parametrize("array", [CIRCLE, LINE], ids=["circle", "line"])
 def test_four_antennas_gain_6_db_and_give_bearings(look, wakeline, backend, array):
     low = [Flight((17e3, -9e3, 500), (110, -75, 0)), Flight((16e3, 11e3, 500), (20, -140, 0))]
-    flags = array_flags(array)
+    flags = [*array_flags(array), *(["--antennas-facing-deg", 90] if array is LINE else [])]
     found, health = look(0.22, *SHORT, *flags, flights=low, clock_error_ppm=5, **array)
     expect_flights(found, health, low)
     for flight in low:
         own = detections_of(found, flight)
         assert np.all(abs(own["bearing_deg"] - flight.bearing_deg(0.1)) < 4 * own["bearing_sigma_deg"])
-        assert own["bearing_sigma_deg"].max() < 2
+        assert np.all(abs(own["bearing_deg"] - flight.bearing_deg(0.1)) < 6)
+        # To a line, these look like airliners that are 14° further from broadside.
+        assert own["bearing_sigma_deg"].max() < (10 if array is LINE else 2)
     wakeline("radar", "sky/sensor0.sigmf-meta", *SHORT, *backend)
     assert found["snr_db"].mean() - read_csv("out/detections.csv")["snr_db"].mean() == near(6, 1)
+
+
+def test_a_line_covers_the_bearing_of_a_high_aircraft_and_must_face_a_side(look, wakeline):
+    high = Flight((8e3, 11e3, 11e3), (150, 100, 0))
+    flags = [*SHORT, *array_flags(LINE)]
+    found, _ = look(0.33, *flags, "--antennas-facing-deg", 90, flights=[high], level_db=-50, **LINE)
+    for rows in detections_of(found, high), read_csv("out/radar-tracks.csv"):
+        errors = abs(rows["bearing_deg"] - high.bearing_deg(0.2))
+        assert len(rows) > 0 and np.all(errors > 10) and np.all(errors < 2.5 * rows["bearing_sigma_deg"])
+    assert "to 90 or 270" in wakeline.refusal("radar", "sky/sensor0.sigmf-meta", *flags)
 
 
 @pytest.mark.parametrize(("rate_hz", "duration_s"), [(250e3, 0.53), (10e6, 0.02)])

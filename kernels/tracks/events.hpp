@@ -8,7 +8,7 @@
 
 namespace wakeline::tracks {
 
-/// A track's momentum in GeV/c. What is not known is NaN, and without a field the charge is 0.
+/// A track's momentum in GeV/c. What is not known is NaN, or 0 for the charge.
 struct Momentum {
   int charge;
   float pt, pt_sigma;
@@ -20,7 +20,8 @@ inline Momentum momentum_of(const Track& track, float field_tesla) {
   const float curvature = std::fmax(std::fabs(track.curvature_per_cm), 1e-7F);
   const float pt = gev_per_tesla_cm * std::fabs(field_tesla) / curvature;
   const float pt_sigma = pt * track.curvature_sigma_per_cm / curvature;
-  return {track.curvature_per_cm * field_tesla > 0 ? -1 : 1, pt, pt_sigma, pt * track.dip,
+  const int charge = track.curvature_per_cm * field_tesla > 0 ? -1 : 1;
+  return {(track.flags & Track::unsigned_charge) != 0 ? 0 : charge, pt, pt_sigma, pt * track.dip,
           std::sqrt(square(pt * track.dip_sigma) + square(pt_sigma * track.dip))};
 }
 

@@ -79,7 +79,7 @@ void Scorer::count(const Candidate& particle) {
   completeness_ += particle.max_shared / static_cast<double>(particle.tubes.size());
   if (!truth.primary) return;
   ++found_primaries_;
-  charged_ += truth.charge != 0 && particle.best.charge != 0 ? 1 : 0;
+  charged_ += truth.charge != 0 && !std::isnan(particle.best.pt) ? 1 : 0;
   right_charges_ += truth.charge * particle.best.charge > 0 ? 1 : 0;
   pt_errors_.add(particle.best.pt / truth.pt_gev - 1);
   pz_errors_.add((particle.best.pz - truth.pz_gev) / std::hypot(truth.pt_gev, truth.pz_gev));

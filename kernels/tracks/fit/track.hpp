@@ -26,9 +26,10 @@ struct Perigee {
 
 struct Track {
   enum Flag : std::uint8_t {
-    primary = 1,  ///< It comes from the beam, which is then its start and part of its fit.
-    looper = 2,   ///< It makes more than half a turn. The fit is that of its first arc.
-    rough = 4,    ///< The fit is to the wires alone, because the isochrones fit no circle.
+    primary = 1,          ///< It comes from the beam, which is then its start and part of its fit.
+    looper = 2,           ///< It makes more than half a turn. The fit is that of its first arc.
+    rough = 4,            ///< The fit is to the wires alone, because the isochrones fit no circle.
+    unsigned_charge = 8,  ///< The hits do not tell which way it flew or bent, so its charge is not known.
   };
 
   std::int32_t time_ns;  ///< The event's time is this plus `t0_ns`, counted as the hits' times are.

@@ -50,7 +50,8 @@ void draw_legend(Canvas& canvas, const v1::Event& event) {
     if (!track.has_pt_gev()) continue;
     const std::string pz =
         track.has_pz_gev() ? fmt::format(", pz {:.2f}", std::round(100 * track.pz_gev()) / 100 + 0.0) : "";
-    const std::string momentum = fmt::format("q {:+d}, pt {:.3f}{} GeV/c", track.charge(), track.pt_gev(), pz);
+    const std::string charge = track.charge() == 0 ? "±1" : fmt::format("{:+d}", track.charge());
+    const std::string momentum = fmt::format("q {}, pt {:.3f}{} GeV/c", charge, track.pt_gev(), pz);
     canvas.text({legend_left_px, y + 22}, replaced(momentum, "-", "−"), Canvas::ink, {});
   }
   if (event.tracks_size() > max_legend_tracks)

@@ -61,7 +61,7 @@ export class EventView {
       const kind = `${track.primary ? "primary" : "secondary"}${track.looper ? " looper" : ""}`;
       const momenta = ["pt", "pz"].filter((part) => `${part}_gev` in track).map((part) => `${part} ${fixed(track[`${part}_gev`], 3)}`);
       plot.line([left - em, top - 0.3 * em, left - em, top + 1.7 * em], pen(i), 0.25 * em);
-      if (momenta.length) plot.text(`${track.charge > 0 ? "+" : "−"}  ${momenta.join("   ")} GeV/c`, left, top, "left", INK);
+      if (momenta.length) plot.text(`${track.charge > 0 ? "+" : track.charge < 0 ? "−" : "±"}  ${momenta.join("   ")} GeV/c`, left, top, "left", INK);
       plot.text(`${kind}, ${counted(track.tubes?.rows.length ?? 0, "tube")}`, left, top + 1.4 * em);
     }
     plot.text("Rings are isochrones. Grey hits are on", left - em, box.top + box.height - 2 * em);

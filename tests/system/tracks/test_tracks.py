@@ -293,6 +293,22 @@ def test_pandaroot_events(wakeline, backend, shared_data, name, tubes, field, ra
     assert score["found"] > (0.93 if rate else 0.95) and score["ghosts"] < 0.05
 
 
+def test_pandaroot_secondaries_have_the_right_charge_or_none(wakeline, backend, shared_data):
+    folder = shared_data / "straws"
+    wakeline("tracks", folder / "2T-hits.csv", "--tubes", folder / "tubes-b.csv", "--field", 2, *backend)
+    truth, hits = read_csv(folder / "2T-truth.csv"), read_csv("out/track_hits.csv")
+    pairs = []
+    for track in read_csv("out/tracks.csv"):
+        own, counts = np.unique(truth[hits["row"][hits["track"] == track["track"]]], return_counts=True)
+        if counts.max() >= 0.7 * counts.sum() and not own[counts.argmax()]["primary"]:
+            pairs.append((track, own[counts.argmax()]))
+    found, true = map(np.array, zip(*pairs, strict=True))
+    assert len(found) > 120 and np.mean(found["charge"] == true["charge"]) > 0.6
+    assert np.mean(found["charge"] == -true["charge"]) < 0.1
+    for part in "pt", "pz":
+        assert np.nanquantile(abs(found[f"{part}_gev"] - true[f"{part}_gev"]) / found[f"{part}_sigma_gev"], 0.68) < 1.3
+
+
 @pytest.mark.parametrize(("method", "found"), [("triplet", 0.76), ("line-hough", 0.8), ("circle-hough", 0.8)])
 def test_pandaroot_events_with_the_other_finders(wakeline, backend, shared_data, method, found):
     folder = shared_data / "straws"

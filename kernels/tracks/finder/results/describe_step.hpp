@@ -19,6 +19,11 @@ struct SecondaryModel {
   static constexpr float max_entry_silence = 1.5F;
   /// Where the collisions' length is not known, they are taken to lie within this of their z.
   static constexpr float unknown_length_cm = 10;
+  /// Of the secondaries that begin among the tubes or turn back, about this fraction flew the other way.
+  static constexpr float reversed_fraction = 0.4F;
+  /// Many secondaries are electrons or nuclear fragments, which the fit's model of matter does not describe. In
+  /// PandaRoot's events their momenta are so many times further off than the fit says.
+  static constexpr float momentum_error_scale = 1.4F;
 };
 
 /// Writes each Track, but for its hits.
@@ -58,12 +63,12 @@ struct DescribeStep {
   }
 
   /// Ties a state that is at the beam to it, if it is likelier a primary than not.
-  WAKELINE_HOST_DEVICE bool tie_to_beam(const Candidate& candidate, TrackState& state, bool has_z, Track& track) const {
+  WAKELINE_HOST_DEVICE bool tie_to_beam(TrackState& state, bool enters, bool has_z, Track& track) const {
     const Beam& beam = view.settings.beam;
     const Measurement across{{1}, state.circle.distance(beam.position), square(beam.size_cm)};
     const float length_cm = beam.length_cm > 0 ? beam.length_cm : SecondaryModel::unknown_length_cm;
     const float z_miss_cm = beam.z_cm - state.z_cm;
-    float odds = enters_the_tubes(candidate) ? SecondaryModel::odds : SecondaryModel::late_odds;
+    float odds = enters ? SecondaryModel::odds : SecondaryModel::late_odds;
     odds *= std::exp(log_normal(across.residual, state.covariance.variance(parameter::offset) + across.variance)) /
             cauchy(across.residual, SecondaryModel::miss_cm);
     if (has_z)
@@ -79,6 +84,12 @@ struct DescribeStep {
     if (has_z && beam.length_cm > 0) take({{0, 0, 0, 1}, beam.z_cm - tied.z_cm, square(length_cm)});
     state.mix_with(tied, 1 - 1 / (1 + odds));
     return true;
+  }
+
+  /// Widens the errors of a track that may have flown the other way, so that they cover that too.
+  WAKELINE_HOST_DEVICE static void allow_for_reversal(Track& track) {
+    track.phi_sigma_rad = std::sqrt(square(track.phi_sigma_rad) + SecondaryModel::reversed_fraction * square(pi));
+    track.dip_sigma = std::sqrt(square(track.dip_sigma) + SecondaryModel::reversed_fraction * square(2 * track.dip));
   }
 
   WAKELINE_HOST_DEVICE void operator()(int slot) const {
@@ -112,7 +123,9 @@ struct DescribeStep {
     traverse_inner(at_beam, to_beam_cm, view.material, candidate.inner_fraction);
     track.perigee = perigee_of(at_beam, unknown);
 
-    const bool is_primary = to_beam_cm < 0 && !candidate.is_cluster && tie_to_beam(candidate, at_beam, has_z, track);
+    const bool leaves_beam = to_beam_cm < 0 && !candidate.is_cluster;
+    const bool enters = leaves_beam && enters_the_tubes(candidate);
+    const bool is_primary = leaves_beam && tie_to_beam(at_beam, enters, has_z, track);
     const TrackState& start = is_primary ? at_beam : first;
     track.t0_ns = start.t0_ns;
     track.t0_sigma_ns = start.covariance.sigma(parameter::t0);
@@ -126,8 +139,20 @@ struct DescribeStep {
     track.dip = start.dip + unknown;
     track.dip_sigma = start.covariance.sigma(parameter::dip) + unknown;
     track.length_cm = candidate.length_cm - (is_primary ? to_beam_cm : 0);
+
+    const bool turns_back = candidate.length_cm - to_beam_cm > pi * first.circle.radius_cm() || candidate.looper;
+    const bool may_be_reversed = !is_primary && !candidate.crosses_barrel && (!enters || turns_back);
+    const bool misses_beam = candidate.is_cluster ||
+                             std::fabs(at_beam.circle.distance(view.settings.beam.position)) > SecondaryModel::miss_cm;
+    const bool is_unsigned =
+        (may_be_reversed && misses_beam) || track.curvature_sigma_per_cm >= std::fabs(track.curvature_per_cm);
+    if (!is_primary && view.settings.scattering > 0) {
+      track.curvature_sigma_per_cm *= SecondaryModel::momentum_error_scale;
+      track.dip_sigma *= SecondaryModel::momentum_error_scale;
+    }
+    if (may_be_reversed) allow_for_reversal(track);
     track.flags = (is_primary ? 1U * Track::primary : 0) | (candidate.looper ? 1U * Track::looper : 0) |
-                  (candidate.rough ? 1U * Track::rough : 0);
+                  (candidate.rough ? 1U * Track::rough : 0) | (is_unsigned ? 1U * Track::unsigned_charge : 0);
     tracks[before.tracks + candidate.track] = track;
   }
 };

@@ -72,6 +72,20 @@ TEST_P(Fitting, PerigeeOfASecondaryHasTheCovarianceOfItsErrors) {
   EXPECT_EQ(std::ranges::count_if(found, [](const Track& track) { return (track.flags & Track::primary) != 0; }), 0);
 }
 
+TEST_P(Fitting, SecondaryThatMayHaveFlownEitherWayHasNoCharge) {
+  const Helix inward{.phi_rad = 2.2, .curvature = 0.03, .dip = -0.4, .x_cm = 39, .y_cm = -6, .z_cm = 40};
+  const auto found = find(fire(geometry, inward, 17), {});
+  ASSERT_EQ(found.size(), 1);
+  EXPECT_EQ(momentum_of(found[0], 2).charge, 0);
+  EXPECT_NEAR(std::remainder(found[0].phi_rad - inward.phi_rad, 2 * std::numbers::pi), 0, 2 * found[0].phi_sigma_rad);
+  EXPECT_NEAR(found[0].dip, inward.dip, 2 * found[0].dip_sigma);
+
+  const auto outward = find(fire(geometry, {0.4, 0.006, 0.7, 2.3, -5.5, 12}), {});
+  ASSERT_EQ(outward.size(), 1);
+  EXPECT_EQ(momentum_of(outward[0], 2).charge, -1);
+  EXPECT_LT(outward[0].phi_sigma_rad, 0.05);
+}
+
 TEST_P(Fitting, EachHitCountsByItsOwnError) {
   const auto found =
       repeated({0.7, 0.004}, {.scattering = 0}, [](std::size_t i) { return i % 2 == 0 ? 0.004F : 0.03F; });

@@ -94,6 +94,7 @@ Recording join_parts(const std::vector<Recording>& parts, bool allow_cut_off) {
   std::int64_t header_bytes = 0;
   std::int64_t shift_ns = 0;
   std::int64_t jumps = 0;
+  bool follows_damage = false;
   for (const Recording& part : parts) {
     check_part(part, parts[0]);
     const PartExtent extent(part);
@@ -118,13 +119,15 @@ Recording join_parts(const std::vector<Recording>& parts, bool allow_cut_off) {
            .start_ns = segment.start_ns + shift_ns,
            .frequency_hz = segment.frequency_hz > 0 ? std::optional(segment.frequency_hz) : std::nullopt,
            .block_samples = segment.block_samples,
-           .gap = segment.gap || (segment.first_sample == 0 && (is_apart || (before && before->is_cut_off)))});
+           .gap = segment.gap || (segment.first_sample == 0 && (is_apart || follows_damage))});
     }
     samples += extent.samples;
     bytes += extent.dataset->bytes();
     datasets.push_back(extent.dataset);
     joined.notes.insert(joined.notes.end(), part.notes.begin(), part.notes.end());
     joined.warnings.insert(joined.warnings.end(), part.warnings.begin(), part.warnings.end());
+    // A reader warns of a file whose end is not where its header says.
+    follows_damage = extent.is_cut_off || !part.damage.empty() || !part.warnings.empty();
     before = extent;
   }
   joined.damage.clear();

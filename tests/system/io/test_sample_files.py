@@ -168,6 +168,8 @@ def test_the_parts_of_a_split_wav_recording_are_joined_by_their_times(copy, wake
     assert "and 2 later parts: are read as one recording" in done.stdout and done.stderr == ""
     assert np.array_equal(copy(*second, *first)[0], channels[::-1])
     assert "the same parts of every channel" in wakeline.refusal("fir", *first, *second[:2], *COPY)
+    write(first[1], Path(first[1]).read_bytes()[:-400])
+    assert [sample for sample, _, _ in copy(*first)[1]] == [0, RATE - 100]
     got, captures, _ = copy(*wav_parts("c", channels[0], [250, 9100]))
     assert np.array_equal(got, channels[:1]) and captures == [(0, 250e6, 600e6), (3 * RATE // 4, 9100e6, 600e6)]
 

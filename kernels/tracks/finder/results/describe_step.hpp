@@ -86,10 +86,18 @@ struct DescribeStep {
     return true;
   }
 
-  /// Widens the errors of a track that may have flown the other way, so that they cover that too.
-  WAKELINE_HOST_DEVICE static void allow_for_reversal(Track& track) {
+  /// Widens the errors of a track that is no primary by what its fit does not know. `flies_outward` says that it enters
+  /// the tubes from within and does not turn back, and `miss_cm` is its distance from the beam.
+  WAKELINE_HOST_DEVICE void allow_for_a_secondary(const Candidate& candidate, bool flies_outward, float miss_cm,
+                                                  Track& track) const {
+    if (view.settings.scattering > 0) {
+      track.curvature_sigma_per_cm *= SecondaryModel::momentum_error_scale;
+      track.dip_sigma *= SecondaryModel::momentum_error_scale;
+    }
+    if (candidate.crosses_barrel || (flies_outward && !candidate.looper)) return;
     track.phi_sigma_rad = std::sqrt(square(track.phi_sigma_rad) + SecondaryModel::reversed_fraction * square(pi));
     track.dip_sigma = std::sqrt(square(track.dip_sigma) + SecondaryModel::reversed_fraction * square(2 * track.dip));
+    if (candidate.is_cluster || std::fabs(miss_cm) > SecondaryModel::miss_cm) track.flags |= Track::unsigned_charge;
   }
 
   WAKELINE_HOST_DEVICE void operator()(int slot) const {
@@ -139,20 +147,14 @@ struct DescribeStep {
     track.dip = start.dip + unknown;
     track.dip_sigma = start.covariance.sigma(parameter::dip) + unknown;
     track.length_cm = candidate.length_cm - (is_primary ? to_beam_cm : 0);
-
-    const bool turns_back = candidate.length_cm - to_beam_cm > pi * first.circle.radius_cm() || candidate.looper;
-    const bool may_be_reversed = !is_primary && !candidate.crosses_barrel && (!enters || turns_back);
-    const bool misses_beam = candidate.is_cluster ||
-                             std::fabs(at_beam.circle.distance(view.settings.beam.position)) > SecondaryModel::miss_cm;
-    const bool is_unsigned =
-        (may_be_reversed && misses_beam) || track.curvature_sigma_per_cm >= std::fabs(track.curvature_per_cm);
-    if (!is_primary && view.settings.scattering > 0) {
-      track.curvature_sigma_per_cm *= SecondaryModel::momentum_error_scale;
-      track.dip_sigma *= SecondaryModel::momentum_error_scale;
-    }
-    if (may_be_reversed) allow_for_reversal(track);
     track.flags = (is_primary ? 1U * Track::primary : 0) | (candidate.looper ? 1U * Track::looper : 0) |
-                  (candidate.rough ? 1U * Track::rough : 0) | (is_unsigned ? 1U * Track::unsigned_charge : 0);
+                  (candidate.rough ? 1U * Track::rough : 0);
+    if (track.curvature_sigma_per_cm >= std::fabs(track.curvature_per_cm)) track.flags |= Track::unsigned_charge;
+    if (!is_primary) {
+      const bool turns_back = candidate.length_cm - to_beam_cm > pi * first.circle.radius_cm();
+      allow_for_a_secondary(candidate, enters && !turns_back, at_beam.circle.distance(view.settings.beam.position),
+                            track);
+    }
     tracks[before.tracks + candidate.track] = track;
   }
 };

@@ -131,6 +131,12 @@ Geometry::Geometry(std::vector<Tube> table, double tube_radius_cm) : tubes(std::
   std::ranges::sort(tubes, {}, &Tube::id);
   std::ranges::transform(tubes, std::back_inserter(wires), wire_of);
   layout.pitch_cm = pitch_of(wires);
+  // The widest drift tubes, those of muon chambers, have a radius of 1.5 to 2 cm.
+  constexpr float max_pitch_cm = 4.5F;
+  if (layout.pitch_cm > max_pitch_cm && tube_radius_cm <= 0)
+    throw std::invalid_argument(
+        "has wires that are over 4.5 cm apart, so it may be in millimetres; convert it or, if it is right, give the "
+        "tubes' radius (--tube-radius, or `tube_radius`)");
   // The walls and the glue take a hundredth of the pitch.
   layout.tube_radius_cm = tube_radius_cm > 0 ? static_cast<float>(tube_radius_cm) : 0.495F * layout.pitch_cm;
   layout.inner_cm = INFINITY;

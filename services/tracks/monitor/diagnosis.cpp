@@ -13,14 +13,7 @@ using Findings = std::map<Suspicion, std::string>;
 constexpr float significance = 4;
 
 void check_units(const Counts& counts, bool by_event, Method method, const StrawDetector& detector,
-                 const DetectorSettings& settings, Findings& findings) {
-  // The widest drift tubes, those of muon chambers, have a radius of 1.5 to 2 cm.
-  constexpr float max_pitch_cm = 4.5F;
-  if (detector.geometry.layout.pitch_cm > max_pitch_cm && !settings.tube_radius)
-    findings[Suspicion::tube_units] = fmt::format(
-        "the wires of {} are {:.3g} cm apart, so it may be in millimetres; if it is right, give --tube-radius",
-        detector.name, detector.geometry.layout.pitch_cm);
-
+                 Findings& findings) {
   constexpr std::int64_t min_hits = 100;
   // In real events about half of the hits are of secondaries and loopers, which only the default finder takes.
   const double min_fraction = method == Method::walk ? 0.6 : 0.3;
@@ -119,7 +112,7 @@ void check_beam(const DetectorCounts& counts, const Beam& set, Findings& finding
 Findings diagnose(const Counts& counts, const v1::TrackCounts& finder, Method method, const StrawDetector& detector,
                   const DetectorSettings& settings) {
   Findings findings;
-  check_units(counts, finder.by_event(), method, detector, settings, findings);
+  check_units(counts, finder.by_event(), method, detector, findings);
   check_residuals(counts.detector, finder, detector.geometry.layout.tube_radius_cm, findings);
   // Tracks that fit badly say nothing true of the beam.
   if (!findings.contains(Suspicion::drift) && !findings.contains(Suspicion::wide_residuals) &&

@@ -8,7 +8,6 @@
 namespace wakeline::tracks {
 
 enum class Suspicion : std::uint8_t {
-  tube_units,
   few_hits_on_tracks,
   few_points_on_tracks,
   drift,

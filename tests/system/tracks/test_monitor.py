@@ -82,12 +82,14 @@ def test_times_in_picoseconds_are_noticed(tracks):
     assert "picoseconds" in tracks(write_stream(hits)).stderr
 
 
-def test_tubes_in_millimetres_are_noticed(wakeline):
+def test_tubes_in_millimetres_are_refused(wakeline):
     places = 10 * wires()
     same = [[value] * len(places) for value in (0, 0, 0, 1, 1000)]
     header = "tube_id,x_cm,y_cm,z_cm,wire_x,wire_y,wire_z,half_length_cm"
     write_csv("mm.csv", header, 10 * np.arange(len(places)), places.real, places.imag, *same)
-    assert "millimetres" in wakeline("tracks", write_events(events(5)[0]), "--tubes", "mm.csv", "--field", 1.5).stderr
+    command = "tracks", write_events(events(5)[0]), "--tubes", "mm.csv", "--field", 1.5
+    assert "millimetres" in wakeline(*command, status=2).stderr
+    wakeline(*command, "--tube-radius", 4)
 
 
 @pytest.mark.parametrize("key", ["event", "time_ns"])

@@ -140,12 +140,13 @@ Finder::Finder(Backend backend, const Geometry& geometry, const Neighbours& neig
 Finder::~Finder() = default;
 
 void Finder::start(const Hits& hits, std::span<const Slice> slices, std::span<const std::int32_t> host_times_ns,
-                   Stream& stream, bool with_residuals) {
+                   Stream& stream, bool with_residuals, std::span<const SliceReach> reaches) {
   State& state = *state_;
   FinderView& view = state.view;
   view.reach_ns = hits.isochrones_cm.empty() ? state.reach_ns : 0;
-  const SlotCounts slots = plan_ranges(slices, host_times_ns, view.reach_ns,
-                                       state.host_ranges.at_least(staging_memory(stream.backend()), slices.size()));
+  const SlotCounts slots =
+      plan_ranges(slices, static_cast<int>(hits.times_ns.size()), host_times_ns, reaches, view.reach_ns,
+                  state.host_ranges.at_least(staging_memory(stream.backend()), slices.size()));
   view.slice_count = static_cast<int>(slices.size());
   view.hit_count = static_cast<int>(hits.times_ns.size());
   view.slot_count = slots.candidates;
@@ -168,11 +169,13 @@ void Finder::start(const Hits& hits, std::span<const Slice> slices, std::span<co
   state.report(hits, stream);
 }
 
-FinderResult Finder::finish(Stream& stream) {
+FinderResult Finder::finish(Stream& stream, bool fetches_hits) {
   State& state = *state_;
   stream.wait();
   const SliceCounts total = *state.total.data();
-  const FinderResult found{state.tracks.fetch(total.tracks, stream), state.track_hits.fetch(total.track_hits, stream),
+  const FinderResult found{state.tracks.fetch(total.tracks, stream),
+                           fetches_hits ? state.track_hits.fetch(total.track_hits, stream)
+                                        : state.track_hits.written.span().first(total.track_hits),
                            state.residuals.fetch(state.view.residuals == nullptr ? 0 : total.track_hits, stream)};
   stream.wait();
   return found;

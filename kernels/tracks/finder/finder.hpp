@@ -7,6 +7,7 @@
 #include "kernels/tracks/detector/drift.hpp"
 #include "kernels/tracks/detector/neighbours.hpp"
 #include "kernels/tracks/finder/search/finder_settings.hpp"
+#include "kernels/tracks/finder/search/slice_reach.hpp"
 #include "kernels/tracks/finder/search/slices.hpp"
 #include "kernels/tracks/fit/track.hpp"
 
@@ -44,10 +45,12 @@ class Finder {
 
   /// `slices` and `host_times_ns`, the same times again, are in the host's memory.
   /// Throws std::invalid_argument if the slices are not those of a Slicer. There must be a hit.
+  /// A caller whose times are only on a GPU gives each slice's reach in their place.
   void start(const Hits& hits, std::span<const Slice> slices, std::span<const std::int32_t> host_times_ns,
-             Stream& stream, bool with_residuals = false);
-  /// Waits for the search. The tracks are in the order of their slices.
-  FinderResult finish(Stream& stream);
+             Stream& stream, bool with_residuals = false, std::span<const SliceReach> reaches = {});
+  /// Waits for the search. The tracks are in the order of their slices. Without `fetches_hits`, their hits stay in the
+  /// back end's memory.
+  FinderResult finish(Stream& stream, bool fetches_hits = true);
 
  private:
   struct State;

@@ -25,21 +25,25 @@ void widen_ranges(std::span<SliceRange> ranges, std::span<const std::int32_t> ti
 
 }  // namespace
 
-SlotCounts plan_ranges(std::span<const Slice> slices, std::span<const std::int32_t> times, int reach_ns,
-                       SliceRange* written) {
+SlotCounts plan_ranges(std::span<const Slice> slices, int hit_count, std::span<const std::int32_t> times,
+                       std::span<const SliceReach> reaches, int reach_ns, SliceRange* written) {
   int first = 0;
   for (SliceRange* range = written; const auto& [hits, round] : slices) {
-    if (hits < 1 || hits > max_slice_hits || hits > std::ssize(times) - first || round < 0 ||
-        round > (reach_ns > 0 ? 1 : 0))
+    if (hits < 1 || hits > max_slice_hits || hits > hit_count - first || round < 0 || round > (reach_ns > 0 ? 1 : 0))
       throw std::invalid_argument("its slices do not fit its hits");
     *range++ = {first, first, first + hits, first + hits, round};
     first += hits;
   }
-  if (first != std::ssize(times)) throw std::invalid_argument("its slices do not fit its hits");
+  if (first != hit_count || (reaches.empty() && first != std::ssize(times)))
+    throw std::invalid_argument("its slices do not fit its hits");
 
   constexpr std::size_t part_slices = 1024;
   const std::span ranges(written, slices.size());
-  if (reach_ns > 0)
+  for (std::size_t i = 0; i < reaches.size(); ++i) {
+    ranges[i].first = std::max(0, ranges[i].first - reaches[i].before);
+    ranges[i].end = std::min(hit_count, ranges[i].end + reaches[i].after);
+  }
+  if (reach_ns > 0 && reaches.empty())
     in_runs(ranges.size(), part_slices, [&](std::size_t from, std::size_t end) {
       widen_ranges(ranges.subspan(from, end - from), times, reach_ns);
     });

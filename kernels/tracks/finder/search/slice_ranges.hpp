@@ -1,6 +1,7 @@
 #pragma once
 
 #include "kernels/tracks/finder/search/finder_view.hpp"
+#include "kernels/tracks/finder/search/slice_reach.hpp"
 
 namespace wakeline::tracks {
 
@@ -14,7 +15,8 @@ struct SlotCounts {
 };
 
 /// Writes a SliceRange for each slice, with the hits in its reach. Throws std::invalid_argument if they do not fit.
-SlotCounts plan_ranges(std::span<const Slice> slices, std::span<const std::int32_t> times, int reach_ns,
-                       SliceRange* written);
+/// Those hits follow from the `reaches`, or from the `times` if there are none.
+SlotCounts plan_ranges(std::span<const Slice> slices, int hit_count, std::span<const std::int32_t> times,
+                       std::span<const SliceReach> reaches, int reach_ns, SliceRange* written);
 
 }  // namespace wakeline::tracks

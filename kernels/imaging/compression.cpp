@@ -31,8 +31,6 @@ std::vector<Complex> waveform_spectrum(const Signal& signal) {
   return spectrum;
 }
 
-double cycles_per_sample(int bin, int size) { return static_cast<double>(2 * bin < size ? bin : bin - size) / size; }
-
 std::vector<Complex> frequency_filter(const RangeAxis& axis, Taper taper) {
   std::vector<Complex> filter(axis.coarse);
   const auto count = static_cast<float>(axis.coarse);
@@ -45,14 +43,14 @@ std::vector<Complex> frequency_filter(const RangeAxis& axis, Taper taper) {
 
 std::vector<Complex> matched_filter(const Signal& signal, Taper taper) {
   std::vector<Complex> filter = waveform_spectrum(signal);
-  const auto [low, high] = signal.band();
+  const std::array band = signal.band();
   const int size = static_cast<int>(filter.size());
   double peak = 0;
   for (int bin = 0; bin < size; ++bin) {
     const double frequency = cycles_per_sample(bin, size);
     // Real samples become their analytic signal.
     const float kept = signal.domain != Domain::real_time || frequency > 0 ? 1 : (bin == 0 ? 0.5F : 0);
-    const float weight = kept * taper(static_cast<float>((2 * frequency - low - high) / (high - low)));
+    const float weight = kept * taper(position_in_band(frequency, band));
     // Compressed echoes fill only their band, over which a taper's mean is 1.
     peak += signal.waveform.empty() ? kept : double{norm(filter[bin])} * weight;
     filter[bin] = conj(filter[bin]) * weight;
@@ -117,7 +115,12 @@ int Compressor::max_pulses(const RangeAxis& axis, Backend backend) {
 }
 
 Compressor::Compressor(Backend backend, const Signal& signal, int upsampling, Taper taper)
-    : Compressor(backend, RangeAxis(signal, upsampling), filter_of(signal, taper)) {}
+    : Compressor(backend, RangeAxis(signal, upsampling),
+                 filter_of(signal, signal.pending_band == nullptr ? taper : Taper{})) {
+  pending_band_ = signal.pending_band;
+  pending_taper_ = taper;
+  if (pending_band_ != nullptr) tapered_filter_ = {backend, filter_.size()};
+}
 
 Compressor::Compressor(Backend backend, const RangeAxis& axis, const std::vector<Complex>& filter)
     : axis_(axis),
@@ -132,13 +135,16 @@ Compressor::Compressor(Backend backend, const RangeAxis& axis, const std::vector
 
 void Compressor::compress(const float* samples, std::span<const float> weights, Segment* echoes, Stream& stream) {
   const std::size_t row = std::size_t{axis_.domain == Domain::real_time ? 1U : 2U} * axis_.samples;
+  Complex* const filter = pending_band_ == nullptr ? filter_.data() : tapered_filter_.data();
+  if (pending_band_ != nullptr)
+    stream.run(Each<TaperFilter>{{filter_.data(), axis_.coarse, pending_taper_, pending_band_, filter}, axis_.coarse});
   for (std::size_t first = 0; first < weights.size(); first += batch_) {
     const int count = std::min(batch_, static_cast<int>(weights.size() - first));
     if (count < batch_) stream.zero(spectra_.data(), spectra_.span().size_bytes());
     stream.run(Each<PadSamples>{{axis_, samples + first * row, spectra_.data()}, count * axis_.coarse});
     if (forward_) (*forward_)(spectra_.data(), stream);
     stream.zero(profiles_.data(), profiles_.span().size_bytes());
-    stream.run(Each<SpreadSpectrum>{{axis_, spectra_.data(), filter_.data(), &weights[first], profiles_.data()},
+    stream.run(Each<SpreadSpectrum>{{axis_, spectra_.data(), filter, &weights[first], profiles_.data()},
                                     count * axis_.coarse});
     back_(profiles_.data(), stream);
     stream.run(CutSegments{axis_, profiles_.data(), echoes + first * axis_.segments, count});

@@ -26,6 +26,8 @@ struct Signal {
   std::vector<std::complex<float>> waveform;
   /// Without a waveform, the part of the sampled band that the echoes fill, in cycles a sample. By default it is all.
   std::optional<std::array<double, 2>> occupied_band;
+  /// It stands for `occupied_band` if earlier work on the stream finds that, and lies in the back end's memory.
+  const std::array<double, 2>* pending_band = nullptr;
 
   bool operator==(const Signal&) const = default;
 
@@ -108,7 +110,38 @@ class Compressor {
   Buffer<Complex> profiles_;
   std::optional<Fft> forward_;
   Fft back_;
+  /// With a pending band, `filter_` is flat, and each call tapers it.
+  const std::array<double, 2>* pending_band_ = nullptr;
+  Taper pending_taper_;
+  Buffer<Complex> tapered_filter_;
 };
+
+WAKELINE_HOST_DEVICE double cycles_per_sample(int bin, int size) {
+  return static_cast<double>(2 * bin < size ? bin : bin - size) / size;
+}
+
+/// Returns where a frequency lies, from −1 at the band's lower edge to 1 at its upper.
+WAKELINE_HOST_DEVICE float position_in_band(double frequency, const std::array<double, 2>& band) {
+  return static_cast<float>((2 * frequency - band[0] - band[1]) / (band[1] - band[0]));
+}
+
+struct TaperFilter {
+  const Complex* flat;
+  int size;
+  Taper taper;
+  const std::array<double, 2>* band;
+  Complex* tapered;
+
+  WAKELINE_HOST_DEVICE void operator()(int bin) const {
+    tapered[bin] = flat[bin] * taper(position_in_band(cycles_per_sample(bin, size), *band));
+  }
+};
+
+/// Returns one of some real or complex samples. One that is not finite counts as 0.
+WAKELINE_HOST_DEVICE Complex finite_sample(const float* samples, bool is_real, std::size_t index) {
+  const Complex value = is_real ? Complex{samples[index], 0} : Complex{samples[2 * index], samples[2 * index + 1]};
+  return std::isfinite(value.re + value.im) ? value : Complex{};
+}
 
 struct PadSamples {
   RangeAxis axis;
@@ -118,11 +151,7 @@ struct PadSamples {
   WAKELINE_HOST_DEVICE void operator()(int index) const {
     const int sample = index % axis.coarse;
     const std::size_t from = std::size_t{1} * (index / axis.coarse) * axis.samples + sample;
-    Complex value{};
-    if (sample < axis.samples)
-      value = axis.domain == Domain::real_time ? Complex{samples[from], 0}
-                                               : Complex{samples[2 * from], samples[2 * from + 1]};
-    rows[index] = std::isfinite(value.re + value.im) ? value : Complex{};
+    rows[index] = sample < axis.samples ? finite_sample(samples, axis.domain == Domain::real_time, from) : Complex{};
   }
 };
 

@@ -43,46 +43,30 @@ double Dechirped::middle_delay_s(const Sweep& sweep) const {
   return (lines_ / 2.0 - guard) / (lines_ * step_hz(sweep));
 }
 
-std::span<Complex> Dechirped::profile(const Sweep& sweep, bool conjugate, std::span<const Complex> beat) const {
-  const std::size_t half = std::bit_ceil<std::size_t>(padded_ + 8);
-  const std::span scratch(thread_scratch(2 * half), 2 * half);
-  std::ranges::fill(scratch, Complex{});
-  const auto finite = [](const Complex& value) { return std::isfinite(value.re + value.im) ? value : Complex{}; };
-  DoubleComplex sum{};
-  for (const Complex& value : beat) sum = sum + widen(finite(value));
-  const Complex offset = narrow(sum * (1.0 / samples_));
-  // The samples go in by rising frequency. The forward transform of their conjugates is the conjugate of the profile.
-  for (int sample = 0; sample < samples_; ++sample) {
-    const Complex value = finite(beat[sample]) - offset;
-    scratch[sweep.rate_hz_per_s > 0 ? padded_ - samples_ + sample : samples_ - 1 - sample] =
-        conjugate ? value : conj(value);
-  }
-  const std::span echoes = scratch.subspan(half, padded_);
-  const HostFft transform(padded_);
-  transform(scratch.data(), echoes.data());
-  for (Complex& echo : echoes) echo = conj(echo);
-  return echoes;
+SweepConversion Dechirped::conversion(const Sweep& sweep, int phase_sign) const {
+  return {samples_,       padded_,
+          lines_,         lines_ / guard_divisor,
+          phase_sign > 0, sweep.rate_hz_per_s,
+          step_hz(sweep), lowest_hz(sweep) * middle_delay_s(sweep)};
 }
 
 void Dechirped::convert(const Sweep& sweep, int phase_sign, std::span<const Complex> beat,
                         std::span<Complex> lines) const {
-  const bool is_real = lines_ < padded_;
-  const std::span echoes = profile(sweep, phase_sign > 0, beat);
-  const int guard = lines_ / guard_divisor;
-  std::ranges::rotate(echoes, echoes.end() - guard);
-  // The conversion of delays to the middle of the swath is a constant phase, and a change of sign from line to line.
-  const double reference_turns = lowest_hz(sweep) * middle_delay_s(sweep);
-  const auto scale = static_cast<float>((is_real ? 2.0 : 1.0) / samples_);
-  for (int bin = 0; bin < lines_; ++bin) {
-    const double delay_s = (bin - guard) / (lines_ * step_hz(sweep));
-    echoes[bin] =
-        echoes[bin] * imaging::phasor_of_turns(reference_turns - sweep.rate_hz_per_s * delay_s * delay_s / 2) * scale;
-  }
-  Complex* const spectrum = thread_scratch(lines_);
-  const HostFft transform(lines_);
-  transform(echoes.data(), spectrum);
-  for (int line = 0; line < lines_; ++line)
-    lines[line] = (phase_sign > 0 ? conj(spectrum[line]) : spectrum[line]) * (line % 2 == 0 ? 1.F : -1.F);
+  const SweepConversion own = conversion(sweep, phase_sign);
+  const std::size_t half = std::bit_ceil<std::size_t>(padded_ + 8);
+  Complex* const from = thread_scratch(2 * half);
+  Complex* const to = from + half;
+  const auto finite = [&](int sample) {
+    return std::isfinite(beat[sample].re + beat[sample].im) ? beat[sample] : Complex{};
+  };
+  DoubleComplex sum{};
+  for (int sample = 0; sample < samples_; ++sample) sum = sum + widen(finite(sample));
+  std::fill_n(from, padded_, Complex{});
+  for (int sample = 0; sample < samples_; ++sample) from[own.position_of(sample)] = own.input(finite(sample), sum);
+  HostFft{padded_}(from, to);
+  for (int bin = 0; bin < lines_; ++bin) from[bin] = own.echo(to, bin);
+  HostFft{lines_}(from, to);
+  for (int line = 0; line < lines_; ++line) lines[line] = own.output(to, line);
 }
 
 }  // namespace wakeline::image

@@ -14,6 +14,42 @@ struct Sweep {
   double first_sample_s;  ///< This counts from the start of the sweep.
 };
 
+/// What the conversion of one sweep does to each value, before, between and after its two forward transforms.
+struct SweepConversion {
+  int samples;
+  int padded;  ///< The length of the first transform.
+  int lines;   ///< The length of the second transform.
+  int guard;   ///< So many bins are taken as negative delays.
+  bool is_conjugate;
+  double rate_hz_per_s;
+  double step_hz;
+  double reference_turns;
+
+  /// The samples go in by rising frequency, and all other positions are 0.
+  WAKELINE_HOST_DEVICE int position_of(int sample) const {
+    return rate_hz_per_s > 0 ? padded - samples + sample : samples - 1 - sample;
+  }
+
+  /// The forward transform of these values is the conjugate of the range profile, for the phase sign −1.
+  WAKELINE_HOST_DEVICE Complex input(Complex beat, DoubleComplex sum_of_beats) const {
+    const Complex value = beat - narrow(sum_of_beats * (1.0 / samples));
+    return is_conjugate ? value : conj(value);
+  }
+
+  /// Returns the echo at one delay, without its residual video phase.
+  WAKELINE_HOST_DEVICE Complex echo(const Complex* transformed, int bin) const {
+    const double delay_s = (bin - guard) / (lines * step_hz);
+    return conj(transformed[bin < guard ? padded + bin - guard : bin - guard]) *
+           imaging::phasor_of_turns(reference_turns - rate_hz_per_s * delay_s * delay_s / 2) *
+           static_cast<float>((lines < padded ? 2.0 : 1.0) / samples);
+  }
+
+  /// The conversion of delays to the middle of the swath is a constant phase, and a change of sign from line to line.
+  WAKELINE_HOST_DEVICE Complex output(const Complex* spectrum, int line) const {
+    return (is_conjugate ? conj(spectrum[line]) : spectrum[line]) * (line % 2 == 0 ? 1.F : -1.F);
+  }
+};
+
 /// Turns the beat signals of sweeps into pulses in frequency. It removes the residual video phase, and with it the skew
 /// between near and far echoes. A point whose beat has amplitude 1 peaks at 1.
 class Dechirped {
@@ -28,11 +64,12 @@ class Dechirped {
   imaging::Pulse pulse(const Sweep& sweep, imaging::Antennas antennas) const;
 
   /// A `phase_sign` of +1 is for a mixer that gives the transmitted signal times the conjugate of the received one.
+  SweepConversion conversion(const Sweep& sweep, int phase_sign) const;
+
+  /// Converts one sweep on the calling thread.
   void convert(const Sweep& sweep, int phase_sign, std::span<const Complex> beat, std::span<Complex> lines) const;
 
  private:
-  /// Returns the echo at each delay, for the phase sign −1. It lies in the later half of the thread's scratch.
-  std::span<Complex> profile(const Sweep& sweep, bool conjugate, std::span<const Complex> beat) const;
   double middle_delay_s(const Sweep& sweep) const;
   double lowest_hz(const Sweep& sweep) const;
   double step_hz(const Sweep& sweep) const {

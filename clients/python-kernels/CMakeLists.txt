@@ -14,7 +14,7 @@ else()
   list(FILTER sources EXCLUDE REGEX "\\.cu$")
 endif()
 # These include nothing but kernels.
-foreach(name IN ITEMS input/dechirped analysis/occupied_band analysis/pulse_weights analysis/repeat_passes)
+foreach(name IN ITEMS input/dechirped analysis/pulse_weights analysis/repeat_passes)
   list(APPEND sources ${PROJECT_SOURCE_DIR}/services/image/${name}.cpp)
 endforeach()
 nanobind_add_module(wakeline-python NB_SUPPRESS_WARNINGS NOMINSIZE ${sources})

@@ -10,14 +10,9 @@ namespace {
 
 /// Returns NumPy's name of a type.
 std::string name_of(Element element) {
-  const char* const kind = element.complex ? "complex" : kind_of(element.scalar) == 'f' ? "float" : "int";
-  return kind + std::to_string(8 * element.bytes());
-}
-
-/// The element is one of floating point.
-nb::dlpack::dtype dlpack_type(Element element) {
-  return {static_cast<std::uint8_t>(element.complex ? nb::dlpack::dtype_code::Complex : nb::dlpack::dtype_code::Float),
-          static_cast<std::uint8_t>(8 * element.bytes()), 1};
+  const char kind = kind_of(element.scalar);
+  const char* const word = element.complex ? "complex" : kind == 'f' ? "float" : kind == 'i' ? "int" : "uint";
+  return word + std::to_string(8 * element.bytes());
 }
 
 [[noreturn]] void refuse_type(nb::handle array, const std::string& name, std::initializer_list<Element> elements) {
@@ -38,6 +33,13 @@ bool is_contiguous(const nb::ndarray<nb::ro>& array) {
 
 }  // namespace
 
+nb::dlpack::dtype dlpack_type(Element element) {
+  using enum nb::dlpack::dtype_code;
+  const char kind = kind_of(element.scalar);
+  const nb::dlpack::dtype_code code = element.complex ? Complex : kind == 'f' ? Float : kind == 'i' ? Int : UInt;
+  return {static_cast<std::uint8_t>(code), static_cast<std::uint8_t>(8 * element.bytes()), 1};
+}
+
 std::string shape_text(const std::vector<std::size_t>& shape) { return nb::str(nb::tuple(nb::cast(shape))).c_str(); }
 
 Call::Call(nb::handle call)
@@ -46,10 +48,18 @@ Call::Call(nb::handle call)
       // NOLINTNEXTLINE(performance-no-int-to-ptr): Python has a stream as a number.
       stream_(reinterpret_cast<CUstream_st*>(nb::cast<std::uintptr_t>(call.attr("stream")))) {}
 
+nb::ndarray<nb::ro> Call::borrow(nb::handle array, const char* name) {
+  nb::ndarray<nb::ro> view;
+  if (!nb::try_cast(call_.attr("lend")(array, name), view, false)) return {};
+  if (view.size() > 0 && reinterpret_cast<std::uintptr_t>(view.data()) % view.itemsize() != 0)
+    throw std::invalid_argument(name + std::string(" must be aligned to the size of its elements; copy it"));
+  return borrowed_.emplace_back(view);
+}
+
 Rows Call::input(nb::handle array, const char* name, std::initializer_list<Element> elements,
                  std::size_t min_dimensions, std::size_t max_dimensions) {
-  nb::ndarray<nb::ro> view;
-  if (!nb::try_cast(call_.attr("lend")(array, name), view, false)) refuse_type(array, name, elements);
+  const nb::ndarray<nb::ro> view = borrow(array, name);
+  if (!view.is_valid()) refuse_type(array, name, elements);
   const Element* const element = std::ranges::find(elements, view.dtype(), dlpack_type);
   if (element == elements.end()) refuse_type(array, name, elements);
 
@@ -63,9 +73,6 @@ Rows Call::input(nb::handle array, const char* name, std::initializer_list<Eleme
   if (!is_contiguous(view))
     throw std::invalid_argument(name +
                                 std::string(" must be contiguous, in C order; copy it with ascontiguousarray()"));
-  if (reinterpret_cast<std::uintptr_t>(view.data()) % element->bytes() != 0 && view.size() > 0)
-    throw std::invalid_argument(name + std::string(" must be aligned to the size of its elements; copy it"));
-  borrowed_.push_back(view);
   return {view.data(), *element, shape, shape.size() > 1 ? static_cast<std::int64_t>(shape[0]) : 1,
           static_cast<std::int64_t>(shape.back())};
 }

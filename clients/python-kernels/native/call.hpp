@@ -46,6 +46,9 @@ class Call {
   /// By default, JAX has no float64.
   bool has_doubles() const { return nb::cast<bool>(call_.attr("has_doubles")); }
 
+  /// Takes an array of any shape and layout without copying it. The result is not valid if DLPack lacks its type.
+  nb::ndarray<nb::ro> borrow(nb::handle array, const char* name);
+
   /// Takes an array without copying it. If it is not as described, it throws an error that says so.
   Rows input(nb::handle array, const char* name, std::initializer_list<Element> elements, std::size_t min_dimensions,
              std::size_t max_dimensions);
@@ -59,6 +62,8 @@ class Call {
   CUstream_st* stream_;
   std::vector<nb::ndarray<nb::ro>> borrowed_;
 };
+
+nb::dlpack::dtype dlpack_type(Element element);
 
 /// Returns a shape as Python prints it.
 std::string shape_text(const std::vector<std::size_t>& shape);

@@ -34,6 +34,17 @@ class Plans {
     return work(entry->plan, stream);
   }
 
+  /// Waits for the last call's work on a card, and then calls `work(plan)`, both without the GIL.
+  template <class Work>
+  void resume(int card, const Work& work) {
+    const nb::gil_scoped_release without_gil;
+    const std::scoped_lock lock(mutex_);
+    const CardScope scope(card);
+    Entry& entry = *entries_.at(card);
+    if (entry.last_use) entry.last_use->wait();
+    work(entry.plan);
+  }
+
  private:
   struct Entry {
     Entry(Backend backend, const Settings& settings) : plan(backend, settings) {

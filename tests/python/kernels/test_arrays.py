@@ -18,6 +18,8 @@ from wakeline_kernels import _libraries
 
 SAMPLES = noise(40_000, 1).astype(np.complex64)
 TAPS = np.hanning(65).astype(np.float32)
+TAPERED = wk.Backprojector(np.arange(9), np.arange(9), window="hann")
+OF_SWEEPS = wk.Backprojector(np.arange(9), np.arange(9))
 
 
 def run_all(put):
@@ -209,7 +211,12 @@ def queued_kernels(samples, taps):
         step_hz=3e6,
         reference_s=2e4 / pulses.LIGHT,
     )
+    rows = {"samples": history.samples, "tx_position_m": track, "sample_rate_hz": 3e8}
+    echoes = wk.Pulses(**rows, first_sample_s=2e4 / pulses.LIGHT - 1e-7, carrier_hz=9.6e9)
+    sweeps = wk.Sweeps(**rows, start_hz=9.6e9, sweep_rate_hz_per_s=2e12, phase_sign=1)
     return [
+        TAPERED(echoes),
+        OF_SWEEPS(sweeps),
         wk.backproject(history, axis_m, axis_m),
         wk.backproject(history, axis_m, axis_m, 0.1 * np.outer(axis_m, axis_m)),
         wk.fir(samples, TAPS),
@@ -278,6 +285,22 @@ def test_two_streams_take_turns_with_one_plan(library_named):
         assert not second.done
     second.synchronize()
     assert_close(library, maps, 2 * [plan(SAMPLES, SAMPLES)[0]])
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_tracks_follow_the_callers_stream_and_are_read_without_its_later_work(library_named):
+    library, hits, finder = library_named("cupy"), straws.events(5)[0], wk.TrackFinder(tubes(), **DETECTOR)
+    with library.module.cuda.Stream(non_blocking=True) as stream:
+        gate = Gate(library.module, stream.ptr)
+        given = wk.Hits(library.put(hits["tube"]), time_ns=library.put(hits["time"]))
+        with gate.closed():
+            pass
+        wanted = finder(given)
+        result = finder(given)
+        given.tube_id[:] = 0
+        with gate.closed():
+            assert result.tracks.tobytes() == wanted.tracks.tobytes() and len(result.tracks) == 15
+        assert np.array_equal(result.hits, wanted.hits)
 
 
 def test_jax_orders_its_work_around_kernels_that_do_not_wait(library_named):

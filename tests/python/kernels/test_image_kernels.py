@@ -45,6 +45,19 @@ def circling():
     return pulses.echoes(POINTS, np.stack([900 * np.cos(turn), 900 * np.sin(turn), 0 * turn + 500], axis=1))
 
 
+def ringing():
+    """Real echoes that fill a part of the band, in an odd number of samples."""
+    variables = pulses.airborne(POINTS, count=255)
+    shifted = np.apply_along_axis(np.convolve, 1, variables["samples"], np.hanning(11), "same") * 1j ** np.arange(255)
+    return variables | {"samples": shifted.real, "carrier_hz": 0}
+
+
+def sweeps_with_gaps():
+    variables = sweeps(-1, mixer="transmitted") | {"phase_sign": 1}
+    variables["samples"][7, 9] = variables["tx_position_m"][40] = np.nan
+    return variables
+
+
 @pytest.mark.filterwarnings("ignore:skipped 1 pulses")
 @pytest.mark.parametrize(
     ("kind", "make", "grid", "options"),
@@ -56,6 +69,8 @@ def circling():
         (wk.Pulses, nodding, GRID, {}),
         (wk.Pulses, circling, GRID, {"window": "hamming"}),
         (wk.Sweeps, lambda: sweeps([1, -1], mixer="transmitted") | {"phase_sign": 1}, SWEEP_GRID, {}),
+        (wk.Pulses, ringing, GRID, {"window": "hann"}),
+        (wk.Sweeps, sweeps_with_gaps, SWEEP_GRID, {"window": "taylor"}),
         (wk.Sweeps, lambda: sweeps(1, real=True), SWEEP_GRID, {}),
     ],
 )
@@ -66,6 +81,16 @@ def test_the_image_is_the_commands(program, arrays, kind, make, grid, options):
     for _ in range(2):
         image = arrays.get(plan(given(kind, make(), arrays)))
         assert np.linalg.norm(image - wanted) < 1e-5 * np.linalg.norm(wanted)
+
+
+def test_a_plan_finds_the_band_of_each_call(arrays):
+    wide = pulses.airborne(POINTS)
+    narrow = wide | {"samples": np.apply_along_axis(np.convolve, 1, wide["samples"], np.hanning(21), "same")}
+    plan = wk.Backprojector(*axes(GRID), window="hann")
+    for echoes in (given(wk.Pulses, variables, arrays) for variables in (wide, narrow, wide)):
+        assert np.array_equal(
+            arrays.get(plan(echoes)), arrays.get(wk.Backprojector(*axes(GRID), window="hann")(echoes))
+        )
 
 
 def test_a_phase_history_on_a_slope_is_the_sum_of_its_definition(arrays):

@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pytest
 import straws
@@ -89,6 +91,73 @@ def test_a_stream_without_pauses_loses_nothing_between_windows(arrays):
     assert len(np.unique(result.hits["row"])) == len(result.hits)
 
 
+def test_a_stream_with_floods_and_ties_is_cut_as_by_the_command(program, arrays, same_as_file, finder):
+    """Times come in steps of 8 ns. One flood has every tube, and one has more hits at a time than a slice holds."""
+    hits, starts, _ = straws.events(150, rate_hz=20e6)
+    every = finder.tubes["tube_id"]
+    stream = np.zeros(len(hits) + len(every) + 9000, straws.HIT)
+    stream["tube"] = np.r_[hits["tube"], every, np.resize(every[:40], 9000)]
+    stream["time"] = np.r_[hits["time"], starts[50] + every % 70, np.full(9000, starts[100])] // 8 * 8
+    stream = stream[np.argsort(stream["time"], kind="stable")]
+    straws.write_tubes()
+    program("tracks", straws.write_stream(stream), *straws.DETECTOR, "--backend", arrays.backend)
+    with pytest.warns(wk.DataWarning, match="too many tubes"):
+        result = finder(wk.Hits(arrays.put(stream["tube"]), time_ns=arrays.put(stream["time"])))
+    check_files(result, same_as_file)
+    assert result.flooded_hits > len(every) + 9000 and len(result.tracks) > 200
+
+
+def test_columns_are_the_tables_in_the_callers_library(library, finder):
+    hits = straws.events(8)[0]
+    given = library.put(hits["tube"].astype(np.int32))
+    result = finder(wk.Hits(given, time_ns=library.put(hits["time"].astype(np.uint32))))
+    assert np.array_equal(result.hits["tube_id"], hits["tube"][result.hits["row"]]) and len(result.tracks) == 24
+    for name in ("tracks", "perigees", "hits", "points"):
+        table, columns = getattr(result, name), result.columns(name)
+        assert tuple(columns) == table.dtype.names
+        for key, column in columns.items():
+            assert (type(column), column.__dlpack_device__()) == (type(given), given.__dlpack_device__())
+            assert np.array_equal(library.get(column), table[key], equal_nan=True)
+
+
+@pytest.mark.parametrize("name", ["jax", "jax-cpu"])
+def test_times_that_jax_cannot_hold_are_refused(library_named, name, finder):
+    hits = straws.events(1)[0]
+    result = finder(wk.Hits(library_named(name).put(hits["tube"]), time_ns=hits["time"] + 2**40))
+    with pytest.raises(ValueError, match="t0_ns does not fit 32 bits"):
+        result.columns("tracks")
+
+
+def test_hits_may_have_any_type_and_strides(arrays, finder):
+    hits = straws.events(8)[0]
+    points = np.random.default_rng(3).normal(size=(3, 5))
+
+    def tables(ids, events, isochrones, sigmas, places):
+        more = {"sigma_cm": sigmas, "points_cm": places, "point_times": [0, 1, 2, 3, 4]}
+        result = finder(wk.Hits(ids, event=events, isochrone_cm=isochrones, **more))
+        assert len(result.tracks) == 24
+        return result.tracks.tobytes(), result.hits.tobytes(), result.points.tobytes()
+
+    sigmas = np.linspace(0.01, 0.02, len(hits))
+    assert tables(arrays.put(hits["tube"]), hits["event"], hits["isochrone"], sigmas, points.T) == tables(
+        arrays.put(hits["tube"][::-1].astype(np.uint16))[::-1],
+        arrays.put(hits["event"].astype(np.int8)),
+        arrays.put(np.repeat(hits["isochrone"], 2))[::2],
+        arrays.put(sigmas.astype(np.float32)),
+        arrays.put(points).T,
+    )
+
+
+def test_a_result_outlasts_later_calls_and_its_plan(arrays):
+    plan = wk.TrackFinder(tubes(), **DETECTOR)
+    streams = [straws.events(count, seed=count)[0] for count in (3, 9, 5)]
+    results = [plan(wk.Hits(arrays.put(hits["tube"]), time_ns=hits["time"])) for hits in streams]
+    del plan
+    for result, hits in zip(pickle.loads(pickle.dumps(results)), streams, strict=True):
+        assert len(result.tracks) == 3 * (hits["event"].max() + 1)
+        assert np.array_equal(result.hits["tube_id"], hits["tube"][result.hits["row"]])
+
+
 def test_a_flood_is_left_out_and_counted(finder):
     hits = straws.events(2, rate_hz=1e3)[0]
     every = finder.tubes["tube_id"]
@@ -117,10 +186,14 @@ def test_no_hits_give_empty_tables_and_the_default_barrel_is_known():
         (wk.Hits([0], event=[1]), TypeError, "must have isochrone_cm"),
         (wk.Hits([0], event=[1], isochrone_cm=[np.nan]), ValueError, "isochrone_cm must be from 0 to 1"),
         (wk.Hits([0], time_ns=[1], points_cm=[[1, 2]], point_times=[1]), ValueError, r"shape \(1, 3\)"),
+        (wk.Hits([0], time_ns=[1], points_cm=[[1, 2, np.inf]], point_times=[1]), ValueError, "inf at index 0, 2"),
+        (wk.Hits([0], time_ns=[1], sigma_cm=[1j]), TypeError, "sigma_cm must be .*numbers"),
         ([0], TypeError, "must be a Hits"),
     ],
 )
-def test_wrong_hits_are_refused(finder, hits, error, words):
+def test_wrong_hits_are_refused(arrays, finder, hits, error, words):
+    if isinstance(hits, wk.Hits):
+        hits = wk.Hits(**{name: arrays.put(values) for name, values in vars(hits).items() if values is not None})
     with pytest.raises(error, match=words):
         finder(hits)
 

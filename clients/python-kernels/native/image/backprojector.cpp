@@ -35,14 +35,15 @@ class ImagePlan {
   ImagePlan(Backend backend, const ImageSettings& settings)
       : settings_(settings),
         strips_(settings.grid.strips(settings.imager.patch_multiple())),
+        band_finder_(backend),
         imager_(backend, settings.imager, std::bind_front(&ImageGrid::surface, &settings.grid), [] {}) {}
 
   /// Returns whether any pulse sees the grid.
   bool form(PulseTable& table, Complex* image, Stream& stream) {
     if (settings_.weights != "equal") table.weigh();
     table.join_passes(settings_.grid.middle(), settings_.weights == "auto");
-    if (!settings_.imager.range_taper.is_flat()) table.find_band(stream);
-    table.convert_sweeps(lines_, stream);
+    if (!settings_.imager.range_taper.is_flat()) table.find_band(band_finder_, stream);
+    table.convert_sweeps(sweep_converter_, stream);
     imager_.begin_on(stream, strips_, image);
     return add(table, stream);
   }
@@ -73,7 +74,8 @@ class ImagePlan {
 
   const ImageSettings& settings_;
   std::vector<imaging::Patch> strips_;
-  Buffer<Complex> lines_;
+  imaging::BandFinder band_finder_;
+  SweepConverter sweep_converter_;
   imaging::Imager imager_;
 };
 

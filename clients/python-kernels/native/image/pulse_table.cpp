@@ -6,9 +6,6 @@
 #include <cmath>
 #include <numeric>
 
-#include "clients/python-kernels/native/padding.hpp"
-#include "common/compute/threads.hpp"
-#include "services/image/analysis/occupied_band.hpp"
 #include "services/image/analysis/pulse_weights.hpp"
 #include "services/image/analysis/repeat_passes.hpp"
 
@@ -33,6 +30,7 @@ PulseTable::PulseTable(nb::handle described, const Rows& given)
             number("wave_speed_mps"),
             {replica, replica + waveform.size() / 2}};
   illumination = {imaging::Beam::of_width(number("beam_width_rad"), {}, number("beam_along_width_rad"))};
+  std::vector<image::Sweep> sweeps;
   for (std::int64_t row = 0; row < given.count; ++row) {
     const auto& [tx, rx, velocity, axis, along] = vectors[row];
     const auto& [first, step, reference] = numbers[row];
@@ -40,14 +38,17 @@ PulseTable::PulseTable(nb::handle described, const Rows& given)
     rows.push_back(row);
     pulses.push_back({{tx, rx, velocity, axis, along}, first, step, reference});
     pulses.back().normalise(signal.wave_speed_mps);
-    if (kind == "sweeps") sweeps_.push_back({first, step, reference});
+    if (kind == "sweeps") sweeps.push_back({first, step, reference});
   }
-  if (sweeps_.empty()) return;
+  if (sweeps.empty()) return;
   const auto rate_of = [](const image::Sweep& sweep) { return std::abs(sweep.rate_hz_per_s); };
-  dechirped_.emplace(signal.samples, !given.element.complex, number("sample_rate_hz"),
-                     rate_of(std::ranges::min(sweeps_, {}, rate_of)), signal.wave_speed_mps);
-  signal.samples = dechirped_->lines();
-  for (std::size_t i = 0; i < pulses.size(); ++i) pulses[i] = dechirped_->pulse(sweeps_[i], pulses[i].antennas);
+  const image::Dechirped dechirped(signal.samples, !given.element.complex, number("sample_rate_hz"),
+                                   rate_of(std::ranges::min(sweeps, {}, rate_of)), signal.wave_speed_mps);
+  signal.samples = dechirped.lines();
+  for (std::size_t i = 0; i < pulses.size(); ++i) {
+    pulses[i] = dechirped.pulse(sweeps[i], pulses[i].antennas);
+    sweeps_.push_back({dechirped.conversion(sweeps[i], signal.phase_sign), rows[i]});
+  }
 }
 
 void PulseTable::weigh() {
@@ -101,33 +102,13 @@ void PulseTable::join_passes(const geometry::Vec3& point, bool shares_weights) {
   set_leads(azimuths);
 }
 
-void PulseTable::find_band(Stream& stream) {
-  if (signal.domain == imaging::Domain::frequency || !signal.waveform.empty()) return;
-  constexpr std::size_t max_rows = 64;
-  constexpr std::size_t max_bytes = 32 << 20;
-  const std::size_t size = row_bytes(signal);
-  const std::size_t count = std::min({rows.size(), max_rows, max_bytes / size});
-  std::vector<float> some(count * size / sizeof(float));
-  for (std::size_t i = 0; i < count; ++i)
-    stream.copy(&some[i * size / sizeof(float)], samples + rows[(2 * i + 1) * rows.size() / (2 * count)] * size, size);
-  stream.wait();
-  signal.occupied_band = image::find_occupied_band(signal, some);
+void PulseTable::find_band(imaging::BandFinder& finder, Stream& stream) {
+  if (signal.domain != imaging::Domain::frequency && signal.waveform.empty())
+    signal.pending_band = finder.find(signal, static_cast<const float*>(given_.data), rows, stream);
 }
 
-void PulseTable::convert_sweeps(Buffer<Complex>& lines, Stream& stream) {
-  if (!dechirped_) return;
-  const std::vector bytes = download(std::span(samples, given_.count * given_.length * given_.element.bytes()), stream);
-  Rows fetched = given_;
-  fetched.data = bytes.data();
-  std::vector<Complex> beats(given_.count * given_.length);
-  Stream host(Backend::cpu);
-  for (const std::int64_t row : rows) pad(fetched[row], 0, std::span(&beats[row * given_.length], given_.length), host);
-  std::vector<Complex> converted(given_.count * signal.samples);
-  in_parallel(rows.size(), [&](std::size_t i) {
-    dechirped_->convert(sweeps_[i], signal.phase_sign, std::span(beats).subspan(rows[i] * given_.length, given_.length),
-                        std::span(converted).subspan(rows[i] * signal.samples, signal.samples));
-  });
-  samples = reinterpret_cast<const std::byte*>(refill(lines, converted, stream));
+void PulseTable::convert_sweeps(SweepConverter& converter, Stream& stream) {
+  if (!sweeps_.empty()) samples = reinterpret_cast<const std::byte*>(converter.convert(given_, sweeps_, stream));
 }
 
 std::vector<double> PulseTable::azimuths_rad(const geometry::Vec3& point) const {

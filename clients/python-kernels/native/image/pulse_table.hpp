@@ -1,11 +1,10 @@
 #pragma once
 
-#include <optional>
 #include <vector>
 
-#include "clients/python-kernels/native/call.hpp"
+#include "clients/python-kernels/native/image/sweep_converter.hpp"
+#include "kernels/imaging/band_finder.hpp"
 #include "kernels/imaging/formation/imager.hpp"
-#include "services/image/input/dechirped.hpp"
 
 namespace wakeline::python {
 
@@ -22,12 +21,11 @@ class PulseTable {
   /// `shares_weights`, passes at one azimuth also share a weight.
   void join_passes(const geometry::Vec3& point, bool shares_weights);
 
-  /// Compressed pulses are often oversampled, and a taper must span only what they fill. It fetches a few of them.
-  void find_band(Stream& stream);
+  /// Gives the signal of compressed pulses the band that they fill.
+  void find_band(imaging::BandFinder& finder, Stream& stream);
 
-  /// Turns the beats of FMCW sweeps into pulses in frequency, on the host, and puts those into `lines`. Other samples
-  /// stay as they are.
-  void convert_sweeps(Buffer<Complex>& lines, Stream& stream);
+  /// Replaces the beats of FMCW sweeps by pulses in frequency. Other samples stay as they are.
+  void convert_sweeps(SweepConverter& converter, Stream& stream);
 
   /// The mean angle by which the antennas go round a point, from one pulse to the next.
   double turn_per_pulse_rad(const geometry::Vec3& point) const;
@@ -48,8 +46,7 @@ class PulseTable {
   void set_leads(const std::vector<double>& keys);
 
   Rows given_;
-  std::optional<image::Dechirped> dechirped_;
-  std::vector<image::Sweep> sweeps_;
+  std::vector<SweepRow> sweeps_;
 };
 
 }  // namespace wakeline::python

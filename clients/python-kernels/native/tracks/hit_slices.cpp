@@ -2,43 +2,41 @@
 
 #include <algorithm>
 #include <limits>
+#include <ranges>
 #include <stdexcept>
-#include <utility>
-
-#include "kernels/tracks/detector/flood.hpp"
 
 namespace wakeline::python {
 
-HitSlices::HitSlices(std::vector<GivenHit> hits, const tracks::Geometry& geometry, const tracks::DriftTable* drift)
-    : hits_(std::move(hits)), reach_(drift == nullptr ? 0 : tracks::reach_ns(*drift)) {
-  if (!std::ranges::is_sorted(hits_, {}, &GivenHit::time)) std::ranges::stable_sort(hits_, {}, &GivenHit::time);
-  tracks::Slicer slicer(reach_);
-  for (std::span<const GivenHit> rest = hits_; !rest.empty();) {
-    const auto count = static_cast<int>(std::min<std::size_t>(rest.size(), tracks::max_slice_hits + 1));
-    const auto time_of = [&](std::int64_t i) { return rest[i].time; };
-    const tracks::Slice slice = slicer.next(count, time_of, hits_.back().time + reach_ + 1).value();
-    const std::span own = rest.first(slice.hits);
-    const auto tube_of = [&](int i) { return own[i].tube; };
-    const bool is_flood =
-        slice.round == tracks::flooded ||
-        tracks::is_flood(slice.hits, tube_of, time_of, geometry, drift == nullptr ? 0 : drift->longest_ns());
-    rest = rest.subspan(slice.hits);
-    if (!is_flood) {
-      add(slice, own, slicer.at_pause());
-      continue;
-    }
-    flooded_hits_ += slice.hits;
-    if (!slices_.empty()) slices_.back().ends_at_pause = true;
+HitSlices::HitSlices(std::span<const SliceOutline> outlines, int reach,
+                     const std::function<bool(const SliceOutline&)>& is_flood)
+    : reach_(reach) {
+  int round = 0;
+  for (const SliceOutline& outline : outlines) {
+    outline.is_too_thick || is_flood(outline) ? leave_out(outline) : add(outline, round);
+    round = outline.is_too_thick || outline.reach.after == 0 ? 0 : 1 - round;
   }
 }
 
-void HitSlices::add(const tracks::Slice& slice, std::span<const GivenHit> hits, bool ends_at_pause) {
-  std::int64_t shift = hits[0].time;
+void HitSlices::add(const SliceOutline& outline, int round) {
+  std::int64_t shift = outline.first_time;
   if (!slices_.empty()) {
-    const std::int64_t pause = hits[0].time - slices_.back().hits.back().time;
+    const std::int64_t pause = outline.first_time - slices_.back().last_time;
     shift = slices_.back().shift + std::max<std::int64_t>(0, pause - (2 * reach_ + 1));
   }
-  slices_.push_back({slice, hits, shift, ends_at_pause});
+  slices_.push_back({outline, round, shift, outline.reach.after == 0});
+  slices_.back().reach.before = std::min(outline.reach.before, outline.first - flood_end_);
+}
+
+/// No slice reaches into a flood, or across it.
+void HitSlices::leave_out(const SliceOutline& flood) {
+  flooded_hits_ += flood.hits;
+  flood_end_ = flood.first + flood.hits;
+  if (!slices_.empty()) slices_.back().ends_at_pause = true;
+  for (PlacedSlice& placed : std::views::reverse(slices_)) {
+    const int hits_to_flood = flood.first - placed.first - placed.hits;
+    if (placed.reach.after <= hits_to_flood) return;
+    placed.reach.after = hits_to_flood;
+  }
 }
 
 SliceWindow HitSlices::next_window(tracks::Method method) {
@@ -48,8 +46,8 @@ SliceWindow HitSlices::next_window(tracks::Method method) {
   const std::size_t context = tracks::context_slices(method);
   const std::size_t first = next_;
   const auto is_whole = [&] {
-    const bool is_full = slices_[next_].hits.data() - slices_[first].hits.data() >= full_hits ||
-                         slices_[next_].first_time() - slices_[first].first_time() > full_span;
+    const bool is_full = slices_[next_].first - slices_[first].first >= full_hits ||
+                         slices_[next_].shifted_first_time() - slices_[first].shifted_first_time() > full_span;
     return is_full && (slices_[next_ - 1].ends_at_pause || next_ - first >= 2 * context);
   };
   do ++next_;
@@ -60,17 +58,15 @@ SliceWindow HitSlices::next_window(tracks::Method method) {
   if (!slices_[next_ - 1].ends_at_pause)
     window.slices_after = static_cast<int>(std::min(context, slices_.size() - next_));
   const std::span all(slices_.data() + first - window.slices_before, slices_.data() + next_ + window.slices_after);
-  const std::int64_t start = all[0].first_time();
-  if (all.back().hits.back().time - all.back().shift - start > std::numeric_limits<std::int32_t>::max())
+  const std::int64_t start = all[0].shifted_first_time();
+  if (all.back().last_time - all.back().shift - start > std::numeric_limits<std::int32_t>::max())
     throw std::invalid_argument("the hits go on for seconds in a few slices; check the drift table's unit");
-  for (const PlacedSlice& placed : all) {
-    window.slices.push_back(placed.slice);
-    window.starts.push_back(static_cast<std::int32_t>(window.hits.size()));
-    window.shifts.push_back(placed.shift + start);
-    for (const GivenHit& hit : placed.hits) {
-      window.hits.push_back(&hit);
-      window.times.push_back(static_cast<std::int32_t>(hit.time - window.shifts.back()));
-    }
+  for (std::int32_t hits = 0; const PlacedSlice& placed : all) {
+    window.slices.push_back({placed.hits, placed.round});
+    window.reaches.push_back(placed.reach);
+    window.placements.push_back({placed.first, hits, placed.hits, placed.shift + start});
+    window.first_times.push_back(static_cast<std::int32_t>(placed.shifted_first_time() - start));
+    hits += placed.hits;
   }
   return window;
 }

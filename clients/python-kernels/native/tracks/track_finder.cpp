@@ -1,12 +1,13 @@
-#include <array>
-#include <cmath>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/string.h>
+
 #include <utility>
 
 #include "clients/python-kernels/native/bindings.hpp"
 #include "clients/python-kernels/native/columns.hpp"
 #include "clients/python-kernels/native/options.hpp"
 #include "clients/python-kernels/native/plans.hpp"
-#include "clients/python-kernels/native/tracks/track_tables.hpp"
+#include "clients/python-kernels/native/tracks/track_plan.hpp"
 
 namespace wakeline::python {
 namespace {
@@ -30,108 +31,95 @@ auto made_from(const std::string& argument, const Make& make) try {
   throw std::invalid_argument(argument + " " + error.what());
 }
 
-struct TrackSettings {
-  explicit TrackSettings(const nb::dict& keywords) {
-    Options options(keywords);
-    options.read(finder.field_tesla, "field", -20, 20);
-    options.read(tube_radius_cm, "tube_radius", 0.01, 100);
-    options.read(finder.dead_time_ns, "dead_time", 0, 1e5);
-    options.read(finder.beam.position.x, "beam_x", -10, 10);
-    options.read(finder.beam.position.y, "beam_y", -10, 10);
-    options.read(finder.beam.z_cm, "beam_z", -1000, 1000);
-    options.read(finder.beam.size_cm, "beam_size", 0, 10);
-    options.read(finder.beam.length_cm, "beam_length", 1e-3, 1000);
-    std::string method = "default";
-    finder.method = static_cast<tracks::Method>(
-        options.read(method, "method", {"default", "triplet", "line-hough", "circle-hough"}));
-    options.read(finder.resolution_cm, "resolution", 1e-4, 1);
-    options.read(finder.scattering, "scattering", 0, 100);
-    options.read(finder.min_tubes, "least_tubes", 5, 32);
-    options.read(event_slack_ns, "event_slack", 0, 1e4);
-    options.refuse_others();
+TrackSettings track_settings_of(const nb::dict& keywords) {
+  TrackSettings settings;
+  tracks::FinderSettings& finder = settings.finder;
+  Options options(keywords);
+  options.read(finder.field_tesla, "field", -20, 20);
+  options.read(settings.tube_radius_cm, "tube_radius", 0.01, 100);
+  options.read(finder.dead_time_ns, "dead_time", 0, 1e5);
+  options.read(finder.beam.position.x, "beam_x", -10, 10);
+  options.read(finder.beam.position.y, "beam_y", -10, 10);
+  options.read(finder.beam.z_cm, "beam_z", -1000, 1000);
+  options.read(finder.beam.size_cm, "beam_size", 0, 10);
+  options.read(finder.beam.length_cm, "beam_length", 1e-3, 1000);
+  std::string method = "default";
+  finder.method =
+      static_cast<tracks::Method>(options.read(method, "method", {"default", "triplet", "line-hough", "circle-hough"}));
+  options.read(finder.resolution_cm, "resolution", 1e-4, 1);
+  options.read(finder.scattering, "scattering", 0, 100);
+  options.read(finder.min_tubes, "least_tubes", 5, 32);
+  options.read(settings.event_slack_ns, "event_slack", 0, 1e4);
+  options.refuse_others();
+  return settings;
+}
+
+StrawTracker tracker_of(const TrackSettings& settings, const HostArray<double>& tubes, const HostArray<double>& drift) {
+  tracks::Geometry geometry =
+      made_from("tubes", [&] { return tracks::Geometry(tubes_of(tubes), settings.tube_radius_cm); });
+  const std::span points(reinterpret_cast<const tracks::DriftPoint*>(drift.data()), drift.size() / 2);
+  tracks::DriftTable table =
+      made_from("drift", [&] { return tracks::DriftTable(points, geometry.layout.tube_radius_cm); });
+  tracks::Neighbours neighbours(geometry);
+  return {settings, std::move(geometry), std::move(table), std::move(neighbours)};
+}
+
+/// A Column of _hits.py, which has checked its shape.
+struct LentColumn {
+  LentColumn(Call& call, nb::handle column) {
+    if (column.is_none()) return;
+    const nb::object values = column.attr("values");
+    const auto name = nb::cast<std::string>(column.attr("name"));
+    const bool is_on_host = nb::cast<bool>(column.attr("is_on_host"));
+    const auto array = is_on_host ? nb::cast<nb::ndarray<nb::ro>>(values, false) : call.borrow(values, name.c_str());
+    const bool is_whole = nb::cast<bool>(column.attr("is_whole"));
+    const std::optional<Scalar> scalar = array.is_valid() ? scalar_in(array) : std::nullopt;
+    if (!scalar || (is_whole && kind_of(*scalar) == 'f')) {
+      throw nb::type_error(nb::str("{} must be whole numbers{}, and has the type {}")
+                               .format(name, is_whole ? "" : ", float32 or float64", values.attr("dtype"))
+                               .c_str());
+    }
+    view = {array.data(),
+            *scalar,
+            static_cast<int>(array.shape(0)),
+            array.stride(0),
+            array.ndim() > 1 ? array.stride(1) : 0,
+            nb::cast<double>(column.attr("low")),
+            nb::cast<double>(column.attr("high"))};
+    if (is_on_host) host_bytes = {static_cast<const std::byte*>(array.data()), array.nbytes()};
   }
 
-  tracks::FinderSettings finder;
-  double tube_radius_cm = 0;
-  float event_slack_ns = 5;
-};
-
-struct StrawTracker : TrackSettings {
-  StrawTracker(const TrackSettings& settings, std::vector<tracks::Tube> tubes,
-               std::span<const tracks::DriftPoint> drift_points)
-      : TrackSettings(settings),
-        geometry(made_from("tubes", [&] { return tracks::Geometry(std::move(tubes), tube_radius_cm); })),
-        drift(made_from("drift", [&] { return tracks::DriftTable(drift_points, geometry.layout.tube_radius_cm); })),
-        neighbours(geometry) {}
-
-  tracks::Geometry geometry;
-  tracks::DriftTable drift;
-  tracks::Neighbours neighbours;
-};
-
-/// Which of the optional values a call's hits have.
-struct HitKinds {
-  bool by_event;
-  bool isochrones;
-  bool sigmas;
-  bool points;
-};
-
-class TrackPlan {
- public:
-  TrackPlan(Backend /*backend*/, const StrawTracker& tracker) : tracker_(tracker) {}
-
-  void search(const SliceWindow& window, const HitKinds& kinds, TrackTables& tables, Stream& stream) {
-    const auto column = [&]<class T>(bool is_given, Buffer<T>& buffer, T GivenHit::* member) {
-      std::vector<T> values;
-      for (std::size_t i = 0; is_given && i < window.hits.size(); ++i) values.push_back(window.hits[i]->*member);
-      return std::span<const T>(refill(buffer, values, stream), values.size());
-    };
-    const tracks::Hits hits{{refill(times_, window.times, stream), window.times.size()},
-                            column(true, tubes_, &GivenHit::tube),
-                            column(kinds.by_event, isochrones_cm_, &GivenHit::isochrone_cm),
-                            column(kinds.points, points_, &GivenHit::point),
-                            column(kinds.sigmas, sigmas_cm_, &GivenHit::sigma_cm)};
-    tracks::Finder& finder = finder_for(!kinds.by_event || kinds.isochrones, stream.backend());
-    finder.start(hits, window.slices, window.times, stream);
-    const tracks::FinderResult found = finder.finish(stream);
-    events_.take(found.tracks);
-    for (const tracks::Event& event : kinds.by_event ? events_.by_slice() : own_events(window))
-      tables.add(event, window, found.track_hits);
+  static std::optional<Scalar> scalar_in(const nb::ndarray<nb::ro>& array) {
+    for (int number = 1; number <= static_cast<int>(Scalar::u64); ++number) {
+      if (dlpack_type({static_cast<Scalar>(number)}) == array.dtype()) return static_cast<Scalar>(number);
+    }
+    return std::nullopt;
   }
 
- private:
-  tracks::Finder& finder_for(bool use_isochrones, Backend backend) {
-    tracks::FinderSettings settings = tracker_.finder;
-    settings.use_isochrones = use_isochrones;
-    return finders_
-        .try_emplace(use_isochrones, backend, tracker_.geometry, tracker_.neighbours, tracker_.drift, settings)
-        .first->second;
-  }
-
-  std::span<const tracks::Event> own_events(const SliceWindow& window) {
-    const int reach_ns = tracks::reach_ns(tracker_.drift);
-    events_.keep_own(window.times, window.starts, window.slices_before, window.slices_after, reach_ns);
-    return events_.by_time(tracker_.event_slack_ns, reach_ns);
-  }
-
-  const StrawTracker& tracker_;
-  std::map<bool, tracks::Finder> finders_;
-  tracks::EventBuilder events_;
-  Buffer<std::int32_t> times_;
-  Buffer<std::uint16_t> tubes_;
-  Buffer<float> isochrones_cm_;
-  Buffer<float> sigmas_cm_;
-  Buffer<tracks::SpacePoint> points_;
+  HitColumn view{};
+  std::span<const std::byte> host_bytes;
 };
 
-/// The Python side has checked the arrays' shapes. An optional one that is not given is empty.
+HitTables allocate_hit_tables(Call& call, int hits, int points) {
+  const bool is_wide = call.has_doubles();
+  // An empty array need not have an address.
+  const auto array = [&](int rows, Scalar scalar) { return call.output({std::max<std::size_t>(rows, 1)}, {scalar}); };
+  const auto whole = [&](int rows, Scalar narrow = Scalar::i32) {
+    return WholeColumn{array(rows, is_wide ? Scalar::i64 : narrow), is_wide};
+  };
+  return {whole(hits),
+          whole(hits),
+          whole(hits, Scalar::u32),
+          static_cast<float*>(array(hits, Scalar::f32)),
+          static_cast<std::int32_t*>(array(hits, Scalar::i32)),
+          whole(points),
+          whole(points)};
+}
+
 class TrackFinder {
  public:
   TrackFinder(const HostArray<double>& tubes, const HostArray<double>& drift, const nb::dict& keywords)
-      : plans_({TrackSettings(keywords),
-                tubes_of(tubes),
-                {reinterpret_cast<const tracks::DriftPoint*>(drift.data()), drift.size() / 2}}) {}
+      : plans_(tracker_of(track_settings_of(keywords), tubes, drift)) {}
 
   double tube_radius_cm() const { return plans_.settings().geometry.layout.tube_radius_cm; }
 
@@ -151,46 +139,35 @@ class TrackFinder {
         .dict();
   }
 
-  /// Returns the columns of the four tables, and the numbers of masked and of flooded hits.
-  nb::tuple apply(nb::handle python_call, bool by_event, const HostArray<std::int64_t>& times,
-                  const HostArray<std::int64_t>& tube_ids, const HostArray<float>& isochrones_cm,
-                  const HostArray<float>& sigmas_cm, const HostArray<std::int64_t>& point_times,
-                  const HostArray<float>& points_cm) {
-    const Call call(python_call);
-    const StrawTracker& tracker = plans_.settings();
-    const HitKinds kinds{by_event, isochrones_cm.size() > 0, sigmas_cm.size() > 0, points_cm.size() > 0};
-    const tracks::DriftTable* const drift = by_event ? nullptr : &tracker.drift;
-    TrackTables tables(tracker.geometry, drift, tracker.finder.field_tesla);
-    std::size_t masked = 0;
-    const std::int64_t flooded = plans_.run(call, [&](TrackPlan& plan, Stream& stream) {
-      std::vector<GivenHit> hits;
-      hits.reserve(times.size() + point_times.size());
-      for (std::int64_t row = 0; std::cmp_less(row, times.size()); ++row) {
-        const std::uint16_t index = index_of(tube_ids.data()[row], row);
-        const tracks::Tube& tube = tracker.geometry.tubes[index];
-        if (tube.masked) continue;
-        hits.push_back({times.data()[row] - (by_event ? 0 : std::lround(tube.time_offset_ns)), row, index,
-                        kinds.isochrones ? isochrones_cm.data()[row] : 0, kinds.sigmas ? sigmas_cm.data()[row] : 0});
-      }
-      masked = times.size() - hits.size();
-      const auto* const points = reinterpret_cast<const tracks::SpacePoint*>(points_cm.data());
-      for (std::int64_t row = 0; std::cmp_less(row, point_times.size()); ++row)
-        hits.push_back({point_times.data()[row], row, tracks::no_tube, 0, 0, points[row]});
-      HitSlices slices(std::move(hits), tracker.geometry, drift);
-      while (!slices.at_end()) plan.search(slices.next_window(tracker.finder.method), kinds, tables, stream);
-      return slices.flooded_hits();
+  /// `columns` are those of a GivenHits. The call's results are those of a HitTables, which `finish` completes.
+  /// Returns nothing if a value is invalid.
+  std::optional<TrackSearch> start(nb::handle python_call, bool by_event, const nb::list& columns) {
+    Call call(python_call);
+    std::vector<LentColumn> lent;
+    for (const nb::handle column : columns) lent.emplace_back(call, column);
+    const int hits = lent.at(0).view.rows;
+    TrackSearch search{call.card(),
+                       hits,
+                       allocate_hit_tables(call, hits, lent.at(5).view.rows),
+                       {by_event, plans_.settings().finder.field_tesla}};
+    const bool is_valid = plans_.run(call, [&](TrackPlan& plan, Stream& stream) {
+      const auto view = [&](int place) {
+        HitColumn column = lent[place].view;
+        if (!lent[place].host_bytes.empty()) column.data = plan.upload_column(place, lent[place].host_bytes, stream);
+        return column;
+      };
+      return plan.start({view(0), view(1), view(2), view(3), view(4), view(5), by_event}, search, stream);
     });
-    return nb::make_tuple(tables.columns(), masked, flooded);
+    return is_valid ? std::optional(std::move(search)) : std::nullopt;
+  }
+
+  /// Waits for the latest search, and returns the columns of its TrackTables.
+  nb::tuple finish(TrackSearch& search) {
+    plans_.resume(search.card, [&](TrackPlan& plan) { plan.finish(search); });
+    return search.tables.columns();
   }
 
  private:
-  std::uint16_t index_of(std::int64_t id, std::int64_t row) const {
-    const int index = std::in_range<std::uint32_t>(id) ? plans_.settings().geometry.index_of(id) : -1;
-    if (index >= 0) return index;
-    throw std::invalid_argument("tube_id must be in the table of tubes, and is " + std::to_string(id) + " in row " +
-                                std::to_string(row));
-  }
-
   Plans<TrackPlan, StrawTracker> plans_;
 };
 
@@ -203,7 +180,11 @@ void bind_track_finder(nb::module_& module) {
       .def(nb::init<const HostArray<double>&, const HostArray<double>&, const nb::dict&>())
       .def("tube_radius_cm", &TrackFinder::tube_radius_cm)
       .def("tubes", &TrackFinder::tubes)
-      .def("apply", &TrackFinder::apply);
+      .def("start", &TrackFinder::start)
+      .def("finish", &TrackFinder::finish);
+  nb::class_<TrackSearch>(module, "TrackSearch")
+      .def_ro("masked_hits", &TrackSearch::masked_hits)
+      .def_ro("flooded_hits", &TrackSearch::flooded_hits);
 }
 
 }  // namespace wakeline::python

@@ -1,32 +1,32 @@
 #include "clients/python-kernels/native/tracks/track_tables.hpp"
 
 #include <array>
+#include <utility>
 
 #include "clients/python-kernels/native/columns.hpp"
 
 namespace wakeline::python {
 
-void TrackTables::add(const tracks::Event& event, const SliceWindow& window,
-                      std::span<const tracks::TrackHit> track_hits) {
-  const std::int64_t key = window.shifts[event.tracks[0].track->slice] + static_cast<std::int64_t>(event.whole_t0_ns());
-  for (const tracks::TimedTrack& timed : event.tracks) {
-    const tracks::Track& track = *timed.track;
-    const std::int64_t number = std::ssize(tracks_);
-    const std::size_t hits_before = hits_.size();
-    for (const tracks::TrackHit track_hit : track_hits.subspan(track.first_hit, track.hits)) {
-      const GivenHit& hit = *window.hits[track_hit.index()];
-      if (hit.tube == tracks::no_tube) {
-        points_.push_back({number, hit.row});
-        continue;
-      }
-      const double drift_ns = window.times[track_hit.index()] - timed.t0_ns;
-      const float isochrone_cm =
-          drift_ == nullptr ? hit.isochrone_cm : drift_->stated_isochrone_cm(drift_ns, geometry_.layout.tube_radius_cm);
-      hits_.push_back({number, hit.row, geometry_.tubes[hit.tube].id, isochrone_cm, track_hit.side()});
+std::vector<ListedTrack> TrackTables::add(std::span<const tracks::Event> events, const SliceWindow& window) {
+  std::vector<ListedTrack> listed;
+  for (const tracks::Event& event : events) {
+    const std::int64_t key =
+        window.placements[event.tracks[0].track->slice].shift + static_cast<std::int64_t>(event.whole_t0_ns());
+    for (const tracks::TimedTrack& timed : event.tracks) {
+      const tracks::Track& track = *timed.track;
+      listed.push_back({timed.t0_ns, track.first_hit, track.hits, static_cast<std::int32_t>(tracks_.size())});
+      tracks_.push_back({track, momentum_of(track, field_tesla_), listed.back().number, key,
+                         key + std::lround(static_cast<float>(timed.t0_ns - event.whole_t0_ns()))});
     }
-    tracks_.push_back({track, momentum_of(track, field_tesla_), number, key,
-                       key + std::lround(static_cast<float>(timed.t0_ns - event.whole_t0_ns())),
-                       static_cast<std::int32_t>(hits_.size() - hits_before)});
+  }
+  return listed;
+}
+
+void TrackTables::place_hits(std::span<ListedTrack> listed, std::span<const std::int32_t> points) {
+  for (std::size_t i = 0; i < listed.size(); ++i) {
+    const std::int32_t tubes = tracks_[listed[i].number].tubes = static_cast<std::int32_t>(listed[i].hits) - points[i];
+    listed[i].first_hit_row = std::exchange(hit_rows_, hit_rows_ + tubes);
+    listed[i].first_point_row = std::exchange(point_rows_, point_rows_ + points[i]);
   }
 }
 
@@ -36,7 +36,7 @@ nb::dict TrackTables::track_columns() const {
   };
   Columns columns(tracks_);
   columns.add("track", &TrackRow::number)
-      .add(drift_ == nullptr ? "event" : "t0_ns", drift_ == nullptr ? &TrackRow::event : &TrackRow::own_t0_ns)
+      .add(by_event_ ? "event" : "t0_ns", by_event_ ? &TrackRow::event : &TrackRow::own_t0_ns)
       .add("charge", &TrackRow::charge)
       .add("pt_gev", &TrackRow::pt)
       .add("phi_rad", &TrackRow::phi_rad)
@@ -55,7 +55,7 @@ nb::dict TrackTables::track_columns() const {
       .add("primary", has(tracks::Track::primary))
       .add("looper", has(tracks::Track::looper))
       .add("rough", has(tracks::Track::rough));
-  if (drift_ != nullptr) columns.add("t0_sigma_ns", &TrackRow::t0_sigma_ns).add("event_t0_ns", &TrackRow::event);
+  if (!by_event_) columns.add("t0_sigma_ns", &TrackRow::t0_sigma_ns).add("event_t0_ns", &TrackRow::event);
   return columns.dict();
 }
 
@@ -84,15 +84,7 @@ nb::dict TrackTables::perigee_columns() const {
 }
 
 nb::tuple TrackTables::columns() const {
-  return nb::make_tuple(track_columns(), perigee_columns(),
-                        Columns(hits_)
-                            .add("track", &HitRow::track)
-                            .add("row", &HitRow::row)
-                            .add("tube_id", &HitRow::tube_id)
-                            .add("isochrone_cm", &HitRow::isochrone_cm)
-                            .add("side", &HitRow::side)
-                            .dict(),
-                        Columns(points_).add("track", &HitRow::track).add("row", &HitRow::row).dict());
+  return nb::make_tuple(track_columns(), perigee_columns(), hit_rows_, point_rows_);
 }
 
 }  // namespace wakeline::python

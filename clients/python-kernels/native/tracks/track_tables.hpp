@@ -2,20 +2,23 @@
 
 #include "clients/python-kernels/native/call.hpp"
 #include "clients/python-kernels/native/tracks/hit_slices.hpp"
+#include "clients/python-kernels/native/tracks/table_steps.hpp"
 #include "kernels/tracks/events.hpp"
 
 namespace wakeline::python {
 
-/// Collects the rows of tracks.csv, track_perigees.csv, track_hits.csv and track_points.csv.
+/// Collects the rows of tracks.csv and track_perigees.csv, and counts those of the tracks' hits and points.
 class TrackTables {
  public:
-  /// With events, `drift` is null.
-  TrackTables(const tracks::Geometry& geometry, const tracks::DriftTable* drift, float field_tesla)
-      : geometry_(geometry), drift_(drift), field_tesla_(field_tesla) {}
+  TrackTables(bool by_event, float field_tesla) : by_event_(by_event), field_tesla_(field_tesla) {}
 
-  void add(const tracks::Event& event, const SliceWindow& window, std::span<const tracks::TrackHit> track_hits);
+  /// Adds the tracks of some events, and returns them in that order.
+  std::vector<ListedTrack> add(std::span<const tracks::Event> events, const SliceWindow& window);
 
-  /// Returns the columns of the four tables.
+  /// Gives rows to the hits and points of tracks that have been added. Each has so many `points`.
+  void place_hits(std::span<ListedTrack> listed, std::span<const std::int32_t> points);
+
+  /// Returns the columns of the two tables, and the numbers of hits and of points.
   nb::tuple columns() const;
 
  private:
@@ -26,23 +29,14 @@ class TrackTables {
     std::int32_t tubes;
   };
 
-  struct HitRow {
-    std::int64_t track;
-    std::int64_t row;
-    std::int64_t tube_id;
-    float isochrone_cm;
-    std::int32_t side;
-  };
-
   nb::dict track_columns() const;
   nb::dict perigee_columns() const;
 
-  const tracks::Geometry& geometry_;
-  const tracks::DriftTable* drift_;
+  bool by_event_;
   float field_tesla_;
   std::vector<TrackRow> tracks_;
-  std::vector<HitRow> hits_;
-  std::vector<HitRow> points_;
+  std::int32_t hit_rows_ = 0;
+  std::int32_t point_rows_ = 0;
 };
 
 }  // namespace wakeline::python

@@ -8,14 +8,16 @@ Calls release the GIL, and threads that share an object take turns.
 A wrong type raises TypeError. A wrong shape, layout, device or value raises ValueError.
 """
 
-from . import _ambiguity, _filters, _native
+from . import _ambiguity, _filters, _imaging, _native, _tracks
 from ._ambiguity import Ambiguity, ambiguity
 from ._arguments import DataWarning
 from ._filters import Channelizer, FirFilter, channelize, fir
+from ._hits import Hits
 from ._imaging import Backprojector, ImageOptions, backproject
 from ._pulses import PhaseHistory, Pulses, Sweeps
 from ._radar import Radar, RadarOptions, RadarResult, radar
-from ._tracks import Hits, TrackFinder, TrackOptions, TrackResult, find_tracks
+from ._track_result import TrackResult
+from ._tracks import TrackFinder, TrackOptions, find_tracks
 
 __all__ = [
     "HAS_CUDA",
@@ -49,6 +51,7 @@ HAS_CUDA: bool = _native.HAS_CUDA
 
 
 def clear_plans() -> None:
-    """Frees the plans that `fir`, `channelize` and `ambiguity` keep from their last few calls."""
-    for cache in (_filters.host_taps_plan, _filters.device_taps_plan, _filters.band_plan, _ambiguity.map_plan):
+    """Frees the plans that the functions keep from their last few calls."""
+    filters = _filters.host_taps_plan, _filters.device_taps_plan, _filters.band_plan
+    for cache in (*filters, _ambiguity.map_plan, _imaging.kept_plan, _tracks.kept_plan):
         cache.cache_clear()

@@ -59,9 +59,9 @@ def bounded(values: object, name: str, dtype: type[Scalar], low: float, high: fl
     return array
 
 
-def require_shape(array: NDArray[Any], name: str, *shapes: tuple[int, ...]) -> None:
-    if array.shape not in shapes:
-        raise ValueError(f"{name} must have the shape {' or '.join(map(str, shapes))}, and has {array.shape}")
+def require_shape(array: Any, name: str, *shapes: tuple[int, ...]) -> None:
+    if tuple(array.shape) not in shapes:
+        raise ValueError(f"{name} must have the shape {' or '.join(map(str, shapes))}, and has {tuple(array.shape)}")
 
 
 def table_of(columns: Mapping[str, NDArray[Any]]) -> Table:

@@ -38,8 +38,14 @@ class FirFilter:
         return filtered
 
 
+class TapBytes(bytes):
+    """A key among the few kept plans. Comparing thousands of taps is far quicker than hashing them."""
+
+    __hash__ = bytes.__len__
+
+
 @functools.lru_cache(KEPT_PLANS)
-def host_taps_plan(taps: bytes, dtype: np.dtype[Any], decimate: int) -> FirFilter:
+def host_taps_plan(taps: TapBytes, dtype: np.dtype[Any], decimate: int) -> FirFilter:
     return FirFilter(np.frombuffer(taps, dtype), decimate)
 
 
@@ -72,7 +78,7 @@ def fir(samples: Array, taps: Values, decimate: int = 1) -> Array:
     values = fetched(taps)
     if values.ndim != 1 or values.dtype.kind not in "biufc":
         return FirFilter(values, decimate)(samples)
-    return host_taps_plan(values.tobytes(), values.dtype, decimate)(samples)
+    return host_taps_plan(TapBytes(values.tobytes()), values.dtype, decimate)(samples)
 
 
 class Channelizer:

@@ -85,8 +85,7 @@ def backproject(
 ) -> Array:
     """Forms a radar or sonar image, as `wakeline image` does.
 
-    On a GPU it queues its work and does not wait. It reads the samples in place, and the last few plans are kept. Only
-    `Sweeps`, and `Pulses` with a window but no waveform, are first looked at on the host.
+    On a GPU it queues its work and does not wait. It reads the samples in place, and the last few plans are kept.
 
     Args:
         pulses: A Pulses, a PhaseHistory or a Sweeps.

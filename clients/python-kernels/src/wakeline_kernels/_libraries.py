@@ -61,6 +61,10 @@ class Call:
     def to_host(array: Any) -> Any:
         return array
 
+    def from_host(self, values: Any, name: str) -> Any:
+        """Copies a NumPy array to the call's library and device."""
+        return values.copy()
+
     def export(self, array: Any) -> Any:
         return array
 
@@ -112,6 +116,9 @@ class CupyCall(Call):
     def to_host(array: Any) -> Any:
         return array.get()
 
+    def from_host(self, values: Any, name: str) -> Any:
+        return self.cupy.array(values)
+
     def export(self, array: Any) -> Any:
         return array.__dlpack__(stream=NO_SYNCHRONISATION)
 
@@ -128,6 +135,7 @@ class TorchCall(Call):
 
     def __enter__(self) -> Self:
         self.torch = sys.modules["torch"]
+        self.device = "cpu" if self.card == HOST else f"cuda:{self.card}"
         if self.card != HOST:
             self.scope = self.torch.cuda.device(self.card)
             self.scope.__enter__()
@@ -149,14 +157,16 @@ class TorchCall(Call):
     def to_host(array: Any) -> Any:
         return array.numpy(force=True)
 
+    def from_host(self, values: Any, name: str) -> Any:
+        return self.torch.tensor(values, device=self.device)
+
     def export(self, array: Any) -> Any:
         if array.is_neg():
             raise BufferError("the tensor's sign is pending; call resolve_neg()")
         return array.__dlpack__() if self.card == HOST else array.__dlpack__(stream=NO_SYNCHRONISATION)
 
     def empty(self, shape: list[int], dtype: str) -> Any:
-        device = "cpu" if self.card == HOST else f"cuda:{self.card}"
-        return self.torch.empty(shape, dtype=getattr(self.torch, dtype), device=device)
+        return self.torch.empty(shape, dtype=getattr(self.torch, dtype), device=self.device)
 
 
 class JaxCall(Call):
@@ -187,6 +197,11 @@ class JaxCall(Call):
         if others or (device.platform != "cpu" and array.__dlpack_device__()[0] != DLPACK_CUDA):
             raise ValueError(f"a JAX array must be on one CPU or one CUDA device, and one is on {array.sharding}")
         return HOST if device.platform == "cpu" else int(device.local_hardware_id)
+
+    def from_host(self, values: Any, name: str) -> Any:
+        if values.dtype == np.int64 and not self.has_doubles and np.any(values != values.astype(np.int32)):
+            raise ValueError(f"{name} does not fit 32 bits; set jax_enable_x64, or read the NumPy table")
+        return self.jax.device_put(values.copy(), self.device)
 
     def export(self, array: Any) -> Any:
         if self.card == HOST:

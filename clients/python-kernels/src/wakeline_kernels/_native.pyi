@@ -4,6 +4,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from ._hits import Column
 from ._libraries import Call
 from ._pulses import PulseGeometry
 
@@ -43,22 +44,16 @@ class Radar:
     def __init__(self, keywords: _Keywords, /) -> None: ...
     def apply(self, call: Call, reference: object, surveillance: object, /) -> tuple[_Columns, _Columns, list[str]]: ...
 
+class TrackSearch:
+    masked_hits: int
+    flooded_hits: int
+
 class TrackFinder:
     def __init__(self, tubes: NDArray[np.float64], drift: NDArray[np.float64], keywords: _Keywords, /) -> None: ...
     def tube_radius_cm(self) -> float: ...
     def tubes(self) -> _Columns: ...
-    def apply(
-        self,
-        call: Call,
-        by_event: bool,
-        times: NDArray[np.int64],
-        tube_ids: NDArray[np.int64],
-        isochrones_cm: NDArray[np.float32],
-        sigmas_cm: NDArray[np.float32],
-        point_times: NDArray[np.int64],
-        points_cm: NDArray[np.float32],
-        /,
-    ) -> tuple[tuple[_Columns, _Columns, _Columns, _Columns], int, int]: ...
+    def start(self, call: Call, by_event: bool, columns: list[Column | None], /) -> TrackSearch | None: ...
+    def finish(self, search: TrackSearch, /) -> tuple[_Columns, _Columns, int, int]: ...
 
 class Backprojector:
     def __init__(self, x: _Axis, y: _Axis, heights_m: NDArray[np.float64], keywords: _Keywords, /) -> None: ...

@@ -211,9 +211,8 @@ class PhaseHistory(Collection[Array]):
 class Sweeps(Collection[Array]):
     """The beat signals of an FMCW radar. It also has the fields of a Collection.
 
-    The beats are turned into pulses on the host, so those on a GPU are fetched. Complex beats need a `phase_sign`:
-    1 if the mixer gives the transmitted signal times the conjugate of the received one, so that a rising sweep has
-    positive beats, and -1 for the reverse.
+    Complex beats need a `phase_sign`: 1 if the mixer gives the transmitted signal times the conjugate of the received
+    one, so that a rising sweep has positive beats, and -1 for the reverse.
 
     Attributes:
         start_hz: The frequency at the start of a sweep: one value, or one for each.

@@ -28,10 +28,14 @@ FIR_TAPS = (64, 512, 3584)
 # Each has its samples, delays and highest line.
 MAPS = {"paper": (1 << 17, 600, 300), "fm": (1_000_000, 411, 150), "dvbt": (1 << 22, 2048, 512)}
 SECONDS_FOR_EACH = 0.1
+# A card under load lowers its clock. It is idle while a C++ case is set up, so it gets a rest here too.
+REST_S = 0.3
 
 
 def median_ms(work: Work) -> float:
     stream = cp.cuda.get_current_stream()
+    stream.synchronize()
+    time.sleep(REST_S)
     times: list[float] = []
     while len(times) < 4 or sum(times[1:]) < SECONDS_FOR_EACH:
         start = time.perf_counter()

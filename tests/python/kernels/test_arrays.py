@@ -319,6 +319,14 @@ def test_jax_orders_its_work_around_kernels_that_do_not_wait(library_named):
     assert_close(library, results, queued_kernels(2 * SAMPLES, TAPS))
 
 
+def test_a_function_follows_an_option_that_has_changed_in_place():
+    channels, pfa = [channel.astype(np.complex64) for channel in scene(INTERVAL)], np.array(1e-9)
+    counts = []
+    for pfa[()] in (1e-9, 1e-2):
+        counts.append(len(wk.radar(*channels, RATE, cpi_samples=INTERVAL, delays=100, pfa=pfa).detections))
+    assert counts[1] > 2 * counts[0] > 0
+
+
 def test_threads_may_share_a_plan(arrays):
     plan = wk.Ambiguity(len(SAMPLES), RATE, delays=50)
     inputs = [arrays.put(np.roll(SAMPLES, shift)) for shift in range(8)]

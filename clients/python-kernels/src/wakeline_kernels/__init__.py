@@ -8,7 +8,7 @@ Calls release the GIL, and threads that share an object take turns.
 A wrong type raises TypeError. A wrong shape, layout, device or value raises ValueError.
 """
 
-from . import _ambiguity, _filters, _imaging, _native, _tracks
+from . import _ambiguity, _filters, _imaging, _native, _radar, _tracks
 from ._ambiguity import Ambiguity, ambiguity
 from ._arguments import DataWarning
 from ._filters import Channelizer, FirFilter, channelize, fir
@@ -53,5 +53,5 @@ HAS_CUDA: bool = _native.HAS_CUDA
 def clear_plans() -> None:
     """Frees the plans that the functions keep from their last few calls."""
     filters = _filters.host_taps_plan, _filters.device_taps_plan, _filters.band_plan
-    for cache in (*filters, _ambiguity.map_plan, _imaging.kept_plan, _tracks.kept_plan):
+    for cache in (*filters, _ambiguity.map_plan, _radar.kept_plan, _imaging.kept_plan, _tracks.kept_plan):
         cache.cache_clear()

@@ -1,7 +1,5 @@
 """Radar and sonar images by backprojection."""
 
-import functools
-from collections.abc import Hashable
 from typing import Literal, TypedDict, Unpack
 
 import numpy as np
@@ -9,6 +7,7 @@ import numpy as np
 from . import _native
 from ._arguments import Values, bounded, require, require_shape, warn
 from ._libraries import Array, call_on
+from ._plans import KeptPlans
 from ._pulses import MAX_POSITION_M, Collection
 
 MAX_GRID_SIDE = 1 << 18
@@ -54,7 +53,7 @@ def make_plan(x: Axis, y: Axis, heights: bytes, /, **options: Unpack[ImageOption
     return _native.Backprojector(x, y, np.frombuffer(heights), options)
 
 
-kept_plan = functools.lru_cache(KEPT_PLANS, typed=True)(make_plan)
+kept_plan = KeptPlans(make_plan, KEPT_PLANS)
 
 
 def form(plan: _native.Backprojector, pulses: Collection[Array]) -> Array:
@@ -97,5 +96,4 @@ def backproject(
     Returns:
         complex64 [row, column]. A point of amplitude 1 peaks at the number of pulses that see it.
     """
-    make = kept_plan if all(isinstance(value, Hashable) for value in options.values()) else make_plan
-    return form(make(*checked_grid(x_m, y_m, height_m), **options), pulses)
+    return form(kept_plan(*checked_grid(x_m, y_m, height_m), **options), pulses)

@@ -9,7 +9,10 @@ import numpy as np
 from . import _native
 from ._arguments import Table, table_of, warn
 from ._libraries import Array, call_on
+from ._plans import KeptPlans
 
+# A plan holds several copies of an interval, and its maps.
+KEPT_PLANS = 2
 ALIGNMENTS = np.array(["off", "locked", "unrelated", "swapped"])
 
 
@@ -88,6 +91,9 @@ class Radar:
         return RadarResult(table_of(detections), table_of(health), maps, doppler_hz, delay_samples, unused)
 
 
+kept_plan = KeptPlans(Radar, KEPT_PLANS)
+
+
 def radar(
     reference: Array,
     surveillance: Array,
@@ -100,8 +106,8 @@ def radar(
     It cuts the recording into intervals, aligns the channels, corrects the receivers' faults, cancels clutter, forms
     the maps and detects. Where the command would warn, it gives a DataWarning.
 
-    On a GPU it works on the caller's stream, but waits for it: which passes are needed, and how many detections there
-    are, depend on the samples. The alignment reads short stretches of the channels on the host.
+    The last few plans are kept. On a GPU it works on the caller's stream, but waits for it in each interval, because
+    the result of one pass decides the next. The alignment reads stretches of the channels on the host.
 
     Args:
         reference: complex64 [sample], from the antenna that faces the transmitter.
@@ -110,4 +116,4 @@ def radar(
         frequency_hz: The carrier. Range rates, `max_speed` and arrays need it.
         options: See RadarOptions.
     """
-    return Radar(rate_hz, frequency_hz, **options)(reference, surveillance)
+    return kept_plan(rate_hz, frequency_hz, **options)(reference, surveillance)

@@ -1,9 +1,7 @@
 """Particle tracks in straw tubes."""
 
-import functools
 import threading
 import weakref
-from collections.abc import Hashable
 from typing import Any, Literal, TypedDict, Unpack
 
 import numpy as np
@@ -13,6 +11,7 @@ from ._arguments import Table, table_of, warn
 from ._detector import TUBE_COLUMNS, Columns, drift_rows, tube_rows
 from ._hits import Hits, check_kinds, columns_of, refuse_values
 from ._libraries import HOST, Call, library_of
+from ._plans import KeptPlans
 from ._track_result import Found, TrackResult
 
 # A plan may hold 500 MiB for its search, and 40 bytes for each hit of its largest call.
@@ -85,7 +84,7 @@ class Plan:
         return TrackResult(search.finish, call.results, started.masked_hits, started.flooded_hits)
 
 
-kept_plan = functools.lru_cache(KEPT_PLANS, typed=True)(Plan)
+kept_plan = KeptPlans(Plan, KEPT_PLANS)
 
 
 def checked_detector(tubes: Columns | None, drift: Columns | None, options: TrackOptions) -> tuple[bytes, bytes]:
@@ -129,5 +128,4 @@ def find_tracks(
         drift: The columns time_ns and isochrone_cm. The default is 0.002 cm a nanosecond.
         options: See TrackOptions.
     """
-    make = kept_plan if all(isinstance(value, Hashable) for value in options.values()) else Plan
-    return make(*checked_detector(tubes, drift, options), **options).search(hits)
+    return kept_plan(*checked_detector(tubes, drift, options), **options).search(hits)

@@ -1,0 +1,29 @@
+"""The plans that a function keeps from its last few calls."""
+
+import functools
+from collections.abc import Callable
+from typing import Generic, ParamSpec, TypeVar
+
+import numpy as np
+
+Arguments = ParamSpec("Arguments")
+Plan = TypeVar("Plan")
+
+
+def is_constant(value: object) -> bool:
+    if isinstance(value, tuple):
+        return all(map(is_constant, value))
+    return value is None or isinstance(value, int | float | str | bytes | np.number)
+
+
+class KeptPlans(Generic[Arguments, Plan]):
+    """Makes a plan as `make` does, or finds it. A plan of arguments that may change, such as lists, is not kept."""
+
+    def __init__(self, make: Callable[Arguments, Plan], count: int) -> None:
+        self.make = make
+        self.kept = functools.lru_cache(count, typed=True)(make)
+        self.cache_clear = self.kept.cache_clear
+
+    def __call__(self, /, *given: Arguments.args, **options: Arguments.kwargs) -> Plan:
+        make: Callable[..., Plan] = self.kept if is_constant((*given, *options.values())) else self.make
+        return make(*given, **options)

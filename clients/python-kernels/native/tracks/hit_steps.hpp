@@ -25,7 +25,7 @@ WAKELINE_HOST_DEVICE int first_failing(int first, int end, const Test& passes) {
 /// A caller's array of any type of number, with the range that its values must have. One that is not given has no data.
 struct HitColumn {
   const void* data;
-  Scalar scalar;
+  Scalar scalar = Scalar::f32;
   int rows;
   std::int64_t row_stride;
   std::int64_t part_stride;
@@ -149,7 +149,7 @@ struct WindowStep {
   const SlicePlacement* placements;
   WindowHits window;
 
-  WAKELINE_HOST_DEVICE float length_cm(const HitColumn& column, int source) const {
+  WAKELINE_HOST_DEVICE static float length_cm(const HitColumn& column, int source) {
     return source < column.rows ? column.at<float>(source) : 0;
   }
 

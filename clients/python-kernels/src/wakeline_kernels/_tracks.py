@@ -14,7 +14,7 @@ from ._libraries import HOST, Call, library_of
 from ._plans import KeptPlans
 from ._track_result import Found, TrackResult
 
-# A plan may hold 500 MiB for its search, and 40 bytes for each hit of its largest call.
+# A plan holds the memory of its largest search.
 KEPT_PLANS = 2
 
 

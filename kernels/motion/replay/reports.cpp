@@ -5,6 +5,7 @@
 
 #include "kernels/motion/replay/heights.hpp"
 #include "kernels/motion/replay/outliers.hpp"
+#include "kernels/motion/replay/spoofing.hpp"
 #include "kernels/motion/replay/time_jitter.hpp"
 
 namespace wakeline::motion {
@@ -81,7 +82,8 @@ class TrackCleaner {
     for (const Report& report : reports) samples_.push_back(sample_of(report));
     has_heights_ = std::ranges::any_of(reports, [](const Report& report) { return std::abs(report.location.z) > 0; });
     // A ship repeats a position only for seconds, and that counts as jitter.
-    if (craft_ != Craft::vessel) drop_stale();
+    if (craft_ != Craft::vessel) repairs_.stale += drop(stale_reports(knots_of(samples_), noise_m, ship_mps));
+    if (has_heights_ && on_globe_) drop_spoofed();
     const double usual_mps = top_speed();
     const bool is_fast = usual_mps > 2 * ship_mps;
     drop_outliers(usual_mps);
@@ -157,14 +159,20 @@ class TrackCleaner {
                       range.high);
   }
 
-  void drop_stale() {
-    const std::vector<bool> stale = stale_reports(knots_of(samples_), noise_m, ship_mps);
-    std::vector<Sample> fresh;
-    for (std::size_t i = 0; i < stale.size(); ++i) {
-      if (!stale[i]) fresh.push_back(samples_[i]);
+  /// Returns how many it has dropped.
+  std::int64_t drop(const std::vector<bool>& marked) {
+    std::vector<Sample> kept;
+    for (std::size_t i = 0; i < marked.size(); ++i) {
+      if (!marked[i]) kept.push_back(samples_[i]);
     }
-    repairs_.stale += std::ssize(samples_) - std::ssize(fresh);
-    samples_ = std::move(fresh);
+    samples_ = std::move(kept);
+    return std::ssize(marked) - std::ssize(samples_);
+  }
+
+  void drop_spoofed() {
+    std::vector<double> heights_m(samples_.size());
+    std::ranges::transform(samples_, heights_m.begin(), [](const Sample& own) { return own.report->location.z; });
+    repairs_.spoofed += drop(spoofed_reports(knots_of(samples_), heights_m));
   }
 
   void drop_outliers(double usual_mps) {

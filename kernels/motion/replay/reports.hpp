@@ -32,6 +32,7 @@ struct Repairs {
   std::int64_t repeats = 0;    ///< Reports with the time of an earlier one.
   std::int64_t conflicts = 0;  ///< Those of the repeats that are somewhere else.
   std::int64_t stale = 0;      ///< Later reports with an earlier position, of a craft that moved on.
+  std::int64_t spoofed = 0;    ///< Reports of a jet that all but stands at its cruising height.
   std::int64_t crowded = 0;    ///< Reports so close to another in time that they imply an impossible acceleration.
   std::int64_t lone = 0;       ///< Reports with a gap on both sides.
   std::int64_t spikes = 0;     ///< Reports that could be reached, but lie far off the track.

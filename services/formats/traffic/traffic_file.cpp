@@ -25,6 +25,7 @@ std::string summary_of(const ReportTable& table, std::int64_t targets, std::int6
   if (outliers > 0) left_out.push_back(fmt::format("{} wild fix{}", outliers, outliers == 1 ? "" : "es"));
   if (repairs.repeats > 0) left_out.push_back(counted(repairs.repeats, "repeat"));
   if (repairs.stale > 0) left_out.push_back(counted(repairs.stale, "stale position"));
+  if (repairs.spoofed > 0) left_out.push_back(counted(repairs.spoofed, "spoofed position"));
   if (repairs.crowded > 0) left_out.push_back(fmt::format("{} too close in time", repairs.crowded));
   if (repairs.lone > 0) left_out.push_back(counted(repairs.lone, "lone report"));
   if (table.unlocated > 0) left_out.push_back(fmt::format("{} with no position or id", table.unlocated));

@@ -40,6 +40,19 @@ def test_wrong_heights_are_left_out_and_their_positions_kept(wakeline, step_s, e
     assert abs(rows["climb_mps"]).max() < 13
 
 
+def test_a_jet_is_absent_while_it_is_spoofed_and_a_balloon_is_not(wakeline):
+    """The jet could have reached the spoofer's place across the gaps, but cannot fly at 25 m/s at 11 km."""
+    times = np.r_[0:200:2, 900:1200:2, 1900:2100:2]
+    is_spoofed = (times >= 900) & (times < 1200)
+    north_m, east_m = np.where(is_spoofed, 240e3, 230 * times), np.where(is_spoofed, 25 * times, 0)
+    write("time,icao24,lat,lon,altitude_m", times, "4baac6", north_m / 111e3, east_m / 111e3, 11000)
+    rows, summary = replay(wakeline, "--step=10")
+    assert "left out 150 spoofed positions" in summary
+    assert len(rows) == 40 and rows["speed_mps"] == pytest.approx(230, abs=2)
+    write("time,icao24,lat,lon,altitude_m", times, "4baac6", 0, 25 * times / 111e3, 11000)
+    assert len(replay(wakeline, "--step=10")[0]) == 70
+
+
 def test_a_fighter_s_climb_and_turn_are_kept(wakeline):
     """It pulls 4 g at 250 m/s, and climbs at up to 120 m/s."""
     times = np.arange(0, 121, 2.0)

@@ -145,6 +145,10 @@ bool is_open(const Tags& tags, Travel travel) {
   return is_for_it && way_access(tags, travel) != Access::closed;
 }
 
+bool is_square(const Tags& tags, Travel travel) {
+  return travel == Travel::foot && (tags("area") == "yes" || tags("highway") == "pedestrian") && is_open(tags, travel);
+}
+
 Access node_access(const Tags& tags, Travel travel) {
   // Pedestrians may have a gap beside a locked gate, which `foot` then states.
   if (travel == Travel::car && !tags("barrier").empty() && (tags("locked") == "yes" || is_unfit_for_cars(tags)))

@@ -10,6 +10,9 @@ enum class Access : std::uint8_t { closed, destination, open };
 /// Whether OpenStreetMap's tags describe a way of a kind that this travel uses, and has not been closed to it.
 bool is_open(const Tags& tags, Travel travel);
 
+/// Whether the tags of an area describe a square, whose edge a pedestrian may follow.
+bool is_square(const Tags& tags, Travel travel);
+
 /// The access along the order of a way's points, and against it.
 struct Passage {
   Access forward;

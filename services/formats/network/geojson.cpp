@@ -15,10 +15,11 @@ using Json = nlohmann::json;
 constexpr std::size_t max_geojson_mib = 512;
 constexpr int max_collection_depth = 16;
 
-/// OpenStreetMap's keys for the lines of a map that are no roads.
+/// OpenStreetMap's keys for the lines of a map that are no roads, or not today.
 constexpr std::string_view other_line_keys =
     "railway waterway barrier power natural boundary admin_level building aerialway aeroway man_made landuse leisure "
-    "amenity piste:type seamark:type";
+    "amenity piste:type seamark:type was:highway disused:highway abandoned:highway razed:highway removed:highway "
+    "demolished:highway construction:highway proposed:highway planned:highway area:highway";
 
 /// A line with one of these is meant as a way, though it has no `highway`.
 constexpr std::string_view own_keys = "speed_mps accel_mps2 width_m oneway";
@@ -82,7 +83,7 @@ class GeoJson {
         builder_.add_barrier(point_of(json_member(shape, "coordinates")).key, access);
     } else if (type.ends_with("polygon")) {
       // A square is followed along its edge, as in the map itself. Other closed ways are exported as lines too.
-      if (tags("area") == "yes" && is_open(tags, travel_)) add_rings(shape, type == "multipolygon", own_way(tags));
+      if (is_square(tags, travel_)) add_rings(shape, type == "multipolygon", own_way(tags));
     } else if (std::ranges::all_of(parts, [&](const TagMap& part) { return is_way(tags_in(part), !part.empty()); })) {
       Way way = own_way(tags);
       for (const TagMap& part : std::span(parts).subspan(1))
@@ -163,7 +164,10 @@ class GeoJson {
 void read_geojson(const std::string& path, Travel travel, bool directed, NetworkBuilder& builder) {
   try {
     const Json root = Json::parse(read_text(path, max_geojson_mib), nullptr, true, true);
-    GeoJson(path, travel, directed, has_highways(root), builder).read(root, {}, 0);
+    const bool is_export = has_highways(root);
+    GeoJson(path, travel, directed, is_export, builder).read(root, {}, 0);
+    if (is_export && travel == Travel::car)
+      builder.add_remark("no turn restrictions (an export has none, so give the map itself to obey them)");
   } catch (const Json::exception& error) {
     const std::string_view cause = error.what();
     throw InputError("{}: is not valid JSON: {}", path, printable(cause.substr(cause.find(' ') + 1, 200)));

@@ -40,6 +40,9 @@ class NetworkBuilder {
   /// Counts a line that was left out.
   void skip_line() { ++skipped_lines_; }
 
+  /// Adds to what the summary says of the network.
+  void add_remark(std::string_view remark) { network_.remarks.append(", ").append(remark); }
+
   NetworkFile take();
 
  private:

@@ -39,6 +39,9 @@ class OsmReader {
 
   void read(const osmium::io::File& file) {
     read_pass(file, osmium::osm_entity_bits::way | osmium::osm_entity_bits::relation);
+    // Relations follow their ways in a file, so the edges of squares need a pass of their own.
+    is_reading_squares_ = !square_edges_.empty();
+    if (is_reading_squares_) read_pass(file, osmium::osm_entity_bits::way);
     read_pass(file, osmium::osm_entity_bits::node);
     join_duplicate_nodes();
     for (const auto& [node, access] : barriers_) builder_.add_barrier(first_duplicate(node), access);
@@ -79,17 +82,31 @@ class OsmReader {
   }
 
   void take(const osmium::Way& way) {
-    const Tags tags = tags_of(way);
-    if (!is_open(tags, travel_)) return;
+    if (is_reading_squares_) {
+      const auto edge = square_edges_.find(way.id());
+      if (edge != square_edges_.end() && !way_indices_.contains(way.id())) add_way(way, edge->second);
+    } else if (const Tags tags = tags_of(way); is_open(tags, travel_)) {
+      add_way(way, {way_of(tags, travel_), level_of(tags)});
+    }
+  }
+
+  void add_way(const osmium::Way& way, OpenWay open) {
     way_indices_[way.id()] = ways_.size();
-    std::vector<OsmId>& nodes = ways_.emplace_back(OpenWay{way_of(tags, travel_), level_of(tags)}).nodes;
+    std::vector<OsmId>& nodes = ways_.emplace_back(std::move(open)).nodes;
     for (const osmium::NodeRef& node : way.nodes()) locations_.emplace(nodes.emplace_back(node.ref()), node.location());
     if (locations_.size() > max_network_points)
       throw InputError("{}: has over {} points on its ways; cut out the part that you need", path_, max_network_points);
   }
 
   void take(const osmium::Relation& relation) {
-    Relation own{relation.id(), restriction_kind(tags_of(relation), travel_)};
+    const Tags tags = tags_of(relation);
+    if (tags("type") == "multipolygon" && is_square(tags, travel_)) {
+      for (const osmium::RelationMember& member : relation.members()) {
+        if (member.type() == osmium::item_type::way)
+          square_edges_.try_emplace(member.ref(), OpenWay{way_of(tags, travel_), level_of(tags)});
+      }
+    }
+    Relation own{relation.id(), restriction_kind(tags, travel_)};
     if (own.kind.empty()) return;
     for (const osmium::RelationMember& member : relation.members()) {
       if (member.type() != osmium::item_type::relation)
@@ -182,6 +199,8 @@ class OsmReader {
   std::unordered_map<OsmId, OsmId> duplicates_;  ///< Each node leads to another that stands for it.
   std::vector<std::pair<OsmId, Access>> barriers_;
   std::vector<Relation> relations_;
+  std::unordered_map<OsmId, OpenWay> square_edges_;  ///< These ways take the rules of the square that they bound.
+  bool is_reading_squares_ = false;
 };
 
 }  // namespace

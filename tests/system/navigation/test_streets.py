@@ -57,6 +57,23 @@ def test_no_route_on_a_real_map_breaks_a_restriction(wakeline, backend, shared_d
     assert town.breaches(after) == 0
 
 
+def test_a_map_and_its_export_have_the_same_squares_and_former_roads(wakeline):
+    """The straight way is gone, and the detour is the edge of a square that is mapped as a relation."""
+    gone = {"highway": "", "was:highway": "service", "oneway": "yes"}
+    ways = {1: ((1, 2), {}), 2: ((2, 3, 4), gone), 3: ((4, 5), {}), 4: ((2, 6, 4, 7, 2), {"highway": ""})}
+    world = Path(write_osm(NODES | {7: (51.99, 5.002)}, ways))
+    square = (
+        '<relation id="1"><member type="way" ref="4" role="outer"/>'
+        '<tag k="type" v="multipolygon"/><tag k="highway" v="pedestrian"/></relation></osm>'
+    )
+    world.write_text(world.read_text().replace('<tag k="highway" v=""/>', "").replace("</osm>", square))
+    subprocess.run(["osmium", "export", world, "-o", "map.geojson"], check=True)
+    for name in (world, "map.geojson"):
+        assert lengths(wakeline, name, [(1, 5)], "--by=foot") == pytest.approx(metres(*DETOUR))
+    assert "no turn restrictions" in wakeline("route", "map.geojson", "queries.csv").stdout
+    assert rows()[0]["status"] == "unreachable"
+
+
 def test_lawful_routes_are_the_shortest_lawful_ones(wakeline, backend):
     random = np.random.default_rng(2)
     nodes = {

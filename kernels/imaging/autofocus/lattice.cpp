@@ -80,9 +80,10 @@ bool fade_in_step(const RowList& rows) {
 bool is_focused_lattice(const Rows& rows) {
   std::vector<double> powers(rows.size());
   std::ranges::transform(rows, powers.begin(), [](const std::vector<Complex>& row) { return response(row, 0); });
+  const double min_power = powers.empty() ? 0 : lattice_cuts.min_power * std::ranges::max(powers);
   RowList bright;
   for (std::size_t i = 0; i < rows.size(); ++i) {
-    if (powers[i] > lattice_cuts.min_power * std::ranges::max(powers)) bright.push_back(&rows[i]);
+    if (powers[i] > min_power) bright.push_back(&rows[i]);
   }
   const auto is_sharp = [](double cells) { return cells < lattice_cuts.max_width_cells; };
   return !bright.empty() && fade_in_step(bright) &&

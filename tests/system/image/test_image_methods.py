@@ -85,6 +85,22 @@ def test_autofocus_leaves_a_point_between_two_neighbours_in_quadrature(wakeline)
     assert abs(np.load("out/image.npy")).max() > 0.98 * 200
 
 
+def test_autofocus_leaves_a_point_with_a_weaker_neighbour(wakeline):
+    """In a wide band they share a range only in the middle of the aperture, where their beat looks like jitter."""
+    tx = track((-80, -7, 60), (-80, 7, 60), 200)
+    signal = {"carrier": 6e9, "band": 1.92e9, "count": 192}
+    given = echoes([(0, -2.5, 0)], tx, **signal)
+    given["samples"] += 0.5 * echoes([(0, 2.5, 0)], tx, **signal)["samples"]
+    assert "made none" in wakeline("image", save(given), "--x=-2:2:0.06", "--y=-4:4:0.06", "--autofocus").stdout
+
+
+def test_autofocus_leaves_a_point_between_two_neighbours_near_quadrature(wakeline):
+    tx = track((-8000, -150, 6000), (-8000, 150, 6000), 200)
+    given = echoes([(0, 0, 0)], tx, count=64)
+    given["samples"] += (0.13 + 0.24j) * echoes([(0, -2.5, 0), (0, 2.5, 0)], tx, count=64)["samples"]
+    assert "made none" in wakeline("image", save(given), *NEAR, "--autofocus").stdout
+
+
 def test_autofocus_restores_a_dense_strip(wakeline, backend):
     random = np.random.default_rng(3)
     tx, along = track((-24, -100, 50), (24, -100, 50), 400), np.linspace(-1, 1, 400)

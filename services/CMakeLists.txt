@@ -44,8 +44,8 @@ wakeline_host_layer(wakeline_navigation services/navigation COLD USES ${shared})
 target_link_libraries(wakeline_io PRIVATE $<TARGET_NAME_IF_EXISTS:PkgConfig::soapy>)
 target_link_libraries(wakeline_viewer PRIVATE PkgConfig::httplib)
 target_link_libraries(wakeline_locate PRIVATE PkgConfig::httplib)
-target_link_libraries(wakeline_image PRIVATE PkgConfig::formats PkgConfig::geographic $<BUILD_INTERFACE:Eigen3::Eigen>
-  $<TARGET_NAME_IF_EXISTS:PkgConfig::mpi>)
+target_link_libraries(wakeline_image PRIVATE PkgConfig::formats PkgConfig::geographic PkgConfig::proj
+  $<BUILD_INTERFACE:Eigen3::Eigen> $<TARGET_NAME_IF_EXISTS:PkgConfig::mpi>)
 
 wakeline_host_layer(wakeline_services services/catalogue.hpp services/catalogue.cpp services/cli COLD WITHOUT main
   USES wakeline_io wakeline_viewer wakeline_fir wakeline_radar wakeline_tracks wakeline_simulate wakeline_image

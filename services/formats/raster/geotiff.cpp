@@ -91,7 +91,7 @@ std::string_view gdal_text(TIFF* file, std::uint32_t tag) {
 }
 
 /// Throws InputError unless the heights are metres above a geoid or the ellipsoid.
-bool is_above_geoid(int epsg, int unit, const std::string& path) {
+VerticalDatum vertical_datum(int epsg, int unit, const std::string& path) {
   constexpr std::array on_ellipsoid{0, 4979, 5030};
   constexpr std::array on_geoid{3855, 5703, 5773};
   const bool is_on_geoid = std::ranges::count(on_geoid, epsg) > 0;
@@ -99,7 +99,8 @@ bool is_above_geoid(int epsg, int unit, const std::string& path) {
     throw InputError(
         "{}: its heights must be metres above WGS-84 or a geoid, and are in EPSG:{}; gdalwarp can convert them", path,
         epsg);
-  return is_on_geoid;
+  if (epsg == 0) return VerticalDatum::unstated;
+  return is_on_geoid ? VerticalDatum::geoid : VerticalDatum::ellipsoid;
 }
 
 std::optional<Georeference> read_georeference(TIFF* file, const std::string& path) {
@@ -126,7 +127,7 @@ std::optional<Georeference> read_georeference(TIFF* file, const std::string& pat
     georeference.top -= georeference.y_step / 2;
   }
   georeference.epsg = key(ProjectedCSTypeGeoKey) != 0 ? key(ProjectedCSTypeGeoKey) : key(GeographicTypeGeoKey);
-  georeference.is_above_geoid = is_above_geoid(key(VerticalCSTypeGeoKey), key(VerticalUnitsGeoKey), path);
+  georeference.datum = vertical_datum(key(VerticalCSTypeGeoKey), key(VerticalUnitsGeoKey), path);
   return georeference;
 }
 

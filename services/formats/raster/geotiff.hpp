@@ -13,6 +13,9 @@ namespace wakeline {
 
 inline constexpr int latitude_longitude_epsg = 4326;
 
+/// What a file says that its values are heights above.
+enum class VerticalDatum : std::uint8_t { unstated, ellipsoid, geoid };
+
 /// Says where a raster lies. Its first row is the top one, and `left` and `top` are the first pixel's centre.
 struct Georeference {
   double left;
@@ -22,7 +25,7 @@ struct Georeference {
   int epsg = 0;
   /// If there is no EPSG code, x and y are east and north on the plane that is level at this origin.
   std::optional<geometry::Geodetic> origin;
-  bool is_above_geoid = false;  ///< The file says that its values are heights above a geoid.
+  VerticalDatum datum = VerticalDatum::unstated;
 };
 
 struct Raster {

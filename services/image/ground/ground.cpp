@@ -6,6 +6,7 @@
 #include "services/image/ground/projection.hpp"
 #include "services/image/input/pulse_reader.hpp"
 #include "services/image/sicd/grid_choice.hpp"
+#include "services/image/terrain/geoid.hpp"
 #include "services/image/terrain/height_map.hpp"
 
 namespace wakeline::image {
@@ -37,10 +38,16 @@ double interpolate(const Matrix& matrix, double column, double row) {
   return sum / weights;
 }
 
+/// Turns a point in a map's coordinates into its column and row, and the negative of its height.
+Vec3 in_cells(const Georeference& map, Vec3 position) {
+  if (map.epsg == latitude_longitude_epsg) position.x = map.left - 1 + geometry::compass_deg(position.x - map.left + 1);
+  return {(position.x - map.left) / map.x_step, (map.top - position.y) / map.y_step, -position.z};
+}
+
 }  // namespace
 
 Ground::Ground(const ImageSettings& settings, const v1::Pulses& info)
-    : height_m_(settings.height), heights_path_(settings.height_map) {
+    : height_m_(settings.height.value_or(0)), heights_path_(settings.height_map) {
   if (settings.wants_utm() && !info.has_origin())
     throw InputError(
         "the pulses have no place on the Earth, so no UTM zone; give an `origin`, or EPSG:CODE if their positions are "
@@ -59,6 +66,7 @@ Ground::Ground(const ImageSettings& settings, const v1::Pulses& info)
   layout_.set_channel(info.channel());
   if (!heights_path_.empty()) {
     load_heights();
+    if (!settings.height && layout_.has_origin()) check_datum();
     hole_height_m_ = first_height_m();
   }
   if (settings.sicd) take_sicd_grid(settings, info);
@@ -125,9 +133,9 @@ std::string Ground::summary() const {
   if (layout_.has_sicd())
     return fmt::format("the SICD has {} rows of {:.3g} m along the ground range, by {} columns of {:.3g} m",
                        grid.y().count(), grid.y().step(), grid.x().count(), grid.x().step());
-  return fmt::format("{} by {} pixels: --x={} --y={}{}{}", grid.x().count(), grid.y().count(), format_span(grid.x()),
+  return fmt::format("{} by {} pixels: --x={} --y={}{}{}{}", grid.x().count(), grid.y().count(), format_span(grid.x()),
                      format_span(grid.y()), layout_.epsg() != 0 ? fmt::format(" --crs EPSG:{}", layout_.epsg()) : "",
-                     crop_note_);
+                     crop_note_, datum_note_);
 }
 
 void Ground::load_heights() {
@@ -141,11 +149,6 @@ void Ground::load_heights() {
     raster.georeference = {grid.x().first(), grid.y().first(), step(grid.x(), raster.matrix.columns),
                            -step(grid.y(), raster.matrix.rows)};
   }
-  if (raster.georeference->is_above_geoid && layout_.has_origin() && height_m_ == 0)
-    throw InputError(
-        "{}: has heights above a geoid, and the pulses' are above the ellipsoid; give the geoid's height there as "
-        "`height` (0.01 if it is 0), or convert the map with gdalwarp -t_srs EPSG:4979",
-        heights_path_);
   const int epsg = raster.georeference->epsg;
   if (epsg == 0 || std::cmp_equal(epsg, layout_.epsg())) return;
   if (!layout_.has_origin())
@@ -155,6 +158,33 @@ void Ground::load_heights() {
         heights_path_, epsg);
   if (!projection::is_known(epsg))
     throw InputError("{}: is in neither EPSG:4326 nor a UTM zone on WGS-84; gdalwarp can convert it", heights_path_);
+}
+
+void Ground::check_datum() {
+  const Georeference& map =
+      *heights_->georeference;  // NOLINT(bugprone-unchecked-optional-access): `load_heights` has set it.
+  if (map.datum == VerticalDatum::ellipsoid || (map.datum == VerticalDatum::unstated && map.epsg == 0)) return;
+  const geometry::Geodetic origin = geodetic_of(layout_.origin());
+  const double geoid_m = geoid_height_m(origin);
+  if (map.datum == VerticalDatum::geoid)
+    throw InputError(
+        "{}: has heights above a geoid, and the pulses' are above the ellipsoid; give the geoid's height there as "
+        "`height` ({:.1f} by EGM96), or convert the map with gdalwarp -t_srs EPSG:4979",
+        heights_path_, geoid_m);
+  if (!projection::is_known(map.epsg)) return;
+  // A collector puts its origin on the ground, so the map's miss there is 0 or else the geoid's height.
+  const double miss_m = -height_at(in_cells(map, projection::from_geodetic(map.epsg, origin)));
+  if (std::abs(miss_m - geoid_m) < std::abs(geoid_m) / 2)
+    throw InputError(
+        "{}: does not say what its heights are above, and they fit sea level: at the pulses' origin they miss its "
+        "height by {:.1f} m, and the geoid's height there is {:.1f} m. Give that as `height`, or 0 if they are above "
+        "the ellipsoid",
+        heights_path_, miss_m, geoid_m);
+  if (!(std::abs(miss_m) < std::abs(geoid_m) / 2))
+    datum_note_ = fmt::format(
+        "; the map's heights are taken as above the ellipsoid, which nothing confirms: if they are above sea level, as "
+        "those of SRTM and Copernicus are, give --height={:.1f}",
+        geoid_m);
 }
 
 Vec3 Ground::on_reference_surface(Vec3 position) const {
@@ -187,8 +217,7 @@ Vec3 Ground::height_map_position(double column, double row) const {
   if (map.epsg != 0 && layout_.has_origin())
     position =
         projection::from_geodetic(map.epsg, to_geodetic(geometry::n_vector_of(local_.ecef(point(column, row, 0)))));
-  if (map.epsg == latitude_longitude_epsg) position.x = map.left - 1 + geometry::compass_deg(position.x - map.left + 1);
-  return {(position.x - map.left) / map.x_step, (map.top - position.y) / map.y_step, -position.z};
+  return in_cells(map, position);
 }
 
 double Ground::height_at(const Vec3& map_position) const {

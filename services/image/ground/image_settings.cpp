@@ -11,7 +11,10 @@ void ImageSettings::declare_ground(SettingList& list) {
   list.add(x, {"x", "The columns, as FIRST:LAST:STEP with both ends; by default chosen from the pulses"});
   list.add(y, {"y", "The rows, likewise"});
   list.add(crs, {"crs", "What x and y are: local for the pulses' own coordinates, utm, or EPSG:CODE"});
-  list.add(height, {"height", "Of the surface, above the pulses' origin; it is added to a height map", "m", -1e5, 1e5});
+  list.add(height, {"height",
+                    "Of the surface, above the pulses' origin, by default 0. It is added to a height map, and says "
+                    "where its zero is",
+                    "m", -1e5, 1e5});
   list.add(height_map, {.key = "height_map", .help = "The surface's heights, as GeoTIFF or NPY", .path = true});
 }
 
@@ -65,8 +68,8 @@ std::vector<std::string> ImageSettings::describe_method(const v1::Pulses& info, 
   if (own.may_factorise()) {
     lines.push_back(
         factorised_fraction > 0
-            ? fmt::format("{:.0f}% of the sum was factorised, to within {:g} dB", 100 * factorised_fraction,
-                          accuracy_db)
+            ? fmt::format("{:.0f}% of the sum was factorised, to within {:g} dB of the signal in and beside the grid",
+                          100 * factorised_fraction, accuracy_db)
             : fmt::format("the sum is direct, since factorising it to within {:g} dB would be no faster", accuracy_db));
   }
   return lines;

@@ -10,7 +10,7 @@ struct ImageSettings {
   std::string x;
   std::string y;
   std::string crs = "local";
-  double height = 0;
+  std::optional<double> height;
   std::string height_map;
   std::string window = "none";
   std::string aperture_window = "same";

@@ -224,9 +224,12 @@ PulseBlock Collection::read(std::int64_t first, std::int64_t end, FramePool& fra
 }
 
 std::string Collection::summary() const {
-  return fmt::format("{} of {} samples from {}{}{}", counted(size(), "pulse"), readers_[0]->signal.samples,
+  std::int64_t lost = 0;
+  for (const auto& reader : readers_) lost += reader->lost.total();
+  return fmt::format("{} of {} samples from {}{}{}{}", counted(size(), "pulse"), readers_[0]->signal.samples,
                      readers_.size() == 1 ? readers_[0]->name : counted(std::ssize(readers_), "file"),
                      skipped_ > 0 ? fmt::format("; skipped {} that are marked as missing", skipped_) : "",
+                     lost > 0 ? fmt::format("; took {} as 0, for not being finite", counted(lost, "sample")) : "",
                      notes_.empty() ? "" : fmt::format("; {}", fmt::join(notes_, "; ")));
 }
 

@@ -129,7 +129,9 @@ class Cphd final : public PulseReader {
     };
     if (sample_bytes_ == 2) convert(std::int8_t{});
     if (sample_bytes_ == 4) convert(std::int16_t{});
-    if (sample_bytes_ == 8) convert(float{});
+    if (sample_bytes_ != 8) return;
+    convert(float{});
+    lost.count(vector.row, {reinterpret_cast<const float*>(into.data()), 2 * into.size()}, 2);
   }
 
   /// Gives the lines within the band, scaled so that a point whose echo peaks at 1 has lines of 1.

@@ -99,6 +99,8 @@ class MatPulses : public PulseReader {
           into[0] = static_cast<float>(value.real());
         }
       }
+      for (std::size_t i = first; i < std::min(indices.size(), first + batch_pulses); ++i)
+        lost.count(indices[i], {samples + i * length * parts, length * parts}, parts);
     }
   }
 

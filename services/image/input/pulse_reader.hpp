@@ -5,6 +5,7 @@
 
 #include "kernels/geometry/box.hpp"
 #include "services/formats/raster/mat_file.hpp"
+#include "services/image/input/lost_samples.hpp"
 #include "services/image/input/pulses.hpp"
 
 namespace wakeline::image {
@@ -28,6 +29,7 @@ class PulseReader {
   v1::Pulses info;      ///< This holds what `signal` does not give.
   geometry::Box scene;  ///< The box is empty unless the file names one.
   std::int64_t skipped = 0;
+  mutable LostSamples lost;       ///< It has those of the pulses that have been read so far.
   bool looks_at_origin = false;   ///< The pulses' delays count from the origin, so the scene is there.
   bool has_unknown_sign = false;  ///< The file does not state its phase sign, and it has no usual one.
   /// For the summary, this says why the signal's phase sign is not what the file declares.

@@ -158,6 +158,8 @@ class Root {
       } else {
         StoredImage image(folder, "image", layout, output.formats);
         share(scheduler, *imager, std::bind_front(&StoredImage::write, &image));
+        // Only now have all the samples been read.
+        lines[0] = scheduler.collection().summary();
         lines.push_back(scheduler.summary());
         std::ranges::copy(image.finish(folder, scheduler.collection().size(), [] {}), std::back_inserter(lines));
       }

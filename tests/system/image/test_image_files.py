@@ -190,12 +190,36 @@ def test_a_sloping_reference_plane_holds_on_a_map_and_from_any_origin(wakeline, 
     assert abs(image[0, 0]) == pytest.approx(120, abs=1.5)
 
 
+def test_samples_that_are_not_finite_are_counted(wakeline):
+    given = echoes([(0, 0, 0)], track((-800, -15, 600), (-800, 15, 600), 50), count=64)
+    given["samples"][3, :10], given["samples"][40, 5] = np.nan, 1j * np.inf
+    assert "took 11 samples as 0" in wakeline("image", save(given), "--x=-1:1:1", "--y=-1:1:1").stdout
+    assert np.isfinite(np.load("out/image.npy")).all()
+
+
 def test_a_map_above_a_geoid_needs_the_geoids_height(wakeline):
     place = ["-a_srs", "EPSG:4326+5773", "-a_ullr", 151.1, -33.8, 151.3, -34]
     gdal("gdal_create", "-outsize", 2, 2, "-ot", "Float32", "-burn", 278, *place, "map.tif")
     file = Flight().write({"HH": [(4, -2, 0)]})
     assert "give the geoid's height" in wakeline.refusal("image", file, "--height-map=map.tif")
     assert form(wakeline, file, NEAR, NEAR, "--height-map=map.tif", "--height=22")[1] == (4, -2)
+
+
+def test_a_map_above_a_geoid_that_it_does_not_name_is_noticed(wakeline):
+    """The ground is 300 m above the ellipsoid, and Sydney's sea level about 22 m."""
+
+    def job(height_m):
+        place = ["-a_srs", "EPSG:4326", "-a_ullr", 151.1, -33.8, 151.3, -34]
+        gdal("gdal_create", "-outsize", 2, 2, "-ot", "Float32", "-burn", height_m, *place, "map.tif")
+        return "image", file, "--height-map=map.tif", "--x=0:8:1", "--y=-4:4:1"
+
+    file = Flight().write({"HH": [(4, -2, 0)]})
+    said = wakeline.refusal(*job(278))
+    geoid_m = float(re.search(r"they fit sea level.* the geoid's height there is (\S+) m", said)[1])
+    assert geoid_m == pytest.approx(22, abs=1)
+    assert "sea level" not in wakeline(*job(278), "--height=0").stdout
+    assert "sea level" not in wakeline(*job(300)).stdout
+    assert f"give --height={geoid_m}" in wakeline(*job(340)).stdout
 
 
 def test_default_grid_samples_what_is_near_a_rail(wakeline):

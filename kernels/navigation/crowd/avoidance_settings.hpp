@@ -118,6 +118,21 @@ struct AvoidanceSettings {
   /// Waypoints within this distance of a corner belong to it, and so does the end of a thin wall.
   static constexpr float same_corner_m = 1;
 
+  // Opposite streams.
+
+  /// So many oncoming neighbours are a stream. One or two people pass through a crowd without moving it aside.
+  static constexpr int min_oncoming = 3;
+
+  /// One who comes the other way this far to the left, a body's width and some sway, is in another lane already.
+  static constexpr float passed_left_m = 0.5F;
+
+  /// An agent that meets a stream bears right by this tangent, about 30°. Twice as much gives no higher flow.
+  static constexpr float keep_right_tangent = 0.6F;
+
+  /// The urge to keep right fades by this much with each step and each follower, so it reaches about 30 people back.
+  static constexpr int max_keep_right = 255;
+  static constexpr int keep_right_fade = 8;
+
   // Single file.
 
   /// People walk in single file between long walls that are less than this far apart, where two do not fit abreast

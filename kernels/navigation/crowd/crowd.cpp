@@ -297,7 +297,7 @@ void Crowd::upload_agents(const std::vector<Agent>& all, const std::vector<Itine
 void Crowd::advance() {
   stream_.zero(first_.data(), first_.span().size_bytes());
   stream_.run(Each<FollowRoutes>{{crowd_}, crowd_.count});
-  if (!area_.walls.empty() && area_.heightfield.count == 0) stream_.run(Each<KeepLanes>{{crowd_}, crowd_.count});
+  if (!area_.walls.empty()) stream_.run(Each<KeepLanes>{{crowd_}, crowd_.count});
   if (has_stairs()) {
     const auto flights = static_cast<int>(area_.stairs.size());
     stream_.run(Each<SlowOnStairs>{{crowd_, flights_.data(), flights, flight_edges_.data()}, crowd_.count});

@@ -24,6 +24,7 @@ struct Agent {
   float mean_progress;  ///< This running mean falls from 1 towards 0 while the agent is held up.
   State state;
   bool is_crossed = false;      ///< In the last step a neighbour went across its way, or against it.
+  std::uint8_t keep_right = 0;  ///< How urgently it makes room for an oncoming stream, up to `max_keep_right`.
   float min_left_m = INFINITY;  ///< The shortest that its remaining way has been so far.
   float waited_s = 0;           ///< The time since it last gained ground.
   float detour_s = 0;           ///< The time for which its detour still lasts.
@@ -75,6 +76,7 @@ struct alignas(16) Body {
   float radius_m;
   float left_m;
   Agent::State state;
+  std::uint8_t keep_right;
   int slot;  ///< Its index among the bodies in its cell.
   int cell;
 };

@@ -12,9 +12,11 @@ struct FollowRoutes : CrowdView {
       return walls.is_clear(agent.location.at.xy(), point.xy(),
                             agent.radius_m * (with_clearance ? float{AvoidanceSettings::shortcut_clearance_radii}
                                                              : float{AvoidanceSettings::sight_clearance_radii}));
-    const LocatedPoint end = heightfield.reach(
-        agent.location, point,
-        with_clearance ? std::min(heightfield.min_clearance, heightfield.clearance(agent.location.cell)) : 0);
+    const float radius_voxels = agent.radius_m / heightfield.voxels.side_m;
+    const auto own_clearance = static_cast<std::uint32_t>(std::ceil(radius_voxels * radius_voxels - 1e-3F));
+    const LocatedPoint end =
+        heightfield.reach(agent.location, point,
+                          with_clearance ? std::min(own_clearance, heightfield.clearance(agent.location.cell)) : 0);
     return end.cell >= 0 && is_level(end.at.z, point.z);
   }
 
@@ -64,12 +66,13 @@ struct FollowRoutes : CrowdView {
   WAKELINE_HOST_DEVICE void follow(Agent& agent, int index) const {
     const bool looks = step % AvoidanceSettings::look_steps == AvoidanceSettings::look_steps - 1;
     const bool is_open = walls.count == 0;
+    // A mesh's straightened walls may keep an agent up to a radius from a waypoint that the voxels allow.
+    const float reached_m = heightfield.count > 0 ? agent.radius_m : agent.radius_m / 2;
     for (; agent.next < agent.last; ++agent.next) {
       const float apart_m = length(waypoints[agent.next].at.xy() - agent.location.at.xy());
       const bool is_near =
           apart_m < 2 * agent.radius_m + AvoidanceSettings::look_steps * avoidance.step_s * agent.speed_mps;
-      if (is_open ? !is_near
-                  : !((looks || is_near) && sees(agent, waypoints[agent.next + 1].at, apart_m > agent.radius_m / 2)))
+      if (is_open ? !is_near : !((looks || is_near) && sees(agent, waypoints[agent.next + 1].at, apart_m > reached_m)))
         break;
     }
     const bool ends_at_gate = has_passage(index);
@@ -95,8 +98,16 @@ struct FollowRoutes : CrowdView {
   WAKELINE_HOST_DEVICE void operator()(int index) const {
     Agent& agent = agents[index];
     if (agent.state == Agent::waiting && step >= itineraries[index].start_step) agent.state = Agent::walking;
-    Body body{
-        agent.location.at.xy(), agent.velocity, {}, agent.location.at.z, agent.radius_m, INFINITY, agent.state, 0, -1};
+    Body body{agent.location.at.xy(),
+              agent.velocity,
+              {},
+              agent.location.at.z,
+              agent.radius_m,
+              INFINITY,
+              agent.state,
+              agent.keep_right,
+              0,
+              -1};
     if (agent.state == Agent::walking) follow(agent, index);
     if (agent.state == Agent::leaving) body.heading = run_out_heading(itineraries[index], body.position);
     if (!agent.has_arrived() && !Agent::is_standing(agent.state)) {

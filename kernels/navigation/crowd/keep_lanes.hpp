@@ -10,13 +10,17 @@ namespace wakeline::navigation {
 struct KeepLanes : CrowdView {
   using Settings = AvoidanceSettings;
 
+  WAKELINE_HOST_DEVICE Storey storey_of(const Agent& agent) const {
+    return heightfield.count == 0 ? Storey{} : Storey{agent.location.at.z, heightfield.height_m / 2};
+  }
+
   /// The distance to the first wall in a direction, or `max_corridor_m`.
-  WAKELINE_HOST_DEVICE float free_m(Vec2 from, Vec2 direction) const {
+  WAKELINE_HOST_DEVICE float free_m(Vec2 from, Vec2 direction, Storey storey) const {
     float known_m = 0;
     float step_m = Settings::max_corridor_m;
     for (int i = 0; i < Settings::corridor_bisections; ++i) {
       step_m /= 2;
-      if (walls.is_clear(from + direction * known_m, from + direction * (known_m + step_m), 0)) known_m += step_m;
+      if (walls.is_open(from + direction * known_m, from + direction * (known_m + step_m), storey)) known_m += step_m;
     }
     return known_m;
   }
@@ -34,7 +38,10 @@ struct KeepLanes : CrowdView {
     const Vec2 waypoint = waypoints[agent.next].at.xy();
     const float side = cross(waypoint - position, waypoints[agent.next + 1].at.xy() - waypoint) > 0 ? 1 : -1;
     // A route that turns left has the walls on its left, and so goes against their direction.
-    const WallCorner corner = WallCorner::near(walls, waypoint, 2 * agent.radius_m);
+    const Storey storey = storey_of(agent);
+    // A route in a mesh passes its corners less tightly.
+    const float reach_m = heightfield.count == 0 ? 2 * agent.radius_m : float{Settings::same_corner_m};
+    const WallCorner corner = WallCorner::near(walls, waypoint, reach_m, storey);
     const Vec2 before = side > 0 ? corner.onward : corner.back;
     const float wall_m = length(before);
     if (wall_m == 0) return;
@@ -46,11 +53,11 @@ struct KeepLanes : CrowdView {
     lane.waypoint = agent.next;
     const Vec2 onward = unit(side > 0 ? corner.back : corner.onward);
     const Vec2 outward = left_of(onward) * -side;
-    const float width_m = free_m(corner.tip + (back + across) * agent.radius_m, across) + agent.radius_m;
-    float room_m = free_m(corner.tip + (onward + outward) * agent.radius_m, outward) + agent.radius_m;
+    const float width_m = free_m(corner.tip + (back + across) * agent.radius_m, across, storey) + agent.radius_m;
+    float room_m = free_m(corner.tip + (onward + outward) * agent.radius_m, outward, storey) + agent.radius_m;
     // Where the corridor goes on past the turning, others may turn in from the far side, and get half of it.
     const Vec2 middle = corner.tip + across * (width_m / 2);
-    if (walls.is_clear(middle, middle - back * (2 * room_m), 0)) room_m /= 2;
+    if (walls.is_open(middle, middle - back * (2 * room_m), storey)) room_m /= 2;
     if (offset_m > width_m || room_m < Settings::min_turning_fraction * width_m || width_m < Settings::min_corridor_m)
       return;
     lane.tip = corner.tip;
@@ -77,7 +84,7 @@ struct KeepLanes : CrowdView {
       if (lane.radius_m > 0) {
         if (!is_slowed) lane.radius_m *= Settings::lane_decay;
         const Vec2 ahead = body.position + heading_in(lane, body.position) * float{Settings::same_corner_m};
-        if (!walls.is_clear(body.position, ahead, 0)) lane.radius_m /= 2;
+        if (!walls.is_open(body.position, ahead, storey_of(agent))) lane.radius_m /= 2;
         if (lane.radius_m < agent.radius_m) lane.radius_m = 0;
       } else if (is_slowed && agent.next < agent.last && lane.waypoint != agent.next) {
         choose_lane(agent, lane);

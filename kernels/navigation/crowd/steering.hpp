@@ -41,12 +41,14 @@ class Steering : Neighbours {
       agent.is_crossed = agent.is_crossed || is_crossing;
       density.add(away, apart_m, lead == 0 ? Vec2{} : other.velocity - steady_velocity,
                   is_crossing ? float{Settings::crossing_weight} : 1.F);
+      if (lead > 0 && !is_crossing) heard_keep_right_ = std::max<int>(heard_keep_right_, other.keep_right);
       if (lead > 0) follow(other, away, apart_m, fan);
       if (lead == 0) avoid(other, away, apart_m, 0.5F, avoidance.horizon_s);
       if (lead == 0) meet(other, away, apart_m);
       is_following = is_following || lead > 0;
     }
     agent.kept_gap_m = std::max(agent.kept_gap_m, leader_gap_m_ - Settings::shuffle_gap_m);
+    if (avoidance.time_gap_s > 0) update_keep_right(agent);
     add_obstacles();
     // A stalled agent takes any gap that opens, or streams that cross would lock each other at the density of a jam.
     if (avoidance.time_gap_s > 0 && !is_stalled_) limit_speed(agent, density, fan);
@@ -104,6 +106,13 @@ class Steering : Neighbours {
     }
   }
 
+  /// Those who meet a stream make room on their left, and those behind them follow suit before they see it.
+  WAKELINE_HOST_DEVICE void update_keep_right(Agent& agent) const {
+    const int faded = std::max(std::max<int>(heard_keep_right_, agent.keep_right) - Settings::keep_right_fade, 0);
+    agent.keep_right =
+        static_cast<std::uint8_t>(oncoming_ >= Settings::min_oncoming ? Settings::max_keep_right : faded);
+  }
+
   /// Returns the direction that the agent wants to take. If it is held up by people who come the other way, it bears
   /// right and wavers. That breaks the symmetries in which velocity obstacles stand still.
   WAKELINE_HOST_DEVICE Vec2 ahead(const Agent& agent) const {
@@ -111,12 +120,16 @@ class Steering : Neighbours {
     const float jitter =
         uniform(philox(0, {agent.id, static_cast<std::uint32_t>(crowd_.step / Settings::jitter_steps), 0, 0})[0]) -
         0.5F;
-    return out_of(own_.heading, unit(Vec2{1, (1 - agent.mean_progress) *
-                                                 (Settings::jitter_tangent * jitter - Settings::sidestep_tangent)}));
+    const float held_up = (1 - agent.mean_progress) * (Settings::jitter_tangent * jitter - Settings::sidestep_tangent);
+    const float making_room =
+        static_cast<float>(agent.keep_right) * (Settings::keep_right_tangent / Settings::max_keep_right);
+    return out_of(own_.heading, unit(Vec2{1, held_up - making_room}));
   }
 
   WAKELINE_HOST_DEVICE void meet(const Body& other, Vec2 away, float apart_m) {
     is_opposed_ = true;
+    const bool is_oncoming = dot(other.heading, own_.heading) < Settings::opposed_cosine && dot(away, own_.heading) < 0;
+    if (is_oncoming && cross(away, own_.heading) * apart_m < Settings::passed_left_m) ++oncoming_;
     is_blocked_ = is_blocked_ ||
                   (dot(away, own_.heading) < 0 && apart_m < other.radius_m + Settings::blocking_radii * own_.radius_m);
   }
@@ -249,6 +262,8 @@ class Steering : Neighbours {
   float stair_fraction_;
   Vec2 back_off_{};
   float leader_gap_m_ = INFINITY;  ///< The gap to the body of the nearest leader ahead.
+  int oncoming_ = 0;               ///< The neighbours ahead that come the other way, and not well to the left.
+  int heard_keep_right_ = 0;       ///< The highest `keep_right` among the leaders.
   bool is_stalled_ = false;
   bool is_opposed_ = false;
   bool is_blocked_ = false;

@@ -33,7 +33,7 @@ struct WalkableArea {
   float level_tolerance_m() const { return heightfield.count > 0 ? heightfield.height_m / 2 : INFINITY; }
 };
 
-/// The floors of a mesh, with one roadmap for all.
+/// The floors of a mesh, with a roadmap for each radius. None may be less than the mover's, or over 8 times that.
 WalkableArea walkable_area_in_mesh(Backend backend, const std::vector<Triangle>& mesh, const Mover& mover);
 
 }  // namespace wakeline::navigation

@@ -3,6 +3,7 @@
 #include "kernels/geometry/box.hpp"
 #include "kernels/navigation/route/guard_placement.hpp"
 #include "kernels/navigation/space/find_floors.hpp"
+#include "kernels/navigation/space/floor_outline.hpp"
 
 namespace wakeline::navigation {
 namespace {
@@ -26,31 +27,24 @@ constexpr double min_block_voxels = 12;
 /// Nodes are joined within this distance. It is more than the reach of a guard, so that each connector sees its own.
 constexpr float link_range_blocks = 2.5F;
 
-/// Returns the edges of floors that lead nowhere. Those in a row at about one height are joined into one segment.
-std::vector<LineSegment> floor_edges(const Heightfield& heightfield, const Vec3& origin) {
-  std::vector<LineSegment> segments;
-  for (int side = 0; side < 4; ++side) {
-    const int along = side < 2 ? 2 : 0;
-    const double half_m = heightfield.voxels.side_m / 2;
-    const Vec3 ahead = side < 2 ? Vec3{0, half_m} : Vec3{half_m, 0};
-    const Vec3 out = Vec3{ahead.y, ahead.x} * (side % 2 == 0 ? 1 : -1);
-    const auto is_open = [&](int cell) { return cell >= 0 && heightfield.neighbour(cell, side) < 0; };
-    std::vector<bool> drawn(heightfield.count);
-    for (int first = 0; first < heightfield.count; ++first) {
-      if (drawn[first] || !is_open(first)) continue;
-      int last = first;
-      for (int next = first; is_open(next) && std::abs(heightfield.floors[next].height_m -
-                                                       heightfield.floors[first].height_m) < heightfield.height_m / 8;
-           next = heightfield.neighbour(next, along))
-        drawn[last = next] = true;
-      segments.push_back({origin + heightfield.centre_of(first).at.wide() + out - ahead,
-                          origin + heightfield.centre_of(last).at.wide() + out + ahead});
-    }
-  }
-  return segments;
-}
-
 }  // namespace
+
+VoxelLayout::VoxelLayout(const std::vector<Triangle>& mesh, const Mover& mover)
+    : side_m((mover.voxel_m > 0 ? mover.voxel_m : mover.radius_m / 4) / voxel_growth) {
+  const geometry::Box box = geometry::Box::around(mesh);
+  const double max_voxels = mover.flies && mover.voxel_m == 0 ? default_max_flyer_voxels
+                                                              : (mover.flies ? max_flyer_voxels : max_walker_voxels);
+  do {
+    side_m *= voxel_growth;
+    layer_m = mover.flies ? side_m : std::max(mover.height_m / 16, std::min(side_m, mover.height_m / 4));
+    // A flyer may go round the outside of it all.
+    const Vec3 margin = Vec3{1, 1, 1} * (mover.flies ? mover.radius_m + 3.5 * side_m : side_m / 2);
+    origin = box.low - margin;
+    const Vec3 size = box.size() + margin * 2;
+    counts = {std::ceil(size.x / side_m) + 1, std::ceil(size.y / side_m) + 1, std::ceil(size.z / layer_m) + 1};
+  } while (counts.x * counts.y * counts.z > max_voxels || counts.x * counts.y > max_voxels / 16 ||
+           std::max(counts.x, counts.y) > max_voxels_on_axis || (mover.flies && counts.z > max_voxels_on_axis));
+}
 
 template <class Space>
 MeshPlanner<Space>::MeshPlanner(Backend backend, const std::vector<Triangle>& mesh, const Mover& mover)
@@ -63,23 +57,20 @@ MeshPlanner<Space>::MeshPlanner(Backend backend, const std::vector<Triangle>& me
 }
 
 template <class Space>
+MeshPlanner<Space>::MeshPlanner(const MeshPlanner& owner, double radius_m, Stream& stream) : backend_(owner.backend_) {
+  this->space_ = owner.space_;
+  this->origin_ = owner.origin_;
+  this->voxel_m = owner.voxel_m;
+  // A solid voxel has no clearance, as has a floor beside a wall.
+  this->space_.min_clearance = static_cast<std::uint32_t>(
+      std::max(std::is_same_v<Space, Volume> ? 1.0 : 0.0, std::pow(std::max(0.0, radius_m) / this->voxel_m, 2)));
+  place_nodes(stream);
+}
+
+template <class Space>
 Voxels MeshPlanner<Space>::voxelise(const std::vector<Triangle>& mesh, const Mover& mover, Stream& stream) {
-  const geometry::Box box = geometry::Box::around(mesh);
-  const double max_voxels = mover.flies && mover.voxel_m == 0 ? default_max_flyer_voxels
-                                                              : (mover.flies ? max_flyer_voxels : max_walker_voxels);
-  double side_m = (mover.voxel_m > 0 ? mover.voxel_m : mover.radius_m / 4) / voxel_growth;
-  double layer_m = 0;
-  Vec3 counts;
-  do {
-    side_m *= voxel_growth;
-    layer_m = mover.flies ? side_m : std::max(mover.height_m / 16, std::min(side_m, mover.height_m / 4));
-    // A flyer may go round the outside of it all.
-    const Vec3 margin = Vec3{1, 1, 1} * (mover.flies ? mover.radius_m + 3.5 * side_m : side_m / 2);
-    this->origin_ = box.low - margin;
-    const Vec3 size = box.size() + margin * 2;
-    counts = {std::ceil(size.x / side_m) + 1, std::ceil(size.y / side_m) + 1, std::ceil(size.z / layer_m) + 1};
-  } while (counts.x * counts.y * counts.z > max_voxels || counts.x * counts.y > max_voxels / 16 ||
-           std::max(counts.x, counts.y) > max_voxels_on_axis || (mover.flies && counts.z > max_voxels_on_axis));
+  const auto [origin, side_m, layer_m, counts] = VoxelLayout(mesh, mover);
+  this->origin_ = origin;
   this->voxel_m = side_m;
 
   std::vector<std::array<Vec3f, 3>> triangles;
@@ -189,9 +180,8 @@ void MeshPlanner<Space>::place_nodes(Stream& stream) {
   std::erase_if(borders, [](const Step::Border& border) { return border.guards == 0; });
 
   // A pair of cells connects two guards that do not see each other.
-  Space on_host = space;
-  std::vector<Floor> floors = download(floors_.span(), stream);  // NOLINT(misc-const-correctness)
-  if constexpr (std::is_same_v<Space, Heightfield>) on_host.floors = floors.data();
+  std::vector<Floor> floors;
+  const Space on_host = space_on_host(floors, stream);
   std::array<std::vector<LocatedPoint>, 2> guards;
   for (const auto& border : borders) {
     guards[0].push_back(on_host.centre_of(static_cast<int>(border.guards >> 32) - 1));
@@ -211,25 +201,29 @@ void MeshPlanner<Space>::place_nodes(Stream& stream) {
 }
 
 template <class Space>
-std::vector<LineSegment> MeshPlanner<Space>::outline() const {
+std::vector<LineSegment> MeshPlanner<Space>::outline(std::span<const Triangle> mesh) const {
   if constexpr (std::is_same_v<Space, Heightfield>) {
     Stream stream(backend_);
-    std::vector<Floor> floors = download(floors_.span(), stream);
-    Heightfield on_host = this->space_;
-    on_host.floors = floors.data();
-    return floor_edges(on_host, this->origin_);
+    std::vector<Floor> floors;
+    return floor_outline(space_on_host(floors, stream), this->origin_, mesh);
   }
   return sketch_;
+}
+
+template <class Space>
+Space MeshPlanner<Space>::space_on_host([[maybe_unused]] std::vector<Floor>& floors,
+                                        [[maybe_unused]] Stream& stream) const {
+  Space on_host = this->space_;  // NOLINT(misc-const-correctness)
+  if constexpr (std::is_same_v<Space, Heightfield>) {
+    floors = download(std::span(on_host.floors, on_host.count), stream);
+    on_host.floors = floors.data();
+  }
+  return on_host;
 }
 
 template class Roadmap<Heightfield>;
 template class Roadmap<Volume>;
 template class MeshPlanner<Heightfield>;
 template class MeshPlanner<Volume>;
-
-std::unique_ptr<Planner> plan_in_mesh(Backend backend, const std::vector<Triangle>& mesh, const Mover& mover) {
-  if (mover.flies) return std::make_unique<MeshPlanner<Volume>>(backend, mesh, mover);
-  return std::make_unique<MeshPlanner<Heightfield>>(backend, mesh, mover);
-}
 
 }  // namespace wakeline::navigation

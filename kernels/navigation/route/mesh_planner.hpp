@@ -6,6 +6,16 @@
 
 namespace wakeline::navigation {
 
+/// Where a mesh's voxels lie. Their side is the mover's, or larger if there would be too many.
+struct VoxelLayout {
+  VoxelLayout(const std::vector<Triangle>& mesh, const Mover& mover);
+
+  Vec3 origin;
+  double side_m;
+  double layer_m = 0;
+  Vec3 counts;
+};
+
 /// A roadmap of guards and connectors in the voxels of a mesh, after Bleiweiss, "Path planning system on the GPU"
 /// (2010).
 template <class Space>
@@ -13,13 +23,22 @@ class MeshPlanner : public Roadmap<Space> {
  public:
   MeshPlanner(Backend backend, const std::vector<Triangle>& mesh, const Mover& mover);
 
+  /// Plans for another radius in the voxels of another planner, which must outlive it. The radius is rounded down.
+  MeshPlanner(const MeshPlanner& owner, double radius_m, Stream& stream);
+
   /// Returns the edges of a walker's floors, or a sample of the edges of a flyer's mesh.
-  std::vector<LineSegment> outline() const override;
+  std::vector<LineSegment> outline() const override { return outline({}); }
+
+  /// With the mesh, the floors' corners are its own.
+  std::vector<LineSegment> outline(std::span<const Triangle> mesh) const;
 
  private:
   Voxels voxelise(const std::vector<Triangle>& mesh, const Mover& mover, Stream& stream);
   void measure(const Voxels& voxels, const Mover& mover, Stream& stream);
   void place_nodes(Stream& stream);
+
+  /// The result points into `floors`. A flyer's clearances stay in the back end's memory.
+  Space space_on_host(std::vector<Floor>& floors, Stream& stream) const;
 
   Backend backend_;
   std::vector<LineSegment> sketch_;

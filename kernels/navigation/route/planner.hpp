@@ -21,6 +21,9 @@ struct Route {
   bool starts_outside = false;  ///< The start lies outside the free space.
   bool ends_outside = false;
 
+  /// In a mesh whose voxels cannot tell whether a much shorter way is wide enough, this is that way's length.
+  double possible_length = geometry::absent;
+
   // Only a network gives these.
   double start_offset_m = geometry::absent;  ///< How far the query's start is from where it joins the network.
   double goal_offset_m = geometry::absent;
@@ -83,7 +86,8 @@ struct Mover {
   double voxel_m = 0;
 };
 
-std::unique_ptr<Planner> plan_in_mesh(Backend backend, const std::vector<Triangle>& mesh, const Mover& mover);
+/// Unless the mover has a `voxel_m`, finer voxels are taken for the queries that a narrow passage matters to.
+std::unique_ptr<Planner> plan_in_mesh(Backend backend, std::vector<Triangle> mesh, const Mover& mover);
 
 /// The goals that differ, and which of them each query has.
 struct SharedGoals {

@@ -39,6 +39,14 @@ struct Wall {
   }
 };
 
+/// The walls of one storey. By default that is all of them.
+struct Storey {
+  float height_m = 0;
+  float reach_m = INFINITY;
+
+  WAKELINE_HOST_DEVICE bool has(const Wall& wall) const { return std::abs(wall.height - height_m) < reach_m; }
+};
+
 /// A grid whose cells list the walls within some reach of them.
 struct WallGrid {
   const Wall* walls = nullptr;
@@ -66,23 +74,35 @@ struct WallGrid {
 
   /// Whether a line keeps its clearance from each wall or, where an end is nearer than that, comes no nearer.
   WAKELINE_HOST_DEVICE bool is_clear(Vec2 from, Vec2 to, float clearance) const {
-    const Wall line{from, to};
     const float wanted = clearance * clearance;
-    VoxelTraversal traversal(in_cells(from), in_cells(to));
-    int column = floor_of(in_cells(from).x);
-    int row = floor_of(in_cells(from).y);
+    const Wall line{from, to};
+    return !any_along(line, [&](const Wall& wall) WAKELINE_INLINED {
+      if (wall.crosses(line)) return true;
+      const float passing = std::min(line.square_distance(wall.from), line.square_distance(wall.to));
+      return passing < wanted && passing <= 0.999F * std::min(wall.square_distance(from), wall.square_distance(to));
+    });
+  }
+
+  /// Whether a line crosses none of a storey's walls.
+  WAKELINE_HOST_DEVICE bool is_open(Vec2 from, Vec2 to, Storey storey) const {
+    const Wall line{from, to};
+    return !any_along(line, [&](const Wall& wall) WAKELINE_INLINED { return wall.crosses(line) && storey.has(wall); });
+  }
+
+  /// Whether any wall in the cells that a line passes meets a condition.
+  template <class Condition>
+  WAKELINE_HOST_DEVICE bool any_along(const Wall& line, Condition meets) const {
+    VoxelTraversal traversal(in_cells(line.from), in_cells(line.to));
+    int column = floor_of(in_cells(line.from).x);
+    int row = floor_of(in_cells(line.from).y);
     for (int direction = 4; direction >= 0; direction = traversal.next()) {
       column += direction < 2 ? 1 - 2 * direction : 0;
       row += direction / 2 == 1 ? 5 - 2 * direction : 0;
       for (const int index : near(column, row)) {
-        const Wall& wall = walls[index];
-        if (wall.crosses(line)) return false;
-        const float passing = std::min(line.square_distance(wall.from), line.square_distance(wall.to));
-        if (passing < wanted && passing <= 0.999F * std::min(wall.square_distance(from), wall.square_distance(to)))
-          return false;
+        if (meets(walls[index])) return true;
       }
     }
-    return true;
+    return false;
   }
 
   /// Whether the rings wind round a point. It looks east, and counts each wall in the cell where it crosses.

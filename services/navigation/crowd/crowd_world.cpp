@@ -1,5 +1,7 @@
 #include "services/navigation/crowd/crowd_world.hpp"
 
+#include <numbers>
+
 #include "kernels/geometry/box.hpp"
 #include "services/formats/network/network_file.hpp"
 #include "services/navigation/crowd/demo_hall.hpp"
@@ -33,11 +35,17 @@ CrowdWorld on_cells(const CellMap& map, Backend backend) {
   return {{.walls = walls, .origin = {map.columns / 2.0, map.rows / 2.0}, .plan = plan}, walls};
 }
 
-CrowdWorld in_mesh(const std::vector<Triangle>& mesh, Mover mover, double widest_m, Backend backend) {
-  mover.radius_m = widest_m;
-  if (mover.voxel_m == 0) mover.voxel_m = widest_m / 2;
+CrowdWorld in_mesh(const std::vector<Triangle>& mesh, Mover mover, double narrowest_m, double widest_m,
+                   Backend backend) {
+  // Floors know their clearance up to this many times the radius that they were measured for.
+  constexpr double max_radius_ratio = 8;
+  mover.radius_m = std::clamp(narrowest_m, widest_m / max_radius_ratio, widest_m);
   const WalkableArea area = walkable_area_in_mesh(backend, mesh, mover);
-  return {area, area.walls};
+  // Voxels take up to two of their diagonals from the clearance on either side of an oblique passage.
+  const double side_m = area.heightfield.voxels.side_m;
+  return {area, area.walls,
+          fmt::format("routes are found in voxels of {:.3g} m, which may close a passage under {:.2f} m wide", side_m,
+                      2 * widest_m + 4 * std::numbers::sqrt2 * side_m)};
 }
 
 /// A network has no walls. Agents walk on the plane that is level at its middle.
@@ -86,15 +94,17 @@ CrowdWorld open_crowd_world(const WorldSettings& settings, AgentsFile& agents, B
   const WorldKind kind = settings.world.empty() ? WorldKind::polygon : world_kind(settings.world);
   if (agents.in_degrees && kind != WorldKind::network)
     throw InputError("the agents have latitudes and longitudes, and {} is no network", settings.world);
+  double narrowest_m = geometry::unlimited;
   double widest_m = 0.01;
   for (Trip& trip : agents.trips) {
+    if (trip.yields) narrowest_m = std::min(narrowest_m, trip.radius_m);
     if (trip.yields) widest_m = std::max(widest_m, trip.radius_m);
     if (kind != WorldKind::mesh) trip.from.z = trip.to.z = 0;
   }
   if (kind == WorldKind::grid && widest_m > 0.5)
     throw InputError("{}: its cells are 1 m wide, so no agent's radius may be over 0.5", settings.world);
   if (kind == WorldKind::grid) return on_cells(read_cell_map(settings.world), backend);
-  if (kind == WorldKind::mesh) return in_mesh(read_obj(settings.world), settings.mover, widest_m, backend);
+  if (kind == WorldKind::mesh) return in_mesh(read_obj(settings.world), settings.mover, narrowest_m, widest_m, backend);
   if (kind == WorldKind::network)
     return on_network(read_network(settings.world, settings.travel(Travel::foot)), agents, backend);
   return among_walls(settings.world.empty() ? demo_hall() : read_wkt(settings.world), backend);

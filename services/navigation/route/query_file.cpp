@@ -16,6 +16,7 @@ constexpr std::array id_columns{"id", "query_id", "trip_id", "route_id", "query"
 struct QueryFileSettings {
   std::string path;
   std::string points = "plane";
+  std::string grid;
   int bunch_queries = 16384;
 
   void declare(SettingList& list) {
@@ -25,6 +26,7 @@ struct QueryFileSettings {
         {.key = "points",
          .help = "A table's columns: from_x,from_y,to_x,to_y; those with z too; or from_lat,from_lon,to_lat,to_lon",
          .choices = {"plane", "mesh", "network"}});
+    list.add(grid, {.key = "grid", .help = "The MovingAI grid whose size a .scen must state", .path = true});
     list.add(bunch_queries,
              {"bunch_queries", "The most in a bunch. Those of one bunch that have one goal share their search", "", 1,
               1 << 20});
@@ -44,7 +46,7 @@ class QueryFile : public Device {
     if (lower_case(settings.path).ends_with(".scen")) {
       if (body_.kind() != v1::Queries::PLANE)
         throw InputError("{}: has queries for a grid, and the world is a {}", settings.path, settings.points);
-      cell_queries_ = read_cell_queries(settings.path);
+      cell_queries_ = read_cell_queries(settings.path, settings.grid);
       return;
     }
     std::vector<std::string> known;

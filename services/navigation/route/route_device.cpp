@@ -120,6 +120,8 @@ class RouteDevice : public Device {
       add_column<double>(answer, "start_offset_m", frames_, routes, &Route::start_offset_m);
       add_column<double>(answer, "goal_offset_m", frames_, routes, &Route::goal_offset_m);
     }
+    if (kind_ == v1::Queries::MESH)
+      add_column<double>(answer, "possible_length", frames_, routes, &Route::possible_length);
     if (kind_ == v1::Queries::NETWORK) add_column<double>(answer, "time_s", frames_, routes, &Route::time_s);
     add_ids(answer, frames_, ids);
     if (input.header.sequence() == 0) {

@@ -25,6 +25,7 @@ class FurtherColumns {
     std::vector<const char*> names;
     if (kind != v1::Queries::PLANE) names = {"start_offset_m", "goal_offset_m"};
     if (kind == v1::Queries::NETWORK) names.push_back("time_s");
+    if (kind == v1::Queries::MESH) names.push_back("possible_length");
     for (const char* name : names) {
       header += fmt::format(",{}", name);
       const ArrayView array(routes, name);
@@ -43,6 +44,11 @@ class FurtherColumns {
 
   double larger_offset_m(std::size_t row) const {
     return numbers_.empty() ? 0 : std::fmax(numbers_[0][row], numbers_[1][row]);
+  }
+
+  /// Counts the rows that have a number in the last column of numbers.
+  std::int64_t filled_in_last() const {
+    return std::ranges::count_if(numbers_.back(), [](double value) { return !std::isnan(value); });
   }
 
   std::string header;
@@ -95,6 +101,7 @@ class RouteFiles : public ResultSink {
         .write(points);
     queries_ += std::ssize(lengths);
     outside_ += body.outside();
+    if (has_z) undecided_ += further.filled_in_last();
     context().show_progress(fmt::format("query {}", queries_));
   }
 
@@ -114,11 +121,16 @@ class RouteFiles : public ResultSink {
       context().summarise(
           fmt::format("{} unreachable{}", counted(unreachable_, "goal"),
                       outside_ > 0 ? fmt::format("; for {} of them an end is {}", outside_, outside) : ""));
+    if (undecided_ > 0)
+      context().summarise(fmt::format(
+          "for {} the voxels cannot tell whether a shorter way is wide enough; see `possible_length`, and try a "
+          "smaller `voxel`",
+          counted(undecided_, "goal")));
     context().summarise("the picture is " + folder().path("routes.png").string());
   }
 
   void keep_state(Archive& archive) override {
-    archive(map_, queries_, unreachable_, outside_, max_offset_m_, on_network_);
+    archive(map_, queries_, unreachable_, outside_, undecided_, max_offset_m_, on_network_);
   }
 
   /// A smaller distance would be written as 0.0.
@@ -128,6 +140,7 @@ class RouteFiles : public ResultSink {
   std::int64_t queries_ = 0;
   std::int64_t unreachable_ = 0;
   std::int64_t outside_ = 0;
+  std::int64_t undecided_ = 0;
   double max_offset_m_ = 0;
   bool on_network_ = false;
 };

@@ -38,7 +38,8 @@ CellMap read_cell_map(const std::string& path) {
   return map;
 }
 
-std::vector<Query> read_cell_queries(const std::string& path) {
+std::vector<Query> read_cell_queries(const std::string& path, const std::string& grid_path) {
+  const CellMap grid = grid_path.empty() ? CellMap{} : read_cell_map(grid_path);
   const std::string text = lower_case(read_text(path, 1024));
   std::vector<Query> queries;
   for (const std::string_view line : split(text, "\r\n")) {
@@ -53,6 +54,10 @@ std::vector<Query> read_cell_queries(const std::string& path) {
             queries.size());
       return value;
     };
+    // A writer that does not know the size puts 0 there.
+    if (!grid_path.empty() && part(7) > 0 && (part(7) != grid.columns || part(6) != grid.rows))
+      throw InputError("{}: query {} is for a map {} cells wide and {} high, and {} is {} wide and {} high", path,
+                       queries.size(), part(7), part(6), grid_path, grid.columns, grid.rows);
     queries.push_back({{part(5), part(4)}, {part(3), part(2)}});
   }
   if (queries.empty()) throw InputError("{}: is empty; it needs a line for each query", path);

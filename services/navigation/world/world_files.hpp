@@ -10,8 +10,8 @@ namespace wakeline::navigation {
 /// Reads a MovingAI grid.
 CellMap read_cell_map(const std::string& path);
 
-/// Reads a MovingAI scenario. Its y counts the grid's rows.
-std::vector<Query> read_cell_queries(const std::string& path);
+/// Reads a MovingAI scenario. Its y counts the grid's rows. If a grid is given, the scenario must be of that size.
+std::vector<Query> read_cell_queries(const std::string& path, const std::string& grid_path = "");
 
 /// Reads a POLYGON, a MULTIPOLYGON or the union of several. The free side of each wall is on its left.
 std::vector<LineSegment> read_wkt(const std::string& path);

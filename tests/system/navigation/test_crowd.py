@@ -114,6 +114,13 @@ def test_two_streams_pass_in_a_corridor(wakeline, backend):
     assert "120 of 120" in walk(wakeline, polygon(box(-25, -2, 25, 2)), agents, "--duration=120", *backend)[0]
 
 
+def test_dense_opposite_streams_share_a_corridor_at_its_capacity(wakeline, backend):
+    agents = [(side * x, y, -side * 20, y) for side in (1, -1) for x, y in scatter(100, 3, -2, 19, 2)]
+    walk(wakeline, polygon(box(-25, -2, 25, 2)), agents, "--duration=150", "--every=100", *backend)
+    flow = 160 / np.ptp(np.percentile(read_csv("out/arrivals.csv")["time_s"], [10, 90])) / 4
+    assert flow == pytest.approx(max(density * weidmann_mps(density) for density in np.arange(1, 3, 0.05)), rel=0.3)
+
+
 def test_two_dense_streams_cross_without_locking(wakeline, backend):
     arm = np.array([(-2, -2), (-2, -20), (2, -20)])
     area = np.concatenate([arm @ np.linalg.matrix_power([[0, 1], [-1, 0]], turns) for turns in range(4)])

@@ -10,7 +10,7 @@ import pytest
 import rimea
 from pictures import Plot
 from product import children, read_csv, wait_for
-from worlds import blocks, box, closest, polygon, positions, table, two_storeys, walk, wall_distances
+from worlds import blocks, box, closest, polygon, positions, table, turned, two_storeys, walk, wall_distances, walled
 
 STARTS = rimea.scatter(80, 4, 1, 9.8, 9)
 
@@ -142,6 +142,32 @@ def test_an_obstacle_starts_late_and_one_who_waits_is_walked_round(wakeline, bac
     _, rows = walk(wakeline, polygon(box(-20, -20, 20, 20)), agents, *backend, more=",start_s,obstacle")
     assert read_csv("out/arrivals.csv")["time_s"] == pytest.approx([6.5, 24.1, 8], abs=0.4)
     assert closest(rows) > 0.359
+
+
+BEND = [(0, 0), (18, 0), (18, 13), (13, 13), (13, 5), (0, 5)]
+
+
+@pytest.mark.parametrize(
+    ("ring", "starts", "way_out"),
+    [(BEND, rimea.scatter(120, 0.2, 0.2, 10, 4.8), box(13, 12, 18, 13)), (two_rooms(1), STARTS, box(14, 0, 15, 10))],
+)
+def test_a_crowd_is_as_quick_in_a_mesh_as_on_its_floor_plan(wakeline, backend, ring, starts, way_out):
+    """The walls are oblique to the voxels, and those of the storey above cross the way."""
+    ring, starts = turned(ring, 30), turned(starts, 30)
+    mesh = walled((0, ring), (2.7, turned(box(12, 2, 15, 3), 30)))
+    exits = rimea.wkt(turned(way_out, 30).tolist())
+    plan_s, mesh_s = (
+        evacuate(wakeline, area, exits, starts, "--every=100", *backend)[1]["time_s"].mean()
+        for area in (polygon(ring), mesh)
+    )
+    assert mesh_s == pytest.approx(plan_s, rel=0.08)
+
+
+def test_a_door_in_a_mesh_stops_only_those_who_are_too_wide(wakeline, backend):
+    agents = [(8, 4, 0.18), (5, 8, 0.5)]
+    exits = rimea.wkt(box(14, 0, 15, 10))
+    _, arrivals = evacuate(wakeline, walled((0, two_rooms(0.8))), exits, agents, *backend, more=",radius_m")
+    assert list(arrivals["outcome"]) == ["arrived", "unreachable"]
 
 
 def test_a_mesh_s_stairs_are_found_and_its_ramps_are_not_slow(wakeline, backend):

@@ -8,10 +8,23 @@ from pathlib import Path
 import numpy as np
 import pytest
 from geographiclib.geodesic import Geodesic
-from product import rows_in, wait_for
+from product import read_csv, rows_in, wait_for
 from scenarios import simulate
 from scipy.sparse import csgraph, lil_matrix
-from worlds import blocks, box, densely, pierces, polygon, route, table, triangles_of, two_storeys, wall_distances
+from worlds import (
+    blocks,
+    box,
+    densely,
+    pierces,
+    polygon,
+    route,
+    table,
+    triangles_of,
+    turned,
+    two_storeys,
+    wall_distances,
+    walled,
+)
 
 PLANE, MESH, GLOBE = "from_x,from_y,to_x,to_y", "from_x,from_y,from_z,to_x,to_y,to_z", "from_lat,from_lon,to_lat,to_lon"
 
@@ -49,6 +62,8 @@ def test_grid_lengths_are_optimal_and_cut_no_corner(wakeline, backend):
     )
     wakeline("route", "grid.map", "grid.scen", "--workers=2", "--bunch-queries=33", "--backend=cpu", "--out=split")
     assert Path("split/waypoints.csv").read_bytes() == Path("out/waypoints.csv").read_bytes()
+    Path("other.scen").write_text("version 1\n0 other.map 32 42 1 1 2 2 0\n")
+    assert "is for a map 32 cells wide and 42 high" in wakeline.refusal("route", "grid.map", "other.scen")
 
 
 def test_a_disc_goes_round_a_polygon_s_hole(wakeline, backend):
@@ -113,6 +128,36 @@ def test_a_walker_keeps_its_clearance_through_a_slalom(wakeline, backend):
     assert wall_distances(densely(path[:, ::2]), box(0, 0, 30, 12), *rings).min() >= 0.6
     (exact,), _ = route(wakeline, polygon(box(0, 0, 30, 12), *rings), PLANE, [(2, 2, 28, 2)], *backend)
     assert exact <= length < 1.06 * exact
+
+
+def room_with_a_door(door, degrees, has_detour):
+    """Returns the rings of the walls. The door is about the origin, and the detour is a gap of 2 m."""
+    south = [(-2, -1.5), (-0.1, -1.5), (-0.1, -door / 2), (0.1, -door / 2), (0.1, -1.5), (2, -1.5)]
+    pier = box(-0.1, door / 2, 0.1, 3.5 if has_detour else 5.5)
+    return turned([*south, (2, 5.5), (-2, 5.5)], degrees), turned(pier, degrees)
+
+
+@pytest.mark.filterwarnings("ignore:loadtxt")
+@pytest.mark.parametrize(
+    ("door", "degrees", "has_detour", "flags"), [(1.3, 0, True, []), (1.4, 40, False, []), (1.3, 0, False, ["--fly"])]
+)
+def test_a_door_in_a_mesh_is_taken_if_it_is_wide_enough(wakeline, backend, door, degrees, has_detour, flags):
+    """The mover is 1.2 m wide, and its first voxels close the door."""
+    query = [np.insert(turned([(-1.1, 0), (1.1, 0)], degrees), 1, 1.25 * len(flags), axis=1).ravel()]
+    rings = room_with_a_door(door, degrees, has_detour)
+    (length,), (path,) = route(wakeline, walled((0, *rings)), MESH, query, *flags, *backend)
+    assert length == pytest.approx(2.2, abs=0.05)
+    assert wall_distances(densely(path[:, ::2]), *rings).min() >= 0.6
+
+    (length,), _ = route(wakeline, "mesh.obj", MESH, query, "--voxel=0.15", *flags, *backend)
+    assert not length < 7
+    assert read_csv("out/routes.csv")["possible_length"] == pytest.approx(2.2, abs=0.05)
+
+    (length,), _ = route(
+        wakeline, walled((0, *room_with_a_door(0.8, degrees, has_detour))), MESH, query, *flags, *backend
+    )
+    assert length > 7 if has_detour else np.isnan(length)
+    assert Path("out/routes.csv").read_text().endswith(",\n")
 
 
 @pytest.mark.parametrize("name", ["nav_test", "dungeon", "undulating"])

@@ -45,6 +45,25 @@ def blocks(*corners):
     return "mesh.obj"
 
 
+def turned(points, degrees):
+    angle = np.radians(degrees)
+    return np.array(points, float) @ [[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]]
+
+
+def walled(*storeys):
+    """An OBJ of rooms with walls 2.5 high. Each storey is its height, and the rings of its walls."""
+    faces = []
+    for height, *rings in storeys:
+        floor = box(*np.concatenate(rings).min(axis=0), *np.concatenate(rings).max(axis=0))
+        faces += [[(x, height + rise, z) for x, z in floor] for rise in (0, 2.5)]
+        for ring in rings:
+            for (x, z), (u, w) in zip(ring, np.roll(ring, -1, axis=0), strict=True):
+                faces.append([(x, height, z), (u, height, w), (u, height + 2.5, w), (x, height + 2.5, z)])
+    quads = ("".join("v {} {} {}\n".format(*corner) for corner in face) + "f -4 -3 -2 -1\n" for face in faces)
+    Path("mesh.obj").write_text("".join(quads))
+    return "mesh.obj"
+
+
 def two_storeys():
     """A floor of 20 by 12, a deck at 4 over its western half, and ten steps up to that along the north."""
     stairs = [((10 + i * 0.6, 0, 9), (10.6 + i * 0.6, 4 - i * 0.4, 12)) for i in range(10)]

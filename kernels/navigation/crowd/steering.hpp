@@ -41,14 +41,13 @@ class Steering : Neighbours {
       agent.is_crossed = agent.is_crossed || is_crossing;
       density.add(away, apart_m, lead == 0 ? Vec2{} : other.velocity - steady_velocity,
                   is_crossing ? float{Settings::crossing_weight} : 1.F);
-      if (lead > 0 && !is_crossing) heard_keep_right_ = std::max<int>(heard_keep_right_, other.keep_right);
       if (lead > 0) follow(other, away, apart_m, fan);
       if (lead == 0) avoid(other, away, apart_m, 0.5F, avoidance.horizon_s);
       if (lead == 0) meet(other, away, apart_m);
       is_following = is_following || lead > 0;
     }
     agent.kept_gap_m = std::max(agent.kept_gap_m, leader_gap_m_ - Settings::shuffle_gap_m);
-    if (avoidance.time_gap_s > 0) update_keep_right(agent);
+    update_keep_right(agent);
     add_obstacles();
     // A stalled agent takes any gap that opens, or streams that cross would lock each other at the density of a jam.
     if (avoidance.time_gap_s > 0 && !is_stalled_) limit_speed(agent, density, fan);
@@ -108,6 +107,7 @@ class Steering : Neighbours {
 
   /// Those who meet a stream make room on their left, and those behind them follow suit before they see it.
   WAKELINE_HOST_DEVICE void update_keep_right(Agent& agent) const {
+    if (crowd_.avoidance.time_gap_s == 0) return;
     const int faded = std::max(std::max<int>(heard_keep_right_, agent.keep_right) - Settings::keep_right_fade, 0);
     agent.keep_right =
         static_cast<std::uint8_t>(oncoming_ >= Settings::min_oncoming ? Settings::max_keep_right : faded);
@@ -165,6 +165,7 @@ class Steering : Neighbours {
     const float contact_m = own_.radius_m + other.radius_m;
     avoid(other, away, apart_m, 1, std::max(float{Settings::follow_horizon_s}, crowd_.avoidance.step_s));
     if (dot(away, own_.heading) < 0) leader_gap_m_ = std::min(leader_gap_m_, apart_m - contact_m);
+    if (!crosses(other)) heard_keep_right_ = std::max<int>(heard_keep_right_, other.keep_right);
     const float back_off_mps =
         std::max(0.F, std::max(Settings::back_off_contacts * contact_m, float{Settings::jam_spacing_m}) - apart_m) *
         Settings::back_off_per_s;

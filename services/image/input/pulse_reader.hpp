@@ -5,7 +5,7 @@
 
 #include "kernels/geometry/box.hpp"
 #include "services/formats/raster/mat_file.hpp"
-#include "services/image/input/lost_samples.hpp"
+#include "services/image/analysis/lost_samples.hpp"
 #include "services/image/input/pulses.hpp"
 
 namespace wakeline::image {

@@ -73,15 +73,18 @@ class Plan:
             with (library_of(hits.tube_id) or Call)(hits.tube_id) as call:
                 columns = columns_of(hits, self.native.tube_radius_cm(), call)
                 started = self.native.start(call, hits.event is not None, columns)
-            if started is None:
-                refuse_values(columns, self.native.tubes()["tube_id"])
-            search = Search(self, started, call.results)
-            self.latest = weakref.ref(search)
-            if call.card == HOST:
-                search.finish()
+                if started is None:
+                    refuse_values(columns, self.native.tubes()["tube_id"])
+                written = call.results
+                search = Search(self, started, written)
+                self.latest = weakref.ref(search)
+                if call.card == HOST:
+                    search.finish()
+        # The end of a call may replace its results. On a GPU they are still to be written, so the first ones stay.
+        arrays = call.results if call.card == HOST else written
         if started.flooded_hits:
             warn(f"too many tubes fired at once: {started.flooded_hits} hits are not searched")
-        return TrackResult(search.finish, call.results, started.masked_hits, started.flooded_hits)
+        return TrackResult(search.finish, arrays, started.masked_hits, started.flooded_hits)
 
 
 kept_plan = KeptPlans(Plan, KEPT_PLANS)

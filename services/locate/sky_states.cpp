@@ -25,6 +25,7 @@ v1::AircraftState aircraft_state(const tracking::AircraftEstimate& estimate) {
   state.mutable_covariance()->Add(estimate.covariance.begin(), estimate.covariance.end());
   state.set_stations(estimate.stations);
   state.set_coast_s(estimate.coast_s);
+  state.set_checked(estimate.is_checked);
   return state;
 }
 

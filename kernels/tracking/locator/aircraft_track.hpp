@@ -18,6 +18,8 @@ struct AircraftEstimate {
   int stations;
   /// The time since its last echo.
   double coast_s;
+  /// More pairs of sites have heard it lately than a position needs, so that they check each other.
+  bool is_checked;
 };
 
 /// A station's track that the station could not resolve from an aircraft, and that may be that aircraft's since.

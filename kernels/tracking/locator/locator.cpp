@@ -172,6 +172,7 @@ std::vector<AircraftEstimate> Locator::aircraft_at(std::int64_t time_ns) {
     AircraftEstimate& estimate = estimates.emplace_back(local_estimate(stated_state(aircraft, time_ns)));
     estimate.id = aircraft.id;
     estimate.coast_s = coast_s;
+    estimate.is_checked = support(aircraft) >= cuts_.secure_support;
     for (int station = 0; station < std::ssize(stations_); ++station)
       estimate.stations += is_recent(station, aircraft.receptions[station].last_hit_ns) ? 1 : 0;
   }

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "common/base/strings.hpp"
 #include "services/locate/devices.hpp"
 #include "services/locate/results/aircraft_tables.hpp"
@@ -26,6 +28,7 @@ class AircraftFiles : public ResultSink {
     v1::AircraftStates sky = checked_sky(input);
     folder().table("aircraft.csv", aircraft_columns).write(aircraft_rows(sky));
     rows_ += sky.aircraft_size();
+    unchecked_rows_ += std::ranges::count(sky.aircraft(), false, &v1::AircraftState::checked);
     paths_.add(sky);
     if (sky.missing().empty()) had_enough_stations_ = true;
     last_ = std::move(sky);
@@ -43,9 +46,14 @@ class AircraftFiles : public ResultSink {
 
   void summarise() override {
     if (last_.stations().empty()) return context().summarise("no interval was complete, so nothing was written");
-    context().summarise(fmt::format("{} of {} in {}", counted(rows_, "state"),
-                                    counted(std::ssize(paths_.tracks()) + paths_.dropped_tracks(), "track"),
+    const std::int64_t tracks = std::ssize(paths_.tracks()) + paths_.dropped_tracks();
+    context().summarise(fmt::format("{} of {} in {}", counted(rows_, "state"), counted(tracks, "track"),
                                     folder().path("aircraft.csv").string()));
+    if (unchecked_rows_ > 0) {
+      context().summarise(fmt::format(
+          "no fourth station has checked {}, and {} at any time; there a ghost or a wrong site does not show",
+          counted(unchecked_rows_, "state"), counted(tracks - paths_.checked_tracks(), "track")));
+    }
     if (!had_enough_stations_) context().summarise(printable(last_.missing()));
     for (const v1::StationState& station : last_.stations()) {
       if (station.adsb_expected() == 0) continue;
@@ -62,11 +70,12 @@ class AircraftFiles : public ResultSink {
       context().summarise(fmt::format("the map leaves out the oldest {}", counted(paths_.dropped_tracks(), "track")));
   }
 
-  void keep_state(Archive& archive) override { archive(paths_, last_, rows_, had_enough_stations_); }
+  void keep_state(Archive& archive) override { archive(paths_, last_, rows_, unchecked_rows_, had_enough_stations_); }
 
   FlightPaths paths_;
   v1::AircraftStates last_;
   std::int64_t rows_ = 0;
+  std::int64_t unchecked_rows_ = 0;
   bool had_enough_stations_ = false;
 };
 

@@ -20,10 +20,10 @@ std::string aircraft_rows(const v1::AircraftStates& sky) {
     rows +=
         fmt::format("{},{},{:.7f},{:.7f},{:.1f},{:.2f},{:.2f},{:.2f},", sky.time_ns(), row.track(), row.latitude_deg(),
                     row.longitude_deg(), row.height_m(), row.east_mps(), row.north_mps(), row.up_mps());
-    rows += fmt::format("{:.1f},{:.1f},{:.1f},{:.2f},{:.2f},{:.2f},{},{:.2f},{},{}\n", row.east_sigma_m(),
+    rows += fmt::format("{:.1f},{:.1f},{:.1f},{:.2f},{:.2f},{:.2f},{},{:.2f},{},{},{:d}\n", row.east_sigma_m(),
                         row.north_sigma_m(), row.height_sigma_m(), row.east_sigma_mps(), row.north_sigma_mps(),
                         row.up_sigma_mps(), row.stations(), row.coast_s(), name_cell(row.icao()),
-                        name_cell(row.callsign()));
+                        name_cell(row.callsign()), row.checked());
   }
   return rows;
 }

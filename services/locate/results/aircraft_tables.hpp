@@ -9,7 +9,7 @@ namespace wakeline::locate {
 
 inline constexpr std::string_view aircraft_columns =
     "time_ns,track,latitude_deg,longitude_deg,height_m,east_mps,north_mps,up_mps,east_sigma_m,north_sigma_m,"
-    "height_sigma_m,east_sigma_mps,north_sigma_mps,up_sigma_mps,stations,coast_s,icao,callsign\n";
+    "height_sigma_m,east_sigma_mps,north_sigma_mps,up_sigma_mps,stations,coast_s,icao,callsign,checked\n";
 
 inline constexpr std::string_view expected_columns =
     "time_ns,station,icao,callsign,bistatic_range_m,range_rate_mps,doppler_hz,detectable,range_error_m,"

@@ -1,6 +1,7 @@
 #include "services/locate/results/flight_paths.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "services/locate/results/sky_geometry.hpp"
 
@@ -33,6 +34,7 @@ void FlightPaths::add(const v1::AircraftStates& sky) {
   for (const v1::AircraftState& aircraft : sky.aircraft()) {
     Path& path = tracks_[aircraft.track()];
     extend(path, {sky.time_ns(), position_in(aircraft)});
+    if (aircraft.checked() && !std::exchange(path.was_checked, true)) ++checked_tracks_;
     if (aircraft.icao().empty()) continue;
     path.icao = aircraft.icao();
     path.callsign = aircraft.callsign();

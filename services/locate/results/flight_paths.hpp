@@ -22,8 +22,9 @@ class FlightPaths {
     std::vector<Point> points;
     std::string icao;
     std::string callsign;
+    bool was_checked = false;  ///< At least one of a track's states was checked.
 
-    void keep(Archive& archive) { archive(points, icao, callsign); }
+    void keep(Archive& archive) { archive(points, icao, callsign, was_checked); }
   };
 
   void add(const v1::AircraftStates& sky);
@@ -32,7 +33,10 @@ class FlightPaths {
   const std::map<std::string, Path>& adsb() const { return adsb_; }
   std::int64_t dropped_tracks() const { return dropped_tracks_; }
 
-  void keep(Archive& archive) { archive(tracks_, adsb_, spacing_s_, dropped_tracks_); }
+  /// So many tracks, also dropped ones, have had a checked state.
+  std::int64_t checked_tracks() const { return checked_tracks_; }
+
+  void keep(Archive& archive) { archive(tracks_, adsb_, spacing_s_, dropped_tracks_, checked_tracks_); }
 
  private:
   void extend(Path& path, const Point& point) const;
@@ -43,6 +47,7 @@ class FlightPaths {
   std::map<std::string, Path> adsb_;
   double spacing_s_ = 1;
   std::int64_t dropped_tracks_ = 0;
+  std::int64_t checked_tracks_ = 0;
 };
 
 }  // namespace wakeline::locate

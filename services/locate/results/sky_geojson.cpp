@@ -58,6 +58,7 @@ std::string sky_geojson(const FlightPaths& paths, const v1::AircraftStates& last
                                 {"track", track},
                                 {"icao", path.icao},
                                 {"callsign", path.callsign},
+                                {"checked", path.was_checked},
                                 {"start", format_time(path.points.front().time_ns)},
                                 {"end", format_time(path.points.back().time_ns)}});
   }

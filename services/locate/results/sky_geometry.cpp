@@ -75,8 +75,9 @@ std::string GroundPlane::origin_text() const {
 }
 
 std::string track_label(const v1::AircraftState& aircraft) {
-  if (aircraft.icao().empty()) return fmt::to_string(aircraft.track());
-  return fmt::format("{} {}", aircraft.track(), aircraft.callsign().empty() ? aircraft.icao() : aircraft.callsign());
+  std::string number = fmt::format("{}{}", aircraft.track(), aircraft.checked() ? "" : "?");
+  if (aircraft.icao().empty()) return number;
+  return fmt::format("{} {}", number, aircraft.callsign().empty() ? aircraft.icao() : aircraft.callsign());
 }
 
 }  // namespace wakeline::locate

@@ -120,8 +120,8 @@ class SkyPicture {
       plot.dot(line.back(), 4, colour);
       const std::string name = path.callsign.empty() ? path.icao : path.callsign;
       label(plot, line.back(),
-            fmt::format("{}{}, {:.1f} km", track, name.empty() ? "" : " (" + excerpt(name) + ")",
-                        path.points.back().position.height_m / 1e3),
+            fmt::format("{}{}{}, {:.1f} km", track, path.was_checked ? "" : "?",
+                        name.empty() ? "" : " (" + excerpt(name) + ")", path.points.back().position.height_m / 1e3),
             colour);
     }
   }

@@ -185,6 +185,19 @@ TEST(Locator, TwoProgrammesOfOneMastAreNoThirdStation) {
   EXPECT_EQ(located({{.stations = stations, .aircraft = 3}, 20}, 0).track_numbers, 0);
 }
 
+TEST(Locator, AnAircraftIsCheckedOnlyWhileFourPairsOfSitesHearIt) {
+  std::vector<AirScene::Station> stations = AirScene::ring(4);
+  stations.push_back(stations[0]);
+  const AirTraffic traffic({.stations = stations, .aircraft = 3, .manoeuvres = false}, 30);
+  std::vector<reference::StationScan> scans = traffic.scans();
+  std::erase_if(scans, [](const auto& entry) { return entry.station == 1 && entry.scan.time_ns > 20'000'000'000; });
+  const auto seconds = locate_each_second(traffic, scans);
+  EXPECT_EQ(std::ranges::count(seconds[20], true, &AircraftEstimate::is_checked), 3);
+  // Four stations are left, but two of them have the same sites.
+  EXPECT_EQ(std::ranges::count(seconds[25], 4, &AircraftEstimate::stations), 3);
+  EXPECT_EQ(std::ranges::count(seconds[25], false, &AircraftEstimate::is_checked), 3);
+}
+
 TEST(Locator, BearingsNeedFewerStationsAndLeaveTheHeightOpen) {
   for (const int stations : {1, 2}) {
     const AirTraffic traffic({.stations = AirScene::ring(stations), .aircraft = 5, .bearing_sigma_deg = 2, .seed = 3},

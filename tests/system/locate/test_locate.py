@@ -102,3 +102,8 @@ def test_the_demo_finds_its_three_aircraft(wakeline, backend):
     features = json.loads(Path("out/aircraft.geojson").read_text())["features"]
     labels = [feature["properties"]["callsign"] for feature in features if feature["properties"]["kind"] == "track"]
     assert sorted(labels) == ["SIM0", "SIM1", "SIM2"] and "3 tracks from 3 stations" in said
+
+    # Its three stations leave nothing to check a position by.
+    checked = read_csv("out/aircraft.csv")["checked"]
+    assert not checked.any() and f"no fourth station has checked {len(checked)} states, and 3 tracks" in said
+    assert [feature["properties"]["checked"] for feature in features[:3]] == [False] * 3

@@ -4,9 +4,17 @@
 #include <stdexcept>
 #include <tuple>
 
+#include "kernels/radar/side_bands.hpp"
+#include "kernels/radar/slow_echoes.hpp"
 #include "kernels/radar/strong_echoes.hpp"
 
 namespace wakeline::radar {
+namespace {
+
+/// The power of a contact that holds all of the surveillance channel's energy.
+double whole_power_under(WindowKind window) { return window == WindowKind::hann ? 0.25 : 1; }
+
+}  // namespace
 
 Chain::Chain(Backend backend, const ChainSettings& settings)
     : settings_(settings),
@@ -73,9 +81,9 @@ std::vector<Contact> Chain::finish_search(Stream& stream) {
 int Chain::search_under_strong_echoes(std::vector<Contact>& contacts, Stream& stream) {
   constexpr int max_rounds = 4;
   const auto view = [&] {
-    const double mean_weight = settings_.detection.window == WindowKind::hann ? 0.5 : 1;
     const double left = cleaner_.residual_energy(0) / cleaner_.received().surveillance.energy;
-    return StrongEchoes::View{detector_.autocorrelation(), left * mean_weight * mean_weight, cleaner_.follows_phase()};
+    return StrongEchoes::View{detector_.autocorrelation(), left * whole_power_under(settings_.detection.window),
+                              cleaner_.follows_phase()};
   };
   StrongEchoes strong;
   for (int round = 0; round < max_rounds; ++round) {
@@ -94,19 +102,26 @@ int Chain::search_under_strong_echoes(std::vector<Contact>& contacts, Stream& st
 ChainResult Chain::finish(Stream& stream) {
   if (cleaner_.correct(stream) || !searches_early_) start_search(true, stream);
   std::vector<Contact> contacts = finish_search(stream);
+  CommonSigmas common;
+  if (cleaner_.adapts()) {
+    common = sigmas_from_slow_echoes(contacts, {whole_power_under(settings_.detection.window), direct_delay_,
+                                                detector_.autocorrelation().lobe_edge(), cleaner_.turns_phase()});
+  }
   ChainResult result{.subtracted_echoes = cleaner_.adapts() ? search_under_strong_echoes(contacts, stream) : 0};
   result.receivers = cleaner_.state();
   for (int antenna = 0; antenna < settings_.antennas(); ++antenna) {
     if (cleaner_.is_dead(antenna)) result.dead_antennas.push_back(antenna);
   }
   result.range_ambiguity = detector_.autocorrelation().ambiguity();
+  if (cleaner_.turns_phase()) result.withheld_peaks = mask_side_bands(contacts, result.range_ambiguity);
   result.has_stronger_neighbour = settings_.drops_neighbours && detector_.has_stronger_neighbour();
   for (const Contact& contact : contacts) {
     if (contact.is_masked) continue;
     Target target =
         target_of(contact, detector_.autocorrelation(), settings_.detection.window, detector_.training_cells());
     target.delay -= direct_delay_;
-    target.delay_sigma = std::hypot(target.delay_sigma, direct_delay_sigma_);
+    target.delay_sigma = std::hypot(target.delay_sigma, direct_delay_sigma_, common.delay);
+    target.line_sigma = std::hypot(target.line_sigma, common.line);
     // Cancellation has changed the line next to the notch, from which such a target is interpolated.
     constexpr double beside_notch_lines = 2.5;
     constexpr double beside_notch_sigma = 0.1;

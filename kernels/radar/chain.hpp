@@ -39,6 +39,7 @@ struct ChainResult {
   double range_ambiguity;  ///< See Autocorrelation::ambiguity.
   int subtracted_echoes;
   int refocused_targets;
+  int withheld_peaks = 0;          ///< They may be side bands of the tuners' phase in a pause of FM.
   std::vector<int> dead_antennas;  ///< They were left out of the array.
   /// With `drops_neighbours`, most of the reference's power is that of a broadcast whose echoes were dropped.
   bool has_stronger_neighbour = false;

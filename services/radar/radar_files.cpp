@@ -121,6 +121,10 @@ class RadarFiles : public ResultSink {
       context().summarise(fmt::format("{} for which the broadcast gave no range in {}",
                                       counted(rangeless_, "more detection"), folder().path(rangeless_name).string()));
     }
+    if (withheld_ > 0) {
+      context().summarise(fmt::format("withheld {} in pauses of the broadcast, where the tuners' phase can make them",
+                                      counted(withheld_, "peak")));
+    }
     if (health_.intervals > 0)
       context().summarise(fmt::format("{}; more in {}", health_.describe(), folder().path("health.csv").string()));
     for (const auto& [fault, count] : faults_)
@@ -132,7 +136,7 @@ class RadarFiles : public ResultSink {
   }
 
   void keep_state(Archive& archive) override {
-    archive(stations_, detections_, tracks_, rangeless_, maps_, health_, faults_);
+    archive(stations_, detections_, tracks_, rangeless_, withheld_, maps_, health_, faults_);
   }
 
   void write_detections(const v1::Detections& message, const v1::Header& header) {
@@ -162,6 +166,7 @@ class RadarFiles : public ResultSink {
     const auto status = health.alignment().status();
     folder().table("health.csv", health_columns).write(health_row(health, header));
     health_.add(health);
+    withheld_ += health.withheld_peaks();
     station(health.station()).health.add(health);
     if (health.silent()) ++faults_["a silent channel"];
     if (first.invalid_share() + second.invalid_share() > 0) ++faults_["NaN or infinite samples"];
@@ -183,6 +188,7 @@ class RadarFiles : public ResultSink {
   std::int64_t detections_ = 0;
   std::int64_t tracks_ = 0;
   std::int64_t rangeless_ = 0;
+  std::int64_t withheld_ = 0;
   std::int64_t maps_ = 0;
   HealthSums health_;
   std::map<std::string, std::int64_t> faults_;

@@ -66,12 +66,13 @@ std::string health_row(const v1::Health& health, const v1::Header& header) {
                      second.faults().invalid_share(), lower_case(v1::Alignment::Status_Name(alignment.status())),
                      alignment.offset_samples(), health.coherence(), health.clutter_removed_db(), health.silent()) +
          fmt::format(
-             "{:.4f},{:.4f},{:.2f},{:.4f},{:.4f},{:.4f},{:.3f},{:.3f},{:.3f},{:.3f},{:.0f},{},{},{:.4f},{},{},{}\n",
+             "{:.4f},{:.4f},{:.2f},{:.4f},{:.4f},{:.4f},{:.3f},{:.3f},{:.3f},{:.3f},{:.0f},{},{},{:.4f},{},{},{},{}\n",
              alignment.offset_fraction(), alignment.offset_sigma_samples(), alignment.direct_level_db(),
              alignment.carrier_offset_hz(), alignment.clock_offset_ppm(), health.phase_wander_rad(), first.iq_gain_db(),
              first.iq_phase_deg(), second.iq_gain_db(), second.iq_phase_deg(), health.cancelled_range_m(),
              health.subtracted_echoes(), health.refocused_targets(), health.range_ambiguity(),
-             health.targets_without_range(), health.dead_antennas_size(), station_cell(health.station()));
+             health.targets_without_range(), health.dead_antennas_size(), station_cell(health.station()),
+             health.withheld_peaks());
 }
 
 }  // namespace wakeline::radar

@@ -22,7 +22,8 @@ inline constexpr std::string_view health_columns =
     "reference_invalid_share,surveillance_invalid_share,alignment,offset_samples,coherence,clutter_removed_db,silent,"
     "offset_fraction,offset_sigma_samples,direct_level_db,carrier_offset_hz,clock_offset_ppm,phase_wander_rad,"
     "reference_iq_gain_db,reference_iq_phase_deg,surveillance_iq_gain_db,surveillance_iq_phase_deg,cancelled_range_m,"
-    "subtracted_echoes,refocused_targets,range_ambiguity,targets_without_range,dead_antennas,station\n";
+    "subtracted_echoes,refocused_targets,range_ambiguity,targets_without_range,dead_antennas,station,"
+    "withheld_peaks\n";
 
 inline constexpr std::string_view track_columns =
     "time_ns,track,bistatic_range_m,range_rate_mps,range_accel_mps2,doppler_hz,bistatic_range_sigma_m,"

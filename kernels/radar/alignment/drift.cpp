@@ -54,10 +54,12 @@ struct Tone {
 };
 
 /// The tone across the blocks, at the lags that a clock can reach within a first short stretch. One that is where it
-/// was expected counts even if an aircraft's is 20 dB stronger.
+/// was expected counts even if an aircraft's is 20 dB stronger, unless it is a side band of that. FM's programme
+/// modulates the correlation's amplitude, which makes such side bands in pairs.
 Tone path_tone(const std::vector<BlockLags>& blocks) {
   constexpr int near_lags = 3;
   constexpr int padding = 8;
+  constexpr float min_power_over_mirror = 4;
   const int count = static_cast<int>(blocks.size());
   const int size = padding * count;
   const HostFft transform(size);
@@ -72,13 +74,19 @@ Tone path_tone(const std::vector<BlockLags>& blocks) {
     for (int i = 0; i < count; ++i) series.data()[i] = blocks[i][lag] * window.weights()[i];
     transform(series.data(), bins.data());
     const auto power = [&](int bin) { return norm(bins.data()[(bin + size) % size]); };
+    const auto top =
+        static_cast<int>(std::ranges::max_element(bins.span(), {}, [](const Complex& value) { return norm(value); }) -
+                         bins.span().begin());
+    const auto is_side_band = [&](int bin) {
+      return (bin + size) % size != top && power(bin) < min_power_over_mirror * power(2 * top - bin);
+    };
     for (int bin = -size / 2; bin < size / 2; ++bin) {
       powers.push_back(power(bin));
       if (!(power(bin) > power(bin - 1) && power(bin) >= power(bin + 1))) continue;
       const double curvature = 2 * power(bin) - power(bin - 1) - power(bin + 1);
       const Tone tone{(bin + (power(bin + 1) - power(bin - 1)) / (2 * curvature)) / size, power(bin)};
       if (tone.snr > strongest.snr) strongest = tone;
-      if (tone.snr > expected.snr && std::abs(bin) <= padding) expected = tone;
+      if (tone.snr > expected.snr && std::abs(bin) <= padding && !is_side_band(bin)) expected = tone;
     }
   }
   const auto median = powers.begin() + std::ssize(powers) / 2;

@@ -159,8 +159,13 @@ bool is_certain_precursor(const PathFit& fit, const Paths& paths, const FittedPa
          fit.misfit(paths, path.lag, 2) < (is_resolved ? 0.02 : 0.003) * path_energy * std::norm(path.gain);
 }
 
-/// `is_simple` tells whether a few paths explain all of the response.
-FirstPath first_fitted_path(const DelayProfile& profile, int peak, bool& is_simple) {
+struct PeakShape {
+  bool is_simple = false;     ///< A few paths explain all of the response.
+  bool is_clear = false;      ///< Nothing is left over near the first of them, and it has no near neighbour.
+  bool is_symmetric = false;  ///< One path behind a filter of linear phase explains it.
+};
+
+FirstPath first_fitted_path(const DelayProfile& profile, int peak, PeakShape& shape) {
   // Interpolation and Welch's segments leave this fraction of a path's energy.
   constexpr double model_error = 1e-5;
   // A hidden path is taken to be 20 dB down. In resolutions, the variance is then this times the amplitude of the
@@ -171,17 +176,18 @@ FirstPath first_fitted_path(const DelayProfile& profile, int peak, bool& is_simp
   const FittedPath single = paths[0];
   const double floor = 2 * profile.noise + model_error * std::norm(single.gain);
   const auto with_sigma = [&](const FittedPath& path) {
-    is_simple = paths.size() <= max_simple_paths && fit.misfit(paths, path.lag, 4) < fitted_points * floor;
     const double unexplained =
         std::max(0.0, fit.misfit(paths, path.lag, 2) - near_points * floor) / path_energy / std::norm(path.gain);
+    shape.is_simple = paths.size() <= max_simple_paths && fit.misfit(paths, path.lag, 4) < fitted_points * floor;
+    shape.is_clear = shape.is_simple && unexplained == 0;
     // A hidden path moves the peak in proportion to its distance, but changes the shape only with the square of that.
     const double variance =
         0.7 * profile.noise / std::norm(path.gain) + unexplained + hidden_variance * std::sqrt(unexplained);
     return FirstPath{path.lag, profile.resolution * std::sqrt(variance), std::abs(path.gain),
                      paths.size() == 1 && unexplained == 0};
   };
-  if (asymmetry(profile, single) < std::max(4 * floor, 0.05 * fit.misfit(paths, single.lag, 2)))
-    return with_sigma(single);
+  shape.is_symmetric = asymmetry(profile, single) < std::max(4 * floor, 0.05 * fit.misfit(paths, single.lag, 2));
+  if (shape.is_symmetric) return with_sigma(single);
 
   paths = with_further_paths(fit, paths, profile.resolution, fitted_points * floor);
   const auto strength = [&](const FittedPath& path) {
@@ -199,9 +205,11 @@ FirstPath first_fitted_path(const DelayProfile& profile, int peak, bool& is_simp
   // A near neighbour may stand for several, of which the nearest is merged with the first path.
   constexpr double merged_resolutions = 0.15;
   for (const FittedPath& path : paths) {
-    if (const double distance = std::abs(path.lag - first.lag); distance > 0 && distance < 1.5 * profile.resolution)
-      found.sigma = std::hypot(
-          found.sigma, merged_resolutions * profile.resolution * std::min(1.0, std::abs(path.gain / first.gain)));
+    const double distance = std::abs(path.lag - first.lag);
+    if (distance == 0 || distance >= 1.5 * profile.resolution) continue;
+    shape.is_clear = false;
+    found.sigma = std::hypot(found.sigma,
+                             merged_resolutions * profile.resolution * std::min(1.0, std::abs(path.gain / first.gain)));
   }
   return found;
 }
@@ -210,17 +218,23 @@ FirstPath first_fitted_path(const DelayProfile& profile, int peak, bool& is_simp
 
 FirstPath first_path_near(const DelayProfile& profile, int peak) {
   constexpr double min_plausibility = 0.05;
-  bool is_simple = false;
-  FirstPath path = first_fitted_path(profile, peak, is_simple);
-  if (is_simple && path.is_alone) return path;
+  // A hidden direct signal that leaves the peak symmetric is within three times this many resolutions of it.
+  constexpr double max_symmetric_sigma = 0.125;
+  PeakShape shape;
+  FirstPath path = first_fitted_path(profile, peak, shape);
+  if (shape.is_simple && path.is_alone) return path;
   const OnsetPosterior onset(profile, peak);
   if (onset.plausibility(path.lag) < min_plausibility) {
     const double lag = onset.likeliest();
-    return {lag, std::hypot(onset.spread_about(lag), 0.05 * profile.resolution),
+    path = {lag, std::hypot(onset.spread_about(lag), 0.05 * profile.resolution),
             std::abs(profile.response.at(lag - profile.resolution)) * 2, false};
-  }
-  if (!is_simple)
+  } else if (!shape.is_simple) {
     path.sigma = std::max(path.sigma, std::min(onset.spread_about(path.lag), onset.spread_about(onset.likeliest())));
+  }
+  if (shape.is_clear) return path;
+  const double hidden = onset.hidden_spread_about(path.lag);
+  path.sigma =
+      std::hypot(path.sigma, shape.is_symmetric ? std::min(hidden, max_symmetric_sigma * profile.resolution) : hidden);
   return path;
 }
 

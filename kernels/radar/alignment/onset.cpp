@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <limits>
+#include <numeric>
 
 namespace wakeline::radar {
 namespace {
@@ -18,6 +19,7 @@ constexpr double resolutions_before = 5;
 constexpr std::size_t steps_per_resolution = 12;
 constexpr std::size_t onset_count = 5 * steps_per_resolution;
 constexpr std::size_t path_count = 10 * steps_per_resolution;
+constexpr std::size_t peak_step = 4 * steps_per_resolution;
 constexpr std::size_t clutter_stride = 3;
 
 using Reading = std::array<DoubleComplex, onset_points>;
@@ -47,7 +49,14 @@ class Evidence {
     return log_ + best;
   }
 
-  void add(const Reading& shape, double power) {
+  /// The power that such a component most likely has in the reading.
+  double fitted_power(const Reading& shape, double power) const {
+    const Reading whitened = times_inverse(shape);
+    return norm(inner(whitened, measured_) * (power / (1 + power * inner(shape, whitened).re)));
+  }
+
+  /// Returns the new logarithm.
+  double add(const Reading& shape, double power) {
     log_ = with(shape, {&power, 1});
     const Reading whitened = times_inverse(shape);
     const double scale = -power / (1 + power * inner(shape, whitened).re);
@@ -55,6 +64,7 @@ class Evidence {
       for (std::size_t j = 0; j < onset_points; ++j)
         inverse_[i][j] = multiply_add(conj(whitened[i]) * scale, whitened[j], inverse_[i][j]);
     }
+    return log_;
   }
 
  private:
@@ -70,16 +80,37 @@ class Evidence {
   double log_;
 };
 
+/// Raises the logarithm of each onset within a resolution before a loud path to its evidence as a weak first path.
+void weigh_precursors(Evidence evidence, const std::vector<Reading>& paths, std::size_t loud, double peak_power,
+                      std::vector<double>& logs) {
+  // Over the twelve onsets, a building is taken to be louder than the transmitter at about one site in four.
+  constexpr double prior_of_onset = 0.03;
+  // This is 24 dB under the peak.
+  constexpr double min_power = 0.004;
+  const std::array powers{0.3 * peak_power, 0.03 * peak_power};
+  const double without = evidence.add(paths[loud], peak_power);
+  for (std::size_t onset = loud - steps_per_resolution; onset < loud; ++onset) {
+    const double with = evidence.with(paths[onset], powers);
+    // A weaker precursor is no evidence of a direct signal, since unequal filters make those too.
+    const bool is_weak = with > without && evidence.fitted_power(paths[onset], powers[1]) < min_power * peak_power;
+    logs[onset] = std::max(logs[onset], (is_weak ? without : with) + std::log(prior_of_onset));
+  }
+}
+
 /// Raises each onset's logarithm to its evidence with clutter of this power, from a third of a resolution behind it or
-/// from 1.5.
+/// from 1.5. An onset within half a resolution of the peak may also be a building, which has the direct signal before
+/// it.
 void weigh_onsets(Evidence evidence, const std::vector<Reading>& paths, double peak_power, double clutter_power,
-                  std::vector<double>& logs) {
+                  std::vector<double>& logs, std::vector<double>& precursor_logs) {
   const std::array powers{peak_power, 0.1 * peak_power, 0.01 * peak_power};
   for (std::size_t next = path_count; next-- > 0;) {
     if (next % clutter_stride == 0) evidence.add(paths[next], clutter_power);
     for (const std::size_t gap : {steps_per_resolution / 3, 3 * steps_per_resolution / 2}) {
-      if (next >= gap && next - gap < onset_count)
-        logs[next - gap] = std::max(logs[next - gap], evidence.with(paths[next - gap], powers));
+      if (next < gap || next - gap >= onset_count) continue;
+      const std::size_t onset = next - gap;
+      logs[onset] = std::max(logs[onset], evidence.with(paths[onset], powers));
+      if (2 * std::max(onset, peak_step) - 2 * std::min(onset, peak_step) <= steps_per_resolution)
+        weigh_precursors(evidence, paths, onset, peak_power, precursor_logs);
     }
   }
 }
@@ -89,7 +120,8 @@ void weigh_onsets(Evidence evidence, const std::vector<Reading>& paths, double p
 OnsetPosterior::OnsetPosterior(const DelayProfile& profile, int peak)
     : first_(peak - 4 * profile.resolution),
       step_(profile.resolution / steps_per_resolution),
-      weights_(onset_count, -std::numeric_limits<double>::infinity()) {
+      weights_(onset_count, -std::numeric_limits<double>::infinity()),
+      precursor_weights_(weights_) {
   const auto read = [&](const LagSeries& series, double delay) {
     Reading reading{};
     for (std::size_t i = 0; i < onset_points; ++i) {
@@ -109,11 +141,13 @@ OnsetPosterior::OnsetPosterior(const DelayProfile& profile, int peak)
   for (const double error : {3e-6, 3e-4}) {
     for (const double clutter : {1e-4, 1e-2, 0.3}) {
       weigh_onsets({measured, 2 * profile.noise + error * peak_power}, paths, peak_power, clutter * peak_power,
-                   weights_);
+                   weights_, precursor_weights_);
     }
   }
   const double highest = std::ranges::max(weights_);
   for (double& weight : weights_) weight = std::exp(weight - highest);
+  const double highest_precursor = std::ranges::max(precursor_weights_);
+  for (double& weight : precursor_weights_) weight = std::exp(weight - std::max(highest, highest_precursor));
 }
 
 double OnsetPosterior::likeliest() const { return lag_of(std::ranges::max_element(weights_) - weights_.begin()); }
@@ -125,14 +159,18 @@ double OnsetPosterior::plausibility(double lag) const {
   return highest;
 }
 
-double OnsetPosterior::spread_about(double lag) const {
-  double total = 0;
+double OnsetPosterior::spread_of(const std::vector<double>& weights, double lag) const {
   double square = 0;
-  for (std::size_t i = 0; i < weights_.size(); ++i) {
-    total += weights_[i];
-    square += weights_[i] * (lag_of(i) - lag) * (lag_of(i) - lag);
-  }
-  return std::sqrt(square / total);
+  for (std::size_t i = 0; i < weights.size(); ++i) square += weights[i] * (lag_of(i) - lag) * (lag_of(i) - lag);
+  return std::sqrt(square / (std::reduce(weights.begin(), weights.end()) + 1e-300));
+}
+
+double OnsetPosterior::hidden_spread_about(double lag) const {
+  // The receivers' filters can always be to blame instead, so the probability is at most this.
+  constexpr double max_probability = 0.5;
+  const double hidden = std::reduce(precursor_weights_.begin(), precursor_weights_.end());
+  const double probability = hidden / (hidden + std::reduce(weights_.begin(), weights_.end()));
+  return std::sqrt(std::min(probability, max_probability)) * spread_of(precursor_weights_, lag);
 }
 
 }  // namespace wakeline::radar

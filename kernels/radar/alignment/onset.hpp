@@ -20,14 +20,20 @@ class OnsetPosterior {
   double plausibility(double lag) const;
 
   /// The root mean square distance from a lag.
-  double spread_about(double lag) const;
+  double spread_about(double lag) const { return spread_of(weights_, lag); }
+
+  /// The same from a second model, times the root of its probability. It has a weak direct signal within a resolution
+  /// before a louder building.
+  double hidden_spread_about(double lag) const;
 
  private:
+  double spread_of(const std::vector<double>& weights, double lag) const;
   double lag_of(std::size_t index) const { return first_ + step_ * static_cast<double>(index); }
 
   double first_;
   double step_;
   std::vector<double> weights_;  ///< The highest is 1.
+  std::vector<double> precursor_weights_;
 };
 
 }  // namespace wakeline::radar

@@ -24,8 +24,11 @@ constexpr double max_equalised_depth = 0.03;
 /// A reference with more noise than this fraction is of no use.
 constexpr double max_leakage = 0.4;
 
-/// The spectra are judged in this many bands.
-constexpr int judged_bands = 128;
+/// A reference that repeats with this fraction of its power is little more than FM's pilot tone. The equaliser then
+/// raises its noise, which makes the kernel look sharper than the response, whose lobes would pass for earlier paths.
+constexpr float max_repeated_power = 0.9F;
+
+constexpr int judged_bands = DelayProfile::bands;
 
 /// Bins lie from the lowest frequency to the highest.
 struct Spectra {
@@ -226,12 +229,15 @@ std::optional<DelayProfile> delay_profile(std::span<const Complex> reference, st
                        .reach = static_cast<int>(size / 3),
                        .samples = static_cast<int>(reference.size()),
                        .reference_has_the_echoes = ripple_is_the_references(spectra)};
+  const std::vector<float> sent = band_means(spectra.sent);
+  profile.band_powers.assign(&sent[bands.first], sent.data() + bands.end);
   const int widest = profile.reach / 16;
   profile.resolution = half_width(profile.kernel, widest);
   if (!(profile.resolution > 0 && profile.resolution < widest - 1)) return std::nullopt;
   std::vector<float> powers;
   for (int lag = static_cast<int>(3 * profile.resolution) + 1; lag < profile.reach; ++lag) {
-    if (norm(profile.kernel[lag]) > 0.25F) return std::nullopt;
+    if (norm(profile.kernel[lag]) > 0.25F || norm(profile.autocorrelation[lag]) > max_repeated_power)
+      return std::nullopt;
     powers.insert(powers.end(), {norm(profile.response[lag]), norm(profile.response[-lag])});
   }
   const auto median = powers.begin() + std::ssize(powers) / 2;

@@ -26,6 +26,9 @@ struct LagSeries {
 /// It is the cross spectrum over the reference's own, so an echo in the reference comes after each path, where the
 /// plain correlation has it before. A taper over the occupied band keeps the side lobes low.
 struct DelayProfile {
+  /// The spectra are judged in this many bands.
+  static constexpr int bands = 128;
+
   LagSeries response;
   LagSeries kernel;  ///< The response of one path of gain 1 at lag 0.
   /// The reference's own correlation. Its noise keeps the equaliser from undoing its echoes fully, so up to the
@@ -38,6 +41,7 @@ struct DelayProfile {
   int samples;
   /// The reference's spectrum has nearly all of the ripple that echoes make, and is not the cleaner of the two.
   bool reference_has_the_echoes;
+  std::vector<float> band_powers;  ///< The reference's power in each band that the broadcast occupies.
 };
 
 /// Takes 8,192 samples or more of each channel, with a mean of 0 and a power of 1.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "kernels/radar/alignment/reference_echo.hpp"
 #include "kernels/radar/correction/signals.hpp"
 
 namespace wakeline::radar {
@@ -120,6 +121,8 @@ std::optional<Survey> survey_paths(std::span<const Complex> reference, std::span
       survey.clutter.push_back(lag);
   }
   survey.direct = first_path_near(*profile, earliest);
+  // An echo in the reference would be a further path of the profile.
+  if (paths.size() > 1 || !survey.direct.is_alone) survey.reference_sigma = reference_echo_sigma(reference, *profile);
   return survey;
 }
 

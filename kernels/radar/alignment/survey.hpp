@@ -22,6 +22,7 @@ struct Survey {
   double resolution;         ///< Paths that are this many samples apart begin to be resolved.
   std::vector<int> clutter;  ///< The lags of the paths that would raise the noise if they stayed, the strongest first.
   bool reference_has_the_echoes;
+  double reference_sigma;  ///< The deviation that echoes in the reference give all delays.
 };
 
 /// Takes what `delay_profile` does. Returns nothing if there is no profile, or no path in it.

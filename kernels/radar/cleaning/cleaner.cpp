@@ -1,6 +1,7 @@
 #include "kernels/radar/cleaning/cleaner.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 
 namespace wakeline::radar {
@@ -20,6 +21,14 @@ constexpr double stalled_fraction = 0.99;
 /// The phase is not followed in a pass whose residual is mostly spurs.
 constexpr double large_spur_fraction = 0.5;
 
+/// The direct signal is measured so many samples early. On FM, an aircraft near it has less of the earlier one.
+constexpr std::array direct_leads{0, 2};
+
+double square_coherence(const Energies& energies) {
+  const double product = energies.reference.energy * energies.surveillance.energy;
+  return product > 0 ? norm(energies.cross) / product : 0;
+}
+
 }  // namespace
 
 Cleaner::Cleaner(Backend backend, const CancelSettings& settings, int antennas)
@@ -27,7 +36,8 @@ Cleaner::Cleaner(Backend backend, const CancelSettings& settings, int antennas)
       settings_(settings),
       meter_(backend, settings.samples),
       energies_(backend, antennas + 1),
-      host_energies_(staging_memory(backend), antennas + 1) {
+      host_energies_(staging_memory(backend), antennas + 1),
+      direct_energies_(backend, 2 * direct_leads.size()) {
   if (settings.delays > 0) clutter_.emplace(backend, settings);
   while (std::ssize(antennas_) < antennas) antennas_.push_back({{backend, settings}});
 }
@@ -137,6 +147,30 @@ void Cleaner::converge(int index, Stream& stream) {
   }
 }
 
+void Cleaner::measure_direct_signal(int index, bool is_followed, Stream& stream) {
+  Energies* into = direct_energies_.data() + (is_followed ? direct_leads.size() : 0);
+  for (const int lead : direct_leads)
+    meter_.measure(reference() + std::min(lead, settings_.lead), antennas_[index].channel.corrected().data(), into++,
+                   stream);
+}
+
+/// Following a tuner's phase makes every static path more coherent. Following a slow aircraft's makes them less so.
+bool Cleaner::has_lost_direct_signal(int index, Stream& stream) {
+  // A carrier that is off by 0.08 Doppler lines costs this much. Noise cannot, if the path is so far above chance.
+  constexpr double min_kept_fraction = 0.98;
+  constexpr double min_direct_over_chance = 1000;
+  if (!antennas_[index].channel.follows_phase()) return false;
+  measure_direct_signal(index, true, stream);
+  const std::vector<Energies> measured = download(direct_energies_.span(), stream);
+  for (std::size_t lead = 0; lead < direct_leads.size(); ++lead) {
+    const double before = square_coherence(measured[lead]);
+    if (before * settings_.samples > min_direct_over_chance &&
+        square_coherence(measured[direct_leads.size() + lead]) < min_kept_fraction * before)
+      return true;
+  }
+  return false;
+}
+
 bool Cleaner::correct(Stream& stream) {
   for (int index = 0; index < std::ssize(antennas_); ++index) read_pass(index, stream);
   const Energies* const received = host_energies_.data();
@@ -149,7 +183,12 @@ bool Cleaner::correct(Stream& stream) {
     // A carrier offset moves the spurs to where the sums of the first pass do not see them.
     if (norm(reference_image_) + norm(antenna.channel.errors().image) > 0 || signals_.drift.carrier != 0 ||
         shows_spurs(total_of(antenna.meter.blocks())) || follow_receiver(index)) {
+      measure_direct_signal(index, false, stream);
       converge(index, stream);
+      if (has_lost_direct_signal(index, stream)) {
+        antenna.channel.hold_drift();
+        converge(index, stream);
+      }
       changed = true;
     }
   }
@@ -168,9 +207,7 @@ bool Cleaner::correct(Stream& stream) {
 double Cleaner::coherence(bool is_corrected, Stream& stream) {
   const auto own = energies_.span().last(1);
   if (is_corrected) meter_.measure(reference(), antennas_[0].channel.corrected().data(), own.data(), stream);
-  const Energies aligned = is_corrected ? download(own, stream)[0] : *host_energies_.data();
-  const double product = aligned.reference.energy * aligned.surveillance.energy;
-  return product > 0 ? std::min(1.0, std::sqrt(norm(aligned.cross) / product)) : 0;
+  return std::min(1.0, std::sqrt(square_coherence(is_corrected ? download(own, stream)[0] : *host_energies_.data())));
 }
 
 void Cleaner::subtract(std::span<const EchoPath> echoes, Stream& stream) {

@@ -46,6 +46,9 @@ class Cleaner {
   /// Whether the first antenna's phase has been found to wander in this interval.
   bool follows_phase() const { return antennas_[0].channel.follows_phase(); }
 
+  /// Whether that is so, or a carrier offset is taken out.
+  bool turns_phase() const { return follows_phase() || signals_.drift.carrier != 0; }
+
   /// Whether an antenna hears nothing of the broadcast, while another of the array does.
   bool is_dead(int antenna) const;
 
@@ -77,6 +80,8 @@ class Cleaner {
   bool follow_receiver(int index);
   double fit_spurs(int index, Stream& stream);
   void converge(int index, Stream& stream);
+  void measure_direct_signal(int index, bool is_followed, Stream& stream);
+  bool has_lost_direct_signal(int index, Stream& stream);
   double coherence(bool is_corrected, Stream& stream);
 
   Backend backend_;
@@ -88,6 +93,7 @@ class Cleaner {
   std::deque<Antenna> antennas_;
   Buffer<Energies> energies_;
   Buffer<Energies> host_energies_;
+  Buffer<Energies> direct_energies_;  ///< Those at each of the direct signal's leads, before and after the following.
   Buffer<Complex> corrected_reference_;
   Buffer<Complex> filtered_image_;
 

@@ -14,7 +14,7 @@ void SurveillanceChannel::reset(std::span<const Complex> received, const Drift& 
   errors_ = {};
   clock_ = aligned.clock;
   may_follow_ = true;
-  follows_phase_ = has_echoes_ = false;
+  holds_drift_ = follows_phase_ = has_echoes_ = false;
   reset_track();
 }
 
@@ -39,6 +39,13 @@ void SurveillanceChannel::correct(const DoubleComplex* sum, Stream& stream) {
                          has_echoes_ ? echoes_.data() : nullptr, corrected_.span()});
 }
 
+void SurveillanceChannel::hold_drift() {
+  holds_drift_ = true;
+  follows_phase_ = false;
+  clock_ = aligned_.clock;
+  reset_track();
+}
+
 Complex* SurveillanceChannel::echoes(Stream& stream) {
   if (echoes_.size() == 0) echoes_ = Buffer<Complex>(backend_, settings_.samples);
   if (!std::exchange(has_echoes_, true)) stream.zero(echoes_.data(), echoes_.span().size_bytes());
@@ -47,7 +54,7 @@ Complex* SurveillanceChannel::echoes(Stream& stream) {
 }
 
 bool SurveillanceChannel::follow(std::span<const BlockSums> blocks, bool has_direct_signal) {
-  if (!may_follow_) return false;
+  if (!may_follow_ || holds_drift_) return false;
   // Only the aligner gives a margin. Without it, a direct signal may have any carrier.
   const bool has_turned = follow_phase(blocks, margin() == 0 && has_direct_signal);
   return (may_follow_ && follow_clock(blocks)) || has_turned;

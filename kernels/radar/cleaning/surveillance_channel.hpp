@@ -29,6 +29,9 @@ class SurveillanceChannel {
   /// `has_direct_signal` tells that the received samples correlate with the reference at delay 0.
   bool follow(std::span<const BlockSums> blocks, bool has_direct_signal);
 
+  /// Goes back to the aligner's carrier and clock, and keeps them for this interval.
+  void hold_drift();
+
   /// Returns the sum of the echoes that `correct` takes out, for another to be added.
   Complex* echoes(Stream& stream);
 
@@ -62,6 +65,7 @@ class SurveillanceChannel {
   GainTrack track_;
   GainView gain_;
   bool may_follow_ = true;
+  bool holds_drift_ = false;
   bool follows_phase_ = false;
   bool has_echoes_ = false;
 };

@@ -30,8 +30,8 @@ std::optional<Spurs> SpurFit::fit(std::span<const Complex> signal, const Complex
                                   const Complex* reference_image, GainView gain, double residual_energy,
                                   Stream& stream) {
   constexpr std::size_t spurs = SpurSumsStep::spurs;
-  // With one path the two images look alike, and without a carrier offset so do the two constants.
-  constexpr double damping = 1e-2;
+  // With one path the two images look alike. The two constants differ by a phase that may wander by only 0.01 radians.
+  constexpr std::array<double, spurs> dampings{1e-5, 1e-2, 1e-5, 1e-2};
   const int samples = static_cast<int>(signal.size());
   const int blocks = (samples - 1) / SpurSumsStep::block + 1;
   const std::span sums(sums_.at_least(working_memory(stream.backend()), spurs * blocks), spurs * blocks);
@@ -47,7 +47,8 @@ std::optional<Spurs> SpurFit::fit(std::span<const Complex> signal, const Complex
     right[i] += Phasor(row[spurs].re, row[spurs].im);
     i = (i + 1) % spurs;
   }
-  const std::vector<Phasor> weights = solve_hermitian(matrix, right, damping);
+  for (std::size_t i = 0; i < spurs; ++i) matrix[i * spurs + i] *= 1 + dampings[i];
+  const std::vector<Phasor> weights = solve_hermitian(matrix, right, 0);
   double explained = 0;
   for (std::size_t i = 0; i < spurs; ++i) explained += (std::conj(weights[i]) * right[i]).real();
   if (!spur_matters(explained, residual_energy, samples) || !(std::abs(weights[1]) + std::abs(weights[3]) < max_image))

@@ -12,7 +12,7 @@ struct Contact : Peak {
   int beam = 0;
   float sweep = 0;         ///< The lines by which its Doppler shift grows over the interval.
   float walk = 0;          ///< The samples by which its delay grows over the interval.
-  bool is_masked = false;  ///< It is too near, too slow or a neighbour's, but may need to be subtracted.
+  bool is_masked = false;  ///< It is too near, too slow, doubtful or a neighbour's, but may need to be subtracted.
   int side_lobes = 0;      ///< The peaks that were dropped as its side lobes in Doppler.
   /// The noise under a strong echo once that is subtracted, or 0. Its position was measured against `noise`.
   float final_noise = 0;

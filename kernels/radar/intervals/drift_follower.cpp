@@ -2,8 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
+#include "kernels/radar/alignment/direct_tone.hpp"
 #include "kernels/radar/alignment/drift.hpp"
+#include "kernels/radar/alignment/survey.hpp"
 
 namespace wakeline::radar::intervals {
 namespace {
@@ -14,6 +17,9 @@ constexpr std::int64_t fit_growth = 16;
 
 constexpr std::int64_t max_fit_blocks = 64;
 constexpr std::int64_t max_fit_block_samples = 1024;
+
+/// A carrier matters if it turns the clutter by this many cycles in a span.
+constexpr double min_cycles = 0.05;
 
 /// The clocks' difference may change by this much from one fit to the next, as a crystal warms up.
 constexpr double clock_change = 0.05e-6;
@@ -35,6 +41,21 @@ std::optional<DriftEstimate> measure_drift(ChannelReader& reader, const ClockShi
     meter.add(reference, surveillance);
   }
   return meter.estimate(static_cast<double>(spacing));
+}
+
+/// The first, short fit cannot tell a loud aircraft from the path that it passes. So if the carrier has jumped from
+/// `before`, and the whole range still has a tone there, this returns that tone.
+std::optional<double> held_carrier(ChannelReader& reader, ClockShift clock, SampleRange range, int offset,
+                                   double before) {
+  // Hann's window parts two tones from this many Doppler lines on, and a static path stays within so many.
+  constexpr double min_jump_lines = 1.5;
+  constexpr double max_move_lines = 0.25;
+  const auto length = static_cast<double>(range.size());
+  const double jump_lines = std::abs(std::exchange(clock.drift.carrier, before) - before) * length;
+  if (jump_lines < min_jump_lines || 2 * jump_lines > max_fit_blocks) return std::nullopt;
+  const auto measured = measure_drift(reader, clock, range, offset);
+  if (!measured || std::abs(measured->carrier) * length > max_move_lines) return std::nullopt;
+  return before + measured->carrier;
 }
 
 }  // namespace
@@ -60,8 +81,7 @@ std::optional<int> DriftFollower::acquire(ChannelReader& reader, SampleRange ran
 }
 
 void DriftFollower::fit(ChannelReader& reader, SampleRange range, int offset, int span, double frequency) {
-  // A carrier matters if it turns the clutter by this many cycles, and a clock if it moves it by this many samples.
-  constexpr double min_cycles = 0.05;
+  // A clock matters if it moves the clutter by this many samples.
   constexpr double min_walk = 0.02;
   constexpr double min_deviations = 5;
   if (range.size() < carrier_probe_samples) return;
@@ -87,8 +107,33 @@ void DriftFollower::fit(ChannelReader& reader, SampleRange range, int offset, in
                    shows && std::abs(trial.shift) < max_shift_samples ? estimated_clock_ : 0};
   }
   if (!carrier_sigma) return;
+  if (const auto held = held_carrier(reader, trial, range, offset, checked_carrier_)) trial.drift.carrier = *held;
   if (std::abs(trial.drift.carrier) < min_cycles / span + min_deviations * *carrier_sigma) trial.drift.carrier = 0;
   clock_ = trial;
+}
+
+std::optional<int> DriftFollower::check_carrier(ChannelReader& reader, SampleRange range, int offset, int span) {
+  const std::int64_t blocks = std::min<std::int64_t>(DirectToneMeter::max_blocks, range.size() / min_survey_samples);
+  double& carrier = clock_.drift.carrier;
+  if (blocks < DirectToneMeter::min_blocks || std::abs(carrier - checked_carrier_) < min_cycles / span)
+    return std::nullopt;
+  const std::int64_t spacing = range.size() / blocks;
+  std::vector<Complex> reference(min_survey_samples);
+  std::vector<Complex> surveillance(min_survey_samples);
+  DirectToneMeter meter;
+  for (std::int64_t block = 0; block < blocks; ++block) {
+    const std::int64_t first = range.first + block * spacing + (spacing - min_survey_samples) / 2;
+    reader.reference(first, reference);
+    reader.surveillance(clock_, first, offset, surveillance);
+    meter.add(reference, surveillance);
+  }
+  const std::optional<DirectTone> direct = meter.estimate();
+  if (direct) {
+    carrier += direct->cycles / static_cast<double>(spacing);
+    if (std::abs(carrier) < min_cycles / span) carrier = 0;
+  }
+  checked_carrier_ = carrier;
+  return direct ? std::optional(direct->lag) : std::nullopt;
 }
 
 void DriftFollower::shift_carrier(double carrier) {

@@ -42,15 +42,20 @@ class DriftFollower {
   /// counts as none. The carrier `frequency` is in cycles a sample.
   void fit(ChannelReader& reader, SampleRange range, int offset, int span, double frequency);
 
+  /// The fit follows the strongest path near `offset`, which may be a slow aircraft. If the carrier has changed since
+  /// the last check and is an aircraft's, this takes up the direct signal's, and returns its lag from `offset`.
+  std::optional<int> check_carrier(ChannelReader& reader, SampleRange range, int offset, int span);
+
   /// Takes up another path, whose frequency is so many cycles a sample higher, and forgets the clock.
   void shift_carrier(double carrier);
 
-  void keep(auto& archive) { archive(clock_, estimated_clock_, clock_variance_); }
+  void keep(auto& archive) { archive(clock_, estimated_clock_, clock_variance_, checked_carrier_); }
 
  private:
   ClockShift clock_;
   double estimated_clock_ = 0;  ///< Unlike the clock that is applied, this is not set to 0 when it is insignificant.
   double clock_variance_ = max_clock_error * max_clock_error;
+  double checked_carrier_ = 0;  ///< Receivers that share a tuner need no check.
 };
 
 }  // namespace wakeline::radar::intervals

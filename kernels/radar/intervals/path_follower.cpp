@@ -15,6 +15,7 @@ constexpr double rounding_sigma = 0.29;
 
 /// Receivers on one clock are a whole number of samples apart, so a fraction that may be the survey's error is dropped.
 /// At offset 0, a fraction that nearby clutter could explain is dropped too, and half of it becomes the deviation.
+/// One that only a building with the direct signal hidden before it could explain is kept, with that same deviation.
 FirstPath snapped(FirstPath direct, std::int64_t offset, double resolution) {
   // Hidden clutter moves a peak by these fractions of the resolution, if it seems to be alone and if not.
   constexpr double pull_alone = 0.02;
@@ -22,12 +23,17 @@ FirstPath snapped(FirstPath direct, std::int64_t offset, double resolution) {
   // Elsewhere than at 0, the survey's error is taken to be within these fractions of a sample.
   constexpr double min_error = 0.01;
   constexpr double max_error = 0.1;
+  // A weak direct signal can hide this many resolutions before a building, if that seems to be alone and if not.
+  constexpr double hidden_alone = 0.25;
+  constexpr double hidden_in_clutter = 0.75;
+  const double late = direct.lag + static_cast<double>(offset);
+  if (std::abs(late) <= 3 * direct.sigma + (direct.is_alone ? pull_alone : pull_in_clutter) * resolution)
+    return {static_cast<double>(-offset), std::abs(late) / 2, direct.amplitude, direct.is_alone};
   const double whole = std::round(direct.lag);
-  const bool is_zero = std::llround(whole) + offset == 0;
-  const double limit = is_zero ? 3 * direct.sigma + (direct.is_alone ? pull_alone : pull_in_clutter) * resolution
-                               : std::clamp(3 * direct.sigma, min_error, max_error);
-  if (std::abs(direct.lag - whole) > limit) return direct;
-  return {whole, is_zero ? std::abs(direct.lag - whole) / 2 : direct.sigma, direct.amplitude, direct.is_alone};
+  if (std::abs(direct.lag - whole) <= std::clamp(3 * direct.sigma, min_error, max_error)) direct.lag = whole;
+  if (late > 0 && late < (direct.is_alone ? hidden_alone : hidden_in_clutter) * resolution)
+    direct.sigma = std::max(direct.sigma, late / 2);
+  return direct;
 }
 
 }  // namespace
@@ -67,7 +73,7 @@ void PathFollower::take(const std::optional<Survey>& survey, std::optional<std::
 
   has_surveyed_ = true;
   direct_lag_ = direct.lag;
-  direct_sigma_ = direct.sigma;
+  direct_sigma_ = std::hypot(direct.sigma, survey->reference_sigma);
   direct_level_db_ = std::abs(direct.lag - survey->strongest_lag) < 0.6
                          ? 0
                          : std::min(0.0, 20 * std::log10(direct.amplitude / survey->strongest_amplitude));

@@ -18,6 +18,12 @@ class PathFollower {
   /// itself counts only once it is seen twice.
   void take(const std::optional<Survey>& survey, std::optional<std::int64_t> offset, bool has_slipped);
 
+  /// Counts the lags from an offset that is so many samples later.
+  void move_offset(int samples) {
+    direct_lag_ -= samples;
+    strongest_lag_ -= samples;
+  }
+
   /// Whether a survey at the same offset has the direct signal where it was.
   bool is_unchanged(const std::optional<Survey>& survey) const {
     return has_surveyed_ && survey && std::abs(survey->direct.lag - direct_lag_) < 0.4 &&

@@ -119,6 +119,13 @@ void Synchroniser::measure(SampleRange span, const std::vector<Slip>& slips, con
   }
   const auto [longest, its_offset] = std::ranges::max(parts, {}, [](const auto& part) { return part.first.size(); });
   drift_.fit(reader_, longest, its_offset, static_cast<int>(span.size()), limits.frequency);
+  if (const auto lag = drift_.check_carrier(reader_, longest, its_offset, static_cast<int>(span.size()))) {
+    // The aircraft will speed up and move on, so the probes and the fits take the direct signal from now on.
+    const int moved = std::clamp(*offsets_.offset() + *lag, -limits.max_offset, limits.max_offset) - *offsets_.offset();
+    offsets_.set_offset(*offsets_.offset() + moved);
+    paths_.move_offset(moved);
+    for (auto& [range, offset] : parts) offset += moved;
+  }
 
   for (std::size_t i = 0; i < parts.size(); ++i) {
     const auto [range, offset] = parts[i];

@@ -78,6 +78,7 @@ v1::Health IntervalResults::health(const ChainResult& chain_result, std::span<co
   message.set_cancelled_range_m(static_cast<double>(std::max<std::int64_t>(0, cancelled_delays - 1)) * sample_m());
   message.set_subtracted_echoes(chain_result.subtracted_echoes);
   message.set_refocused_targets(chain_result.refocused_targets);
+  message.set_withheld_peaks(chain_result.withheld_peaks);
   for (const int antenna : chain_result.dead_antennas) message.add_dead_antennas(antenna + 1);
   message.set_range_ambiguity(chain_result.range_ambiguity);
   message.set_targets_without_range(chain_result.targets.size() -

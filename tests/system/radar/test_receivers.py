@@ -164,6 +164,21 @@ def test_fm_ranges_count_from_a_direct_signal_just_before_a_louder_building(look
     expect_flights(*look(0.53, "--pfa", 1e-9, level_db=-42, waveform="fm-music", **FM, **town), within_m=600)
 
 
+@pytest.mark.parametrize(
+    "paths",
+    [
+        {"reference_echo_ranges_m": [600], "reference_echo_levels_db": [-6]},
+        {"reference_echo_ranges_m": [2000], "reference_echo_levels_db": [-6], "offset_samples": 37.4},
+        {"null_db": 14, "clutter_ranges_m": [600], "clutter_levels_db": [0], "offset_samples": 37.4},
+    ],
+    ids=["near-reference-echo", "reference-echo", "louder-building"],
+)
+def test_fm_deviations_cover_a_path_within_the_resolution(look, paths):
+    found, _ = look(0.53, "--pfa", 1e-9, flights=FLIGHTS[:1], level_db=-38, waveform="fm-music", **FM, **paths)
+    (error_m,), _ = errors_against(found, FLIGHTS[0])
+    assert abs(error_m) / 2.5 < found["bistatic_range_sigma_m"] < 800
+
+
 def test_a_dead_antenna_is_left_out(look, wakeline, backend):
     flags = array_flags(CIRCLE)
     look(0.11, *SHORT, *flags, **CIRCLE)
@@ -216,6 +231,34 @@ def test_following_the_phase_makes_no_ghost_at_twice_an_airliners_doppler_shift(
     echoes = [(24.8, 44, -50), (49.6, -66, -54), (5.6, -18.87, -12)]
     wakeline("radar", *write_fm(4, echoes, wander_rad=0.6), *backend)
     assert sorted(read_csv("out/detections.csv")["doppler_hz"]) == near([-66, -66, -18.87, -18.87, 44, 44], 0.5)
+
+
+@pytest.mark.parametrize(("doppler_hz", "tuned_hz"), [(0.6, 0), (1.3, 300)])
+def test_a_slow_airliner_that_outshines_the_transmitter_sets_no_carrier(wakeline, backend, doppler_hz, tuned_hz):
+    wakeline("radar", *write_fm(5, [(12.5, doppler_hz, 8), (45, 61, -35)], tuned_hz=(0, tuned_hz)), *backend)
+    assert read_csv("out/health.csv")["carrier_offset_hz"] == near(tuned_hz, 0.1)
+    found = read_csv("out/detections.csv")
+    weak = found[found["delay_samples"] > 20]
+    assert weak["doppler_hz"] == near([61, 61], 0.15) and weak["delay_samples"] == near([45, 45], 0.2)
+
+
+def test_the_deviations_cover_an_airliner_that_cannot_be_told_from_the_transmitter(wakeline, backend):
+    wakeline("radar", *write_fm(5, [(0.6, 2.6, 8), (45, 61, -35)]), *backend)
+    found = read_csv("out/detections.csv")
+    weak = found[found["delay_samples"] > 20]
+    assert len(weak) == 2 and np.all(abs(weak["doppler_hz"] - 61) < 3 * weak["doppler_sigma_hz"])
+    assert np.all(abs(weak["delay_samples"] - 45) < 3 * weak["delay_sigma_samples"])
+
+
+@pytest.mark.parametrize("tuned_hz", [0, 1000])
+def test_a_wandering_phase_makes_no_detection_in_a_pause(wakeline, backend, tuned_hz):
+    flags = write_fm(3, [(25, 72, -46)], silent_from=0.5, tuned_hz=(tuned_hz, tuned_hz), wander_rad=0.5, count=1 << 19)
+    done = wakeline("radar", *flags, *backend)
+    assert read_csv("out/detections.csv")["doppler_hz"] == near([72], 1)
+    for table in Path("out").glob("detections-without-range.csv"):
+        assert read_csv(table)["doppler_hz"] == near(72, 2)
+    withheld = read_csv("out/health.csv")["withheld_peaks"]
+    assert withheld[0] == 0 and f"withheld {withheld.sum()} peak" in done.stdout
 
 
 def test_a_fast_aircraft_in_a_turn_is_one_detection(look):

@@ -1,5 +1,7 @@
 #include "kernels/radar/alignment/survey.hpp"
 
+#include <numbers>
+
 #include "kernels/radar/alignment/carrier.hpp"
 #include "kernels/radar/alignment/condition.hpp"
 #include "kernels/radar/alignment/drift.hpp"
@@ -42,6 +44,47 @@ TEST(Survey, AnEchoInANoisyReferenceIsNoEarlierPath) {
   ASSERT_TRUE(survey);
   EXPECT_NEAR(survey->direct.lag, 0, 0.03);
   EXPECT_FALSE(survey->reference_has_the_echoes);
+}
+
+TEST(Survey, TheDeviationCoversTheGroupDelayOfANearEchoInTheReference) {
+  // At the band's middle, an echo of amplitude b and delay d delays the reference by b·d / (1 + b).
+  const double amplitude = std::pow(10, -6.0 / 20);
+  const double group_delay = amplitude * 0.6 / (1 + amplitude);
+  const auto survey = survey_of({{0, 0, 45}, {0.6, 0, 39}}, {{0, 0, 30}});
+  ASSERT_TRUE(survey);
+  EXPECT_THAT(survey->reference_sigma, testing::AllOf(testing::Gt(group_delay / 2), testing::Lt(2 * group_delay)));
+  EXPECT_LT(survey_of({{0, 0, 45}}, {{0, 0, 30}, {0.6, 0, 24}})->reference_sigma, group_delay / 4);
+}
+
+TEST(Survey, TheDeviationCoversADirectSignalThatALouderBuildingHides) {
+  for (const double behind : {0.35, 0.5, 0.7, 0.9}) {
+    const auto survey = survey_of({{0, 0, 45}}, {{0.3, 0, 16}, {0.3 + behind, 0, 30}});
+    ASSERT_TRUE(survey);
+    EXPECT_NEAR(survey->direct.lag, 0.3, 3 * survey->direct.sigma) << behind;
+  }
+}
+
+TEST(Survey, UnequalFiltersDoNotMoveTheDirectSignal) {
+  for (const double lobe : {0.7, 1.3, 2.0}) {
+    const auto survey = survey_of({{0, 0, 45}}, {{0.3 - lobe, 0, 0}, {0.3, 0, 30}, {0.3 + lobe, 0, 0}});
+    ASSERT_TRUE(survey);
+    EXPECT_NEAR(survey->direct.lag, 0.3, 0.03) << lobe;
+  }
+}
+
+TEST(Survey, APauseOfFmHasNoProfile) {
+  // The pilot tone repeats every 13.16 samples at 250 kS/s.
+  Signal reference = noise(surveyed, 2);
+  Signal heard = noise(surveyed, 3);
+  const Signal hiss = noise(surveyed, 4);
+  for (int n = 0; n < surveyed; ++n) {
+    const Exact sent = std::polar(1.0, 0.35 * std::sin(2 * std::numbers::pi * n / 13.16) + 0.03 * hiss[n].re);
+    reference[n] = rounded(sent + 0.003 * exact(reference[n]));
+    heard[n] = rounded(sent + 0.003 * exact(heard[n]));
+  }
+  standardise(reference);
+  standardise(heard);
+  EXPECT_FALSE(survey_paths(reference, heard));
 }
 
 TEST(Survey, SwappedChannelsHaveTheEchoesInTheReference) {

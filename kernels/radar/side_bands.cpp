@@ -7,8 +7,8 @@ namespace wakeline::radar {
 namespace {
 
 struct SideBandCuts {
-  /// With this ambiguity, about half of an interval is a pause.
-  static constexpr double min_ambiguity = 0.5;
+  /// With this ambiguity, nearly half of an interval is a pause.
+  static constexpr double min_ambiguity = 0.4;
   /// In simulations, a side band whose partner is under the threshold has up to 17 dB.
   static constexpr float min_snr = 56;
   /// Within so many Doppler lines the wander is so strong that one side band may have any height.

@@ -48,6 +48,8 @@ struct Scan {
   /// The deviation of an error in range that all echoes share, and that lasts from one interval to the next.
   double bias_sigma_m = 0;
   std::vector<Echo> echoes;
+  /// Only a line of antennas has this. See Sites::set_broadside.
+  double broadside_rad = geometry::absent;
 };
 
 }  // namespace wakeline::tracking

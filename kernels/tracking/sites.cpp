@@ -11,14 +11,31 @@ Sites::Sites(const geometry::Geodetic& transmitter, const geometry::Geodetic& re
       baseline_m_(length(transmitter_ - receiver_)),
       lowest_height_m_(std::min(transmitter.height_m, receiver.height_m)) {}
 
+/// Turns a point about the line of antennas, down to the horizon on its own side.
+Vec3 Sites::apparent(const Vec3& local) const {
+  if (std::isnan(broadside_rad_)) return local;
+  const Vec3 ahead{std::sin(broadside_rad_), std::cos(broadside_rad_), 0};
+  const double ahead_m = dot(local, ahead);
+  return Vec3{local.x, local.y, 0} + ahead * (std::copysign(std::hypot(ahead_m, local.z), ahead_m) - ahead_m);
+}
+
 double Sites::bearing_rad(const Vec3& point) const {
-  const Vec3 local = receiver_axes_.inward(point - receiver_);
-  return std::atan2(local.x, local.y);
+  const Vec3 seen = apparent(receiver_axes_.inward(point - receiver_));
+  return std::atan2(seen.x, seen.y);
 }
 
 Vec3 Sites::bearing_gradient(const Vec3& point) const {
   const Vec3 local = receiver_axes_.inward(point - receiver_);
-  return receiver_axes_.outward({local.y, -local.x, 0}) * (1 / (local.x * local.x + local.y * local.y + 1));
+  const Vec3 seen = apparent(local);
+  Vec3 gradient{seen.y, -seen.x, 0};
+  if (!std::isnan(broadside_rad_)) {
+    // The part across the line turns back up with the point.
+    const Vec3 ahead{std::sin(broadside_rad_), std::cos(broadside_rad_), 0};
+    const Vec3 outward = ahead * dot(local, ahead) + Vec3{0, 0, local.z};
+    const double distance_m = std::copysign(length(outward) + 1e-3, dot(local, ahead));
+    gradient = gradient + (outward * (1 / distance_m) - ahead) * dot(gradient, ahead);
+  }
+  return receiver_axes_.outward(gradient) * (1 / (seen.x * seen.x + seen.y * seen.y + 1));
 }
 
 // The points of one range form a spheroid with the sites as its foci. Level rays from above its centre cut it.
@@ -61,6 +78,23 @@ bool Sites::coincides_with(const Sites& other) const {
   const auto is_near = [](const Vec3& a, const Vec3& b) { return length(a - b) < same_site_m; };
   return (is_near(transmitter_, other.transmitter_) && is_near(receiver_, other.receiver_)) ||
          (is_near(transmitter_, other.receiver_) && is_near(receiver_, other.transmitter_));
+}
+
+std::optional<Vec3> mirror_normal(std::span<const Sites> stations) {
+  // Sites within this fraction of their extent of one line cannot tell its sides apart.
+  constexpr double collinear_fraction = 0.02;
+  std::vector<Vec3> points;
+  for (const Sites& sites : stations) points.insert(points.end(), {sites.transmitter(), sites.receiver()});
+  const auto farthest = [&](const Vec3& from) {
+    return std::ranges::max(points, {}, [&](const Vec3& point) { return length(point - from); });
+  };
+  const Vec3 end = farthest(points[0]);
+  const Vec3 line = farthest(end) - end;
+  const Vec3 normal = unit(cross(line, end));
+  const auto is_on_line = [&](const Vec3& point) {
+    return std::abs(dot(point - end, normal)) < collinear_fraction * length(line);
+  };
+  return std::ranges::all_of(points, is_on_line) ? std::optional(normal) : std::nullopt;
 }
 
 std::vector<int> site_groups(std::span<const Sites> stations) {

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
+#include "kernels/geometry/constants.hpp"
 #include "kernels/geometry/earth.hpp"
 
 namespace wakeline::tracking {
@@ -47,7 +49,11 @@ class Sites {
             out_m + back_m - baseline_m_};
   }
 
-  /// The bearing at the receiver, clockwise from north.
+  /// Tells that the receiver has a line of antennas, with this bearing at a right angle to it, or with `absent` that it
+  /// has not. A line measures only the angle to itself, so a high point appears nearer to broadside.
+  void set_broadside(double bearing_rad) { broadside_rad_ = bearing_rad; }
+
+  /// The bearing that the receiver measures, clockwise from north.
   double bearing_rad(const Vec3& point) const;
   Vec3 bearing_gradient(const Vec3& point) const;
 
@@ -59,12 +65,18 @@ class Sites {
   bool coincides_with(const Sites& other) const;
 
  private:
+  Vec3 apparent(const Vec3& local) const;
+
   Vec3 transmitter_;
   Vec3 receiver_;
   geometry::Axes receiver_axes_;
   double baseline_m_;
   double lowest_height_m_;
+  double broadside_rad_ = geometry::absent;
 };
+
+/// If all sites lie on one line, returns the normal of the plane through that line and the Earth's centre.
+std::optional<Vec3> mirror_normal(std::span<const Sites> stations);
 
 /// Numbers the different pairs of sites from 0, and returns each station's number.
 std::vector<int> site_groups(std::span<const Sites> stations);

@@ -26,8 +26,8 @@ class ScanMerge {
     Clock::time_point arrived;
 
     void keep(Archive& archive) {
-      archive(station, scan.time_ns, scan.duration_s, scan.coverage, scan.bias_sigma_m, scan.echoes, wavelength_m,
-              radar, radar_station, is_late, arrived);
+      archive(station, scan.time_ns, scan.duration_s, scan.coverage, scan.bias_sigma_m, scan.echoes, scan.broadside_rad,
+              wavelength_m, radar, radar_station, is_late, arrived);
     }
   };
 

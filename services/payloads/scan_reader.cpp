@@ -90,6 +90,8 @@ ScanReader::Result ScanReader::read(const v1::Detections& message, const v1::Hea
       std::isfinite(searched.max_range_m + searched.min_rate_mps + searched.max_rate_mps))
     scan.coverage = searched;
   scan.bias_sigma_m = std::hypot(detection_errors.bias_fraction * resolution_m_, detection_errors.site_m);
+  if (message.has_broadside_deg() && std::isfinite(message.broadside_deg()))
+    scan.broadside_rad = message.broadside_deg() * geometry::degree;
   // Intervals that overlap share their noise.
   const double shared = step_s > 0 ? std::sqrt(std::max(1.0, scan.duration_s / step_s)) : 1;
   const auto sigma = [&](double of_noise, double more) { return shared * std::max(std::hypot(of_noise, more), 1e-4); };

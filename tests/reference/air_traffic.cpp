@@ -101,8 +101,12 @@ tracking::Scan AirTraffic::scan(int station, double time_s, double bias_m) {
   for (int aircraft = 0; aircraft < scene_.aircraft; ++aircraft) {
     const auto [range_m, rate_mps] = bistatic(station, aircraft, time_s);
     const Vec3 line = state(aircraft, time_s).position - scene_.stations[station].receiver;
-    if (uniform(0, 1) < scene_.detection_probability) add(range_m, rate_mps, std::atan2(line.x, line.y));
+    const double cone_rad =
+        line.y > 0 ? std::asin(line.x / length(line)) : geometry::pi - std::asin(line.x / length(line));
+    if (uniform(0, 1) < scene_.detection_probability)
+      add(range_m, rate_mps, scene_.has_line_array ? cone_rad : std::atan2(line.x, line.y));
   }
+  if (scene_.has_line_array) made.broadside_rad = 0;
   for (int left = std::poisson_distribution(scene_.false_alarms)(random_); left > 0; --left) {
     const double range_m = uniform(0, scene_.coverage.max_range_m);
     const double rate_mps = uniform(-1, 1) * scene_.coverage.max_rate_mps;

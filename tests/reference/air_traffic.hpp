@@ -35,6 +35,8 @@ struct AirScene {
   double range_bias_sigma_m = 30;
   double rate_sigma_mps = 0.3;
   double bearing_sigma_deg = geometry::absent;
+  /// With a line of antennas from west to east, the bearings are angles of a cone about it.
+  bool has_line_array = false;
   tracking::Coverage coverage{200e3, 7, 600};
   unsigned seed = 1;
 

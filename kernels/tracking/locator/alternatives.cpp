@@ -110,6 +110,10 @@ Alternative other_side(const FlightState& state, const Sites& first, const Sites
   return {parting_mps * open_s, parting_mps, 1};
 }
 
+Alternative mirror_image(const FlightState& state, const Vec3& normal) {
+  return {normal * (-2 * dot(position_of(state), normal)), normal * (-2 * dot(velocity_of(state), normal)), 0.5};
+}
+
 Alternative unmeasured_drift(const FlightState& state, const Sites& first, const Sites& second, double unfixed_s) {
   const double onset = std::min(1.0, unfixed_s / alternative_cuts.drift_onset_s);
   const Vec3 drift_mps = unmeasured_direction(state, first, second) * (alternative_cuts.drift_mps * onset);

@@ -19,6 +19,9 @@ struct Alternative {
 /// Adds the alternative's squared error to the covariance, as far as it is probable.
 void allow_for(const Alternative& alternative, FlightState& state);
 
+/// Sites on one line give an aircraft and its mirror image the same echoes. `normal` is that of `mirror_normal`.
+Alternative mirror_image(const FlightState& state, const Vec3& normal);
+
 /// Two aircraft that meet on a station's map may each leave with the other's echoes. Any three ellipses fit a state, so
 /// only the flight that this implies can tell. Returns the state if the aircraft's own echoes are at `rival`.
 /// `others` are the one or two other stations that hear it, and `met_velocity_mps` is its velocity as the two met.

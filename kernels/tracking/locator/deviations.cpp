@@ -76,6 +76,7 @@ FlightState Locator::stated_state(const AircraftTrack& aircraft, std::int64_t ti
   }
   const std::vector<const Sites*> sites = hearing_sites(aircraft);
   allow_for_others(aircraft, state);
+  if (may_be_mirrored(aircraft)) allow_for(mirror_image(state, *mirror_normal_), state);
   if (std::ssize(sites) >= fixing_support) return state;
   const double unfixed_s =
       aircraft.last_three_ns ? seconds_between(*aircraft.last_three_ns, time_ns) : geometry::unlimited;

@@ -8,6 +8,7 @@ namespace wakeline::tracking {
 Locator::Locator(std::vector<Sites> sites)
     : sites_(std::move(sites)),
       groups_(site_groups(sites_)),
+      mirror_normal_(mirror_normal(sites_)),
       airspace_{std::ranges::min(sites_, {}, &Sites::lowest_height_m).lowest_height_m() - cuts_.floor_margin_m},
       stations_(sites_.size()) {}
 
@@ -75,6 +76,7 @@ void Locator::add(int station, const Scan& scan) {
   Station& own = stations_[station];
   own.duration_s = scan.duration_s;
   own.bias_sigma_m = scan.bias_sigma_m;
+  sites_[station].set_broadside(scan.broadside_rad);
   own.tracker.add(scan);
   own.cell.learn(scan.echoes);
   std::erase_if(own.claims, [&](const auto& claim) {
@@ -172,7 +174,7 @@ std::vector<AircraftEstimate> Locator::aircraft_at(std::int64_t time_ns) {
     AircraftEstimate& estimate = estimates.emplace_back(local_estimate(stated_state(aircraft, time_ns)));
     estimate.id = aircraft.id;
     estimate.coast_s = coast_s;
-    estimate.is_checked = support(aircraft) >= cuts_.secure_support;
+    estimate.is_checked = support(aircraft) >= cuts_.secure_support && !may_be_mirrored(aircraft);
     for (int station = 0; station < std::ssize(stations_); ++station)
       estimate.stations += is_recent(station, aircraft.receptions[station].last_hit_ns) ? 1 : 0;
   }

@@ -98,6 +98,7 @@ class Locator {
 
   template <class Archive>
   void keep(Archive& archive) {
+    for (Sites& sites : sites_) archive(sites);
     archive(stations_, aircraft_, fit_history_, time_ns_, last_round_ns_, last_review_ns_, rounds_, last_id_,
             credible_count_);
   }
@@ -165,6 +166,7 @@ class Locator {
   bool is_mixed_up(const AircraftTrack& aircraft) const;
 
   // These widen the deviations of an aircraft without a station to spare, and are in deviations.cpp.
+  bool may_be_mirrored(const AircraftTrack& aircraft) const { return mirror_normal_ && !aircraft.last_bearing_ns; }
   void check_side(AircraftTrack& aircraft) const;
   void note_blend(AircraftTrack& aircraft, int station, const MapPoint& expected, std::span<const TrackPoint> tracks,
                   std::span<const MapPoint> all_aircraft) const;
@@ -175,6 +177,7 @@ class Locator {
   LocatorCuts cuts_;
   std::vector<Sites> sites_;
   std::vector<int> groups_;
+  std::optional<Vec3> mirror_normal_;
   Airspace airspace_;
   std::vector<Station> stations_;
   std::vector<AircraftTrack> aircraft_;

@@ -9,7 +9,6 @@ namespace wakeline::locate {
 namespace {
 
 using geometry::Geodetic;
-using geometry::Vec3;
 
 struct SiteCuts {
   /// Any closer, and the transmitter is taken for a copy of the receiver's line.
@@ -24,8 +23,6 @@ struct SiteCuts {
   double max_receiver_distance_m = 1000e3;
   /// No mast stands higher above the ellipsoid, so a greater number is likely in feet.
   double doubtful_height_m = 5500;
-  /// Sites within this fraction of their extent of one line cannot tell its sides apart.
-  double collinear_fraction = 0.02;
 };
 
 constexpr SiteCuts site_cuts;
@@ -75,21 +72,6 @@ void check_neighbours(const StationSites& station, std::span<const StationSites>
       if_swapped_m < site_cuts.max_receiver_distance_m ? "; its latitudes and longitudes look swapped" : ""));
 }
 
-bool are_collinear(std::span<const StationSites> stations) {
-  std::vector<Vec3> points;
-  for (const StationSites& station : stations)
-    points.insert(points.end(), {to_ecef(station.transmitter), to_ecef(station.receiver)});
-  const auto farthest = [&](const Vec3& from) {
-    return std::ranges::max(points, {}, [&](const Vec3& point) { return length(point - from); });
-  };
-  const Vec3 end = farthest(points[0]);
-  const Vec3 line = farthest(end) - end;
-  const Vec3 aside = unit(cross(line, end));
-  return std::ranges::all_of(points, [&](const Vec3& point) {
-    return std::abs(dot(point - end, aside)) < site_cuts.collinear_fraction * length(line);
-  });
-}
-
 int different_sites(std::span<const StationSites> stations) {
   return stations.empty() ? 0 : std::ranges::max(tracking::site_groups(geometry_of(stations))) + 1;
 }
@@ -112,7 +94,7 @@ std::vector<std::string> check_sites(std::span<const StationSites> stations) {
       warnings.push_back(fmt::format("station '{}' has a site {:.0f} m high; heights are in metres, not feet",
                                      excerpt(station.name), height_m));
   }
-  if (different_sites(stations) >= 3 && are_collinear(stations))
+  if (different_sites(stations) >= 3 && tracking::mirror_normal(geometry_of(stations)))
     warnings.emplace_back("all sites lie on one line, so only bearings can tell an aircraft from its mirror image");
   return warnings;
 }

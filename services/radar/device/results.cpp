@@ -47,6 +47,7 @@ v1::Detections IntervalResults::detections(std::span<const Target> targets) cons
   message.set_max_range_m((chain.detection.shape.delays - 1) * sample_m());
   message.set_min_doppler_hz(std::max(0.0, chain.detection.lowest_line - 0.5) * line_hz());
   message.set_max_doppler_hz(chain.detection.shape.highest_line * line_hz());
+  if (const auto broadside = chain.array.broadside()) message.set_broadside_deg(*broadside / geometry::degree);
   for (const Target& target : targets)
     *(target.has_range() ? message.add_detections() : message.add_without_range()) = detection(target);
   return message;

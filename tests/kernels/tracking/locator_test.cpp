@@ -136,6 +136,39 @@ TEST(Locator, OneStationsBearingsLeaveTheDeviationsTrueThroughTurns) {
   EXPECT_THAT(score.normalised_errors, testing::Each(testing::AllOf(testing::Gt(0.05), testing::Lt(1.2))));
 }
 
+TEST(Locator, ALineOfAntennasLeavesTheDeviationsOfHighAircraftTrue) {
+  for (const int stations : {2, 3}) {
+    const AirScore score = pooled_score(
+        {.stations = AirScene::ring(stations), .min_height_m = 8000, .bearing_sigma_deg = 2, .has_line_array = true}, 4,
+        [](auto&, auto) {});
+    EXPECT_GT(score.tracked, 0.85);
+    expect_honest(score);
+  }
+}
+
+TEST(Locator, SitesOnOneLineLeaveTheSideOpen) {
+  std::vector<AirScene::Station> stations;
+  for (const double east_m : {-40e3, -18e3, 22e3, 45e3}) stations.push_back({{east_m, 0, 400}, {0, 0, 20}});
+  // Only aircraft near the line get a track. Further out, each is the rival of its own mirror image.
+  std::size_t tracks = 0;
+  for (const unsigned seed : {1U, 2U, 3U, 4U}) {
+    const AirTraffic traffic({.stations = stations, .aircraft = 6, .radius_m = 20e3, .seed = seed}, 40);
+    const auto seconds = locate_each_second(traffic, traffic.scans());
+    for (const AircraftEstimate& estimate : seconds[35]) {
+      double sigmas = geometry::unlimited;
+      for (int aircraft = 0; aircraft < traffic.scene().aircraft; ++aircraft) {
+        const Vec3 error = traffic.error(estimate, aircraft, 35).position;
+        sigmas = std::min(sigmas, std::hypot(error.x / std::sqrt(estimate.covariance[0]),
+                                             error.y / std::sqrt(estimate.covariance[7])));
+      }
+      EXPECT_LT(sigmas, 4);
+      EXPECT_FALSE(estimate.is_checked);
+      ++tracks;
+    }
+  }
+  EXPECT_GT(tracks, 4);
+}
+
 TEST(Locator, WorksAtAPoleAndOnTheDateLine) {
   for (const geometry::Geodetic& origin : {geometry::Geodetic{89.9, 40}, {-17, 179.99, 2500}}) {
     const AirScore score = located({{.origin = origin, .stations = AirScene::ring(3), .aircraft = 3}, 30}, 10);

@@ -19,6 +19,19 @@ TEST(Sites, AnEllipseHasItsRangeAndItsHeight) {
   EXPECT_TRUE(sites.ellipse(1000, 9000, 36).empty());
 }
 
+TEST(Sites, ALineOfAntennasMeasuresTheAngleOfACone) {
+  const geometry::Geodetic home{50.2, 8.3, 100};
+  Sites sites({50, 8, 300}, home);
+  sites.set_broadside(90 * geometry::degree);
+  // The line runs from north to south. The point is 13 km away, and 3 km south along the line.
+  const Vec3 point = to_ecef(home) + axes_at(home).outward({4e3, -3e3, 12e3});
+  EXPECT_NEAR(sites.bearing_rad(point), geometry::pi / 2 + std::asin(3.0 / 13), 1e-9);
+  for (const Vec3& step : {Vec3{1, 0, 0}, Vec3{0, 1, 0}, Vec3{0, 0, 1}}) {
+    EXPECT_NEAR(dot(sites.bearing_gradient(point), step),
+                (sites.bearing_rad(point + step) - sites.bearing_rad(point - step)) / 2, 1e-9);
+  }
+}
+
 TEST(Sites, ProgrammesOfOneMastAndExchangedEndsAreOneGroup) {
   const geometry::Geodetic mast{50, 8, 300};
   const geometry::Geodetic home{50.2, 8.3, 100};

@@ -66,7 +66,7 @@ GainPoints spectrum_gains(const DelayProfile& profile) {
 
 /// Fits polynomials that are orthonormal over the points (Forsythe's recurrence), and weighs their terms.
 double likely_group_delay(const GainPoints& points) {
-  constexpr auto& weights = ReferenceEchoCuts::delay_per_neper;
+  constexpr const auto& weights = ReferenceEchoCuts::delay_per_neper;
   const std::size_t count = points.nepers.size();
   const std::valarray<double> centred = points.frequencies - mean_value(points.frequencies);
   const double bandwidth = rms_value(centred);

@@ -109,8 +109,7 @@ void check_beam(const DetectorCounts& counts, const Beam& set, Findings& finding
 
 }  // namespace
 
-Findings diagnose(const Counts& counts, const v1::TrackCounts& finder, Method method, const StrawDetector& detector,
-                  const DetectorSettings& settings) {
+Findings diagnose(const Counts& counts, const v1::TrackCounts& finder, Method method, const StrawDetector& detector) {
   Findings findings;
   check_units(counts, finder.by_event(), method, detector, findings);
   check_residuals(counts.detector, finder, detector.geometry.layout.tube_radius_cm, findings);

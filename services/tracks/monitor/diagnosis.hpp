@@ -21,6 +21,6 @@ enum class Suspicion : std::uint8_t {
 
 /// Says where the counts disagree with the settings, and what to do about it.
 std::map<Suspicion, std::string> diagnose(const Counts& counts, const v1::TrackCounts& finder, Method method,
-                                          const StrawDetector& detector, const DetectorSettings& settings);
+                                          const StrawDetector& detector);
 
 }  // namespace wakeline::tracks

@@ -33,8 +33,7 @@ struct TrackMonitorSettings {
 class TrackMonitor : public Device {
  public:
   TrackMonitor(const TrackMonitorSettings& settings, Context& context)
-      : settings_(settings.detector),
-        method_(method_named(settings.method)),
+      : method_(method_named(settings.method)),
         context_(context),
         detector_(settings.detector),
         judge_(detector_.geometry),
@@ -54,7 +53,7 @@ class TrackMonitor : public Device {
     recent_.add(counts);
     // A run on files warns at its end, when it knows most.
     if (!context_.from_live_stream() && !context_.wanted("detector")) return;
-    const auto findings = diagnose(recent_, finder_, method_, detector_, settings_);
+    const auto findings = diagnose(recent_, finder_, method_, detector_);
     if (context_.from_live_stream()) warn(findings);
     if (context_.wanted("detector")) emit_health(input, findings);
   }
@@ -62,7 +61,7 @@ class TrackMonitor : public Device {
   void finish(const std::vector<Bunch>& ends) override {
     const std::vector states = judge_.judge(total_.tubes);
     const auto beam = estimate_beam(total_.detector, detector_.beam);
-    warn(diagnose(total_, finder_, method_, detector_, settings_));
+    warn(diagnose(total_, finder_, method_, detector_));
     summarise(states, beam);
     if (!folder_) return;
     const auto save = [&](const char* name, const std::string& text) {
@@ -154,7 +153,6 @@ class TrackMonitor : public Device {
     context_.emit("detector", std::move(bunch));
   }
 
-  DetectorSettings settings_;
   Method method_;
   Context& context_;
   StrawDetector detector_;

@@ -62,7 +62,7 @@ class RadarReader(DetectionReader):
 
 
 class AircraftReader(Reader):
-    """The tracks of `wakeline locate`, as a tracker gives them. Their ids are text, and ADS-B's labels are metadata."""
+    """The tracks of `wakeline locate`. Their ids are text, and `checked` and ADS-B's labels are metadata."""
 
     bunches: Iterable[Bunch] = Property(doc="Of the topic `locate.aircraft`")
     origin: tuple[float, float, float] | None = Property(
@@ -79,7 +79,9 @@ class AircraftReader(Reader):
             tracks = {own.track: tracks.get(own.track) or Track(id=str(own.track)) for own in sky.aircraft}
             for aircraft in sky.aircraft:
                 tracks[aircraft.track].append(self._state(aircraft, time))
-                tracks[aircraft.track].metadata.update(icao=aircraft.icao, callsign=aircraft.callsign)
+                tracks[aircraft.track].metadata.update(
+                    icao=aircraft.icao, callsign=aircraft.callsign, checked=aircraft.checked
+                )
             yield time, set(tracks.values())
 
     def _state(self, aircraft: locate_pb2.AircraftState, time: datetime) -> GaussianState:

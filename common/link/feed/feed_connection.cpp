@@ -74,7 +74,7 @@ void FeedConnection::finish() {
 
 void FeedConnection::serve() {
   Relay inward(peer_.get(), inner_.get(), 1 << 10);
-  Relay outward(inner_.get(), peer_.get(), 128 << 10);
+  Relay outward(inner_.get(), peer_.get(), 256 << 10);
   while (true) {
     eventfd_t wake_ups = 0;
     ::eventfd_read(wake_event_.get(), &wake_ups);

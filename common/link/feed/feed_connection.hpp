@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <filesystem>
 #include <thread>
 
 #include "common/base/descriptor.hpp"

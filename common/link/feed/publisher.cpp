@@ -15,11 +15,12 @@ namespace wakeline {
 namespace {
 
 constexpr int max_connections = 10'000;
+constexpr int local_send_bytes = 512 << 10;
 constexpr std::chrono::milliseconds flush_timeout{2000};
 constexpr std::chrono::milliseconds end_timeout{1000};
 constexpr std::chrono::milliseconds accept_interval{100};
 
-/// A connection takes six descriptors, and the usual soft limit is 1,024.
+/// A connection takes ten descriptors, and the usual soft limit is 1,024.
 void allow_all_descriptors() {
   rlimit limit{};
   ::getrlimit(RLIMIT_NOFILE, &limit);
@@ -65,6 +66,9 @@ void Publisher::accept_subscribers(const std::stop_token& stop) {
         ::setsockopt(peer.get(), IPPROTO_TCP, TCP_NODELAY, &yes, sizeof yes);
         keep_alive(peer);
         ::inet_ntop(AF_INET, &address.sin_addr, host.data(), host.size());
+      } else {
+        // TCP grows its buffers by itself. With a local socket's default, both ends mostly wait to be woken.
+        ::setsockopt(peer.get(), SOL_SOCKET, SO_SNDBUF, &local_send_bytes, sizeof local_send_bytes);
       }
       connections_.emplace_back(feed_, std::move(peer), host.data());
     } catch (const std::exception& error) {

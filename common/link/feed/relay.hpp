@@ -1,49 +1,38 @@
 #pragma once
 
-#include <sys/socket.h>
-
-#include <cerrno>
-#include <span>
-#include <vector>
 #include <zmq.hpp>
+
+#include "common/base/descriptor.hpp"
 
 namespace wakeline {
 
-/// Copies bytes from one stream socket to another, and never waits.
+/// Moves bytes from one stream socket to another, and never waits. They pass through a pipe as the kernel's own pages,
+/// since one thread that copied them in and out could not keep up with a GPU's results.
 class Relay {
  public:
-  Relay(int from, int to, std::size_t buffer_bytes) : from_(from), to_(to), buffer_(buffer_bytes) {}
+  /// Makes both sockets non-blocking. The process must ignore SIGPIPE.
+  Relay(int from, int to, int buffer_bytes);
 
   /// Moves one buffer at most. Returns false once either side has closed.
-  bool move() {
-    if (held_.empty()) {
-      const ssize_t count = ::recv(from_, buffer_.data(), buffer_.size(), MSG_DONTWAIT);
-      dry_ = count < 0 && errno == EAGAIN;
-      if (count <= 0) return dry_;
-      held_ = std::span(buffer_).first(count);
-    }
-    const ssize_t count = ::send(to_, held_.data(), held_.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
-    if (count < 0) return errno == EAGAIN;
-    held_ = held_.subspan(count);
-    return true;
-  }
+  bool move();
 
-  bool is_empty() const { return held_.empty(); }
+  bool is_empty() const { return held_bytes_ == 0; }
 
   /// Whether the last move found nothing to read.
   bool is_dry() const { return dry_; }
 
   /// Returns the event that lets the next move make progress.
   zmq::pollitem_t awaited() const {
-    return held_.empty() ? zmq::pollitem_t{nullptr, from_, ZMQ_POLLIN, 0}
-                         : zmq::pollitem_t{nullptr, to_, ZMQ_POLLOUT, 0};
+    return is_empty() ? zmq::pollitem_t{nullptr, from_, ZMQ_POLLIN, 0} : zmq::pollitem_t{nullptr, to_, ZMQ_POLLOUT, 0};
   }
 
  private:
   int from_;
   int to_;
-  std::vector<std::byte> buffer_;
-  std::span<std::byte> held_;
+  int buffer_bytes_;
+  Descriptor pipe_in_;
+  Descriptor pipe_out_;
+  std::size_t held_bytes_ = 0;
   bool dry_ = false;
 };
 

@@ -8,6 +8,7 @@
 #include <fstream>
 
 #include "common/base/strings.hpp"
+#include "common/link/endpoint.hpp"
 #include "common/link/keys.hpp"
 #include "common/process/signals.hpp"
 
@@ -52,6 +53,10 @@ Launch::Launch(const Topology& topology, const LaunchSettings& settings, const R
   // On a cluster the results may lie on another node, so each sink locks its own.
   for (const Process& process : processes) {
     if (process.lock_results && nodes.empty()) locks_.push_back(process.lock_results(process.table, process.run_id));
+  }
+  // A short run could otherwise put its results in place before its feed had failed.
+  for (const Process& process : processes) {
+    if (nodes.empty()) std::ranges::for_each(process.served, check_unused);
   }
   // The children read a copy, so that they all see one topology even if its file changes or is a pipe.
   const std::string text = format_topology(topology);

@@ -45,19 +45,26 @@ class Planner {
     return inputs;
   }
 
-  RuntimeSettings checked_settings(const DeviceEntry& device) {
+  static std::vector<std::string> served_endpoints(const DeviceEntry& device) {
     SettingList values(device.table);
     device.type->declare(values);
+    std::vector<std::string> endpoints;
+    for (const Setting& setting : values.settings()) {
+      if (setting.served && device.table.contains(setting.key))
+        endpoints.push_back(device.table.at(setting.key).words[0]);
+    }
+    return endpoints;
+  }
+
+  RuntimeSettings checked_settings(const DeviceEntry& device) {
+    const std::vector served = served_endpoints(device);
     RuntimeSettings runtime = RuntimeSettings::read(device.table, *device.type);
     if (runtime.input.empty() && !device.type->usual_topics.empty()) runtime.input = usual_inputs(*device.type);
     try {
       device.type->check(device.table);
       if (!runtime.listen.empty()) check_exposure(runtime.listen, runtime);
       if (!runtime.allow.empty() && runtime.key.empty()) throw InputError("`allow` needs a `key` of its own");
-      for (const Setting& setting : values.settings()) {
-        if (setting.served && device.table.contains(setting.key))
-          check_exposure(device.table.at(setting.key).words[0], runtime);
-      }
+      for (const std::string& endpoint : served) check_exposure(endpoint, runtime);
       if (!device.type->is_source() && runtime.input.empty())
         throw InputError("has no `input`; name the device that feeds it");
       if (std::ssize(runtime.input) > device.type->most_inputs)
@@ -197,6 +204,7 @@ class Planner {
     process.make = device.type->make;
     process.recovery = recovery;
     process.lock_results = device.type->lock_results;
+    process.served = served_endpoints(device);
     process.from_live_stream =
         device.type->is_source() && (runtime.live || recovery == Recovery::live || recovery == Recovery::none);
     process.wiring.repeatable = recovery != Recovery::none;

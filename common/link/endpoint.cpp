@@ -46,21 +46,24 @@ std::optional<in_addr> local_address(const std::string& name) {
   return reinterpret_cast<const sockaddr_in*>(&request.ifr_addr)->sin_addr;
 }
 
-bool listen_at(Descriptor& listener, const std::string& endpoint) {
+bool bind_at(Descriptor& listener, const std::string& endpoint) {
   listener = Descriptor(::socket(is_ipc(endpoint) ? AF_UNIX : AF_INET, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
-  const auto listen = [&](const auto& address) {
-    return ::bind(listener.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0 &&
-           ::listen(listener.get(), SOMAXCONN) == 0;
+  const auto bind = [&](const auto& address) {
+    return ::bind(listener.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0;
   };
   if (is_ipc(endpoint)) {
     const std::string path = endpoint.substr(scheme_length);
     ::unlink(path.c_str());
-    return listen(path_address(path));
+    return bind(path_address(path));
   }
   const int yes = 1;
   ::setsockopt(listener.get(), SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes);
   const auto address = local_address(host(endpoint));
-  return address && listen(sockaddr_in{AF_INET, htons(static_cast<std::uint16_t>(port(endpoint))), *address});
+  return address && bind(sockaddr_in{AF_INET, htons(static_cast<std::uint16_t>(port(endpoint))), *address});
+}
+
+std::string with_numeric_host(const std::string& endpoint) {
+  return replaced(endpoint, "tcp://localhost:", "tcp://127.0.0.1:");
 }
 
 [[noreturn]] void in_use(const std::string& endpoint) {
@@ -79,6 +82,15 @@ void check_endpoint(const std::string& endpoint) {
   if (!endpoint.starts_with("tcp://") || number < 1 || number > 65535 || number != std::floor(number) ||
       host(endpoint).empty()) {
     throw InputError("'{}' is not an endpoint; write tcp://127.0.0.1:5555 or ipc://PATH", excerpt(endpoint));
+  }
+}
+
+void check_unused(const std::string& endpoint) {
+  if (is_ipc(endpoint)) {
+    const fs::path file = endpoint.substr(scheme_length);
+    if (fs::exists(file) && (!fs::is_socket(file) || someone_listens(file))) in_use(endpoint);
+  } else if (Descriptor probe; !bind_at(probe, with_numeric_host(endpoint)) && errno == EADDRINUSE) {
+    in_use(endpoint);
   }
 }
 
@@ -115,14 +127,15 @@ Binding::Binding(zmq::socket_t& socket, const std::string& endpoint, const fs::p
 }
 
 Binding::Binding(Descriptor& listener, const std::string& endpoint, const fs::path& run_folder)
-    : Binding([&](const std::string& at) { return listen_at(listener, at); }, endpoint, run_folder) {}
+    : Binding([&](const std::string& at) { return bind_at(listener, at) && ::listen(listener.get(), SOMAXCONN) == 0; },
+              endpoint, run_folder) {}
 
 Binding::Binding(const std::function<bool(const std::string&)>& bind, const std::string& endpoint,
                  const fs::path& run_folder) {
   check_endpoint(endpoint);
   const fs::path file = is_ipc(endpoint) ? fs::absolute(endpoint.substr(scheme_length)) : fs::path();
-  if (fs::exists(file) && (!fs::is_socket(file) || someone_listens(file))) in_use(endpoint);
-  if (!bind(replaced(endpoint, "tcp://localhost:", "tcp://127.0.0.1:"))) {
+  check_unused(endpoint);
+  if (!bind(with_numeric_host(endpoint))) {
     if (errno == EADDRINUSE) in_use(endpoint);
     throw InputError("{}: cannot be bound: {}", endpoint, zmq_strerror(errno));
   }

@@ -15,6 +15,9 @@ inline constexpr char replay_mark = '~';
 /// Throws InputError unless this is tcp://HOST:PORT or ipc://PATH.
 void check_endpoint(const std::string& endpoint);
 
+/// Throws InputError if another program has the port or the path.
+void check_unused(const std::string& endpoint);
+
 /// Throws InputError for an endpoint that is malformed. Nobody need be there yet.
 void connect(zmq::socket_t& socket, const std::string& endpoint);
 

@@ -34,6 +34,8 @@ struct Process {
   /// This process, or a source that feeds it, cannot give its stream again.
   bool from_live_stream = false;
   decltype(DeviceType::lock_results) lock_results;
+  /// The endpoints that the topology has it serve to other programs.
+  std::vector<std::string> served;
 
   /// A file of this process in the run's folder, such as its "checkpoint".
   std::filesystem::path own_file(const std::string& kind) const {

@@ -78,6 +78,19 @@ void refuse_names_of_parts(const std::vector<Recording>& recordings) {
   }
 }
 
+/// Channels are read side by side, so one that lacks samples in a part would be out of step in all later ones.
+void check_lengths(const std::vector<Recording>& recordings, const std::vector<PartExtent>& extents,
+                   const std::vector<std::size_t>& period) {
+  for (const std::size_t index : period) {
+    if (extents[index].samples == extents[period[0]].samples) continue;
+    throw InputError(
+        "{}: has {}, and {} of the same time has {}, so the channels would be out of step after them; give the later "
+        "parts a run of their own",
+        recordings[index].name, counted(extents[index].samples, "sample"), recordings[period[0]].name,
+        extents[period[0]].samples);
+  }
+}
+
 }  // namespace
 
 Recording join_parts(const std::vector<Recording>& parts, bool allow_cut_off) {
@@ -166,11 +179,12 @@ std::vector<Recording> join_parts_by_time(std::vector<Recording> recordings, boo
   for (std::vector<std::size_t>& period : periods) {
     if (period.size() != channels.size()) {
       throw InputError(
-          "{}: is one of {} that start together, and the recording begins with {}; give the same parts of every "
+          "{}: starts at a time that has {}, and the recording begins with {}; give the same parts of every "
           "channel, or --several-files channels",
           recordings[period[0]].name, counted(std::ssize(period), "file"), channels.size());
     }
     std::ranges::sort(period);
+    if (&period != &periods.back()) check_lengths(recordings, extents, period);
     for (std::size_t i = 0; i < period.size(); ++i) channels[i].push_back(std::move(recordings[period[i]]));
   }
   recordings.clear();

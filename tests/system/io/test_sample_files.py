@@ -182,6 +182,15 @@ def test_wav_files_that_are_only_named_like_parts_need_the_users_word(copy, wake
     assert np.array_equal(copy(*files, "--several-files", "channels")[0], levels(2))
 
 
+def test_channels_do_not_go_out_of_step_after_a_short_part(copy, wakeline):
+    channels = levels(2, RATE)
+    first, second = wav_parts("a", channels[0], [250, 750]), wav_parts("b", channels[1], [250, 750])
+    write(second[1], wav([channels[1, RATE // 2 : -100]], before=auxi_at(750)))
+    assert np.array_equal(copy(*first, *second)[0], channels[:, :-100])
+    write(second[0], wav([channels[1, : RATE // 2 - 100]], before=auxi_at(250)))
+    assert "would be out of step" in wakeline.refusal("fir", *first, *second, *COPY)
+
+
 def test_a_rotated_sigmf_recording_is_read_back_whole(copy, wakeline):
     channels = levels(2, RATE // 2)
     wakeline("fir", write_sigmf(channels, "ci16_le"), *COPY, "--rotate-s", 0.1, "--out", "parts")

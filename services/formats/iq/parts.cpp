@@ -117,10 +117,10 @@ Recording join_parts(const std::vector<Recording>& parts, bool allow_cut_off) {
       joined.warnings.push_back(
           fmt::format("{}: is cut off or damaged, and only its whole samples are read", part.name));
     }
-    // Where the parts meet as closely as their stamps can tell, the time follows the count of samples.
+    // The time follows the count of samples since the last gap, for as long as the stamps cannot tell it wrong.
     const std::int64_t tolerance_ns = std::max(part.time_resolution_ns, duration_ns(3, 2 * part.rate_hz.value_or(1)));
     const bool is_apart = before && extent.start_ns() != 0 && extent.start_ns() != before->start_ns() &&
-                          std::abs(extent.start_ns() - before->end_ns) > tolerance_ns;
+                          std::abs(extent.start_ns() - before->end_ns - shift_ns) > tolerance_ns;
     if (before) shift_ns = is_apart ? 0 : before->end_ns + shift_ns - extent.start_ns();
     jumps += is_apart ? 1 : 0;
     for (const CaptureSegment& segment : extent.segments) {

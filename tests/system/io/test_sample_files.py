@@ -191,6 +191,12 @@ def test_channels_do_not_go_out_of_step_after_a_short_part(copy, wakeline):
     assert "would be out of step" in wakeline.refusal("fir", *first, *second, *COPY)
 
 
+def test_short_pauses_between_parts_do_not_add_up(copy):
+    """Each part lasts 0.1 s, and is followed by a pause of 0.2 s, which is too short for two stamps to show."""
+    _, captures, _ = copy(*wav_parts("a", levels(1, RATE // 2)[0], [50, 350, 650, 950, 1250]))
+    assert captures == [(0, 50e6, 600e6), (RATE // 5, 650e6, 600e6), (2 * RATE // 5, 1250e6, 600e6)]
+
+
 def test_a_rotated_sigmf_recording_is_read_back_whole(copy, wakeline):
     channels = levels(2, RATE // 2)
     wakeline("fir", write_sigmf(channels, "ci16_le"), *COPY, "--rotate-s", 0.1, "--out", "parts")

@@ -17,17 +17,26 @@ constexpr std::int64_t max_channel_start_difference_ns = 1'000'000'000;
 /// Radios report the frequency that their synthesiser reached, which differs between them by less than this fraction.
 constexpr double max_channel_frequency_difference = 1e-6;
 
-/// All channels get the first one's frequency and time, so those that say otherwise need the user's word.
-void check_channel(const SampleFile& file, const SampleFile& first, bool checks_time) {
+/// All channels get the first one's frequency, so one that ever says otherwise needs the user's word.
+void check_frequencies(const SampleFile& file, const SampleFile& first) {
+  // A pipe has no samples yet.
+  const std::int64_t end = std::max<std::int64_t>(1, std::min(file.samples(), first.samples()));
+  for (std::int64_t at = 0; at < end; at = std::min(file.segment_end(at), first.segment_end(at))) {
+    const double own_hz = file.segment_at(at).frequency_hz;
+    const double used_hz = first.segment_at(at).frequency_hz;
+    if (own_hz > 0 && used_hz > 0 && std::abs(own_hz - used_hz) > max_channel_frequency_difference * used_hz) {
+      throw InputError(
+          "{}: is tuned to {:.12g} Hz, and {} to {:.12g} Hz; if they are channels of one signal, give --frequency",
+          file.recording().name, own_hz, first.recording().name, used_hz);
+    }
+  }
+}
+
+/// All channels get the first one's time, so one that starts at another needs the user's word.
+void check_start(const SampleFile& file, const SampleFile& first) {
   const CaptureSegment& own = file.segment_at(0);
   const CaptureSegment& used = first.segment_at(0);
-  if (own.frequency_hz > 0 && used.frequency_hz > 0 &&
-      std::abs(own.frequency_hz - used.frequency_hz) > max_channel_frequency_difference * used.frequency_hz) {
-    throw InputError(
-        "{}: is tuned to {:.12g} Hz, and {} to {:.12g} Hz; if they are channels of one signal, give --frequency",
-        file.recording().name, own.frequency_hz, first.recording().name, used.frequency_hz);
-  }
-  if (checks_time && own.start_ns != 0 && used.start_ns != 0 &&
+  if (own.start_ns != 0 && used.start_ns != 0 &&
       std::abs(own.start_ns - used.start_ns) > max_channel_start_difference_ns) {
     throw InputError("{}: starts at {}, and {} at {}; if they really start together, give --several-files channels",
                      file.recording().name, format_time(own.start_ns), first.recording().name,
@@ -123,7 +132,8 @@ std::vector<SampleFile> IqFileSettings::open(const StillWorking& still_working) 
       throw InputError("{}: brings the channels to more than {}", recording.name, most_arrays);
     files.emplace_back(recording, timeline(recording, recording.rate_hz.value_or(1), parse_start_time(start_time)),
                        allow_cut_off);
-    check_channel(files.back(), files[0], several_files == "auto");
+    check_frequencies(files.back(), files[0]);
+    if (several_files == "auto") check_start(files.back(), files[0]);
     if (files.back().is_pipe() && repeat != 1)
       throw InputError("{}: is a pipe, which cannot be repeated", recording.name);
   }

@@ -212,6 +212,9 @@ def test_channels_that_disagree_are_refused_or_counted(copy, wakeline):
     tuned = write("a_98MHz.wav", wav(levels(1))), write("b_99MHz.wav", wav(levels(1, 3500)))
     assert "is tuned to 99000000 Hz" in wakeline.refusal("fir", *tuned, *COPY)
     assert "is 500 samples longer" in copy(*tuned, "--frequency", "98M")[2].stdout
+    captures = [{"sample_start": 0, "frequency": FREQUENCY}, {"sample_start": 1000, "frequency": 99e6}]
+    retuned = write_sigmf(levels(1), name="a"), write_sigmf(levels(1), captures=captures, name="b")
+    assert "is tuned to 99000000 Hz" in wakeline.refusal("fir", *retuned, *COPY)
 
 
 def kraken(block, index, kind=0, late_ms=0, buffers=None, hz=FREQUENCY, datatype="cf32_le", synchronised=1):

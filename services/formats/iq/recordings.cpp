@@ -118,6 +118,10 @@ std::vector<Recording> describe_recordings(const std::vector<std::string>& paths
     still_working();
     if (layout.block_samples > 1 && describes_itself(path))
       throw InputError("{}: gives its own layout, and --channel-block-samples is for raw files", path);
+    // A pattern such as capture.* names both files of a SigMF recording.
+    if (const auto metadata = sigmf_metadata_path(path);
+        metadata && *metadata != path && std::ranges::count(paths, *metadata) > 0)
+      continue;
     if (holds_kraken_frames(path)) {
       if (kraken_paths.empty()) kraken_position = std::ssize(recordings);
       kraken_paths.push_back(path);

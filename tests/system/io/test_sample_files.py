@@ -197,6 +197,12 @@ def test_short_pauses_between_parts_do_not_add_up(copy):
     assert captures == [(0, 50e6, 600e6), (RATE // 5, 650e6, 600e6), (2 * RATE // 5, 1250e6, 600e6)]
 
 
+def test_both_files_of_a_sigmf_recording_are_one_input(copy):
+    for name, channel in zip("ab", levels(2), strict=True):
+        write_sigmf([channel], name=name)
+    assert np.array_equal(copy(*sorted(Path().glob("*.sigmf-*")))[0], levels(2))
+
+
 def test_a_rotated_sigmf_recording_is_read_back_whole(copy, wakeline):
     channels = levels(2, RATE // 2)
     wakeline("fir", write_sigmf(channels, "ci16_le"), *COPY, "--rotate-s", 0.1, "--out", "parts")

@@ -61,16 +61,19 @@ void check_part(const Recording& part, const Recording& first) {
                    counted(part.channels, "channel"), part.type.name(), first.name, first.channels, first.type.name());
 }
 
-/// SDR programs tell the parts of a WAV recording apart by a counter or by the time of day.
+/// SDR programs tell the parts of a WAV recording apart by a counter or by the time of day. In the name of any other
+/// file, only the word "part" is a sign of that.
 void refuse_names_of_parts(const std::vector<Recording>& recordings) {
   static const std::regex sequence(R"([ _-]?part[ _-]?\d+|[ _-]\d{3,4}(?=\.\w+$)|(^|\D)\d\d([-_.]?)\d\d\2\d\d(?!\d))");
+  static const std::regex numbered_part(R"([ _-]?part[ _-]?\d+)");
   std::map<std::filesystem::path, std::filesystem::path> seen;
   for (const Recording& recording : recordings) {
     const std::filesystem::path path = recording.name;
     const std::string name = lower_case(path.filename().string());
-    if (!name.ends_with(".wav") && !name.ends_with(".rf64")) continue;
-    const auto [other, is_new] = seen.try_emplace(path.parent_path() / std::regex_replace(name, sequence, ""), path);
-    if (is_new || other->second == path) continue;
+    const bool is_wav = name.ends_with(".wav") || name.ends_with(".rf64");
+    const std::string stem = std::regex_replace(name, is_wav ? sequence : numbered_part, "");
+    const auto [other, is_new] = seen.try_emplace(path.parent_path() / stem, path);
+    if (is_new || lower_case(other->second.filename().string()) == name) continue;
     throw InputError(
         "{} and {}: are named like the parts of a split recording, and no times in them confirm that; give "
         "--several-files parts or --several-files channels",

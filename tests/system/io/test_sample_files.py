@@ -203,6 +203,12 @@ def test_both_files_of_a_sigmf_recording_are_one_input(copy):
     assert np.array_equal(copy(*sorted(Path().glob("*.sigmf-*")))[0], levels(2))
 
 
+def test_undated_sigmf_files_that_are_named_as_parts_are_not_taken_for_channels(copy, wakeline):
+    files = [write_sigmf([levels(2)[i]], captures=[{"sample_start": 0}], name=f"a_part{i}") for i in range(2)]
+    assert "--several-files parts or --several-files channels" in wakeline.refusal("fir", *files, *COPY)
+    assert np.array_equal(copy(*files, "--several-files", "parts")[0], levels(2).reshape(1, -1))
+
+
 def test_a_rotated_sigmf_recording_is_read_back_whole(copy, wakeline):
     channels = levels(2, RATE // 2)
     wakeline("fir", write_sigmf(channels, "ci16_le"), *COPY, "--rotate-s", 0.1, "--out", "parts")

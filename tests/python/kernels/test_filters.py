@@ -86,3 +86,15 @@ def test_a_station_is_what_the_command_cuts_out(program, arrays):
     stations, rate_hz = wk.channelize(arrays.put(samples), 1e6, [50e3, -300e3], 150e3)
     assert rate_hz == 1e6 / 6
     assert error_of(arrays.get(stations)[1], np.fromfile("out/filtered.sigmf-data", np.complex64)) < 2e-4
+
+
+def test_numbers_may_be_arrays_without_dimensions():
+    """np.load gives the numbers of an NPZ file in that form."""
+    samples = values(1000, 1, "F")
+    assert error_of(wk.fir(samples, [1], np.array(2)), samples[::2]) < 1e-6
+    assert wk.channelize(samples, np.array(1e6), [0], np.array(1e5))[1] == 1e5
+    assert wk.ambiguity(samples, samples, np.array(1e3), 1, 1)[0][1, 0] == pytest.approx(
+        np.vdot(samples, samples), 1e-3
+    )
+    with pytest.raises(TypeError, match="decimate must be a whole number"):
+        wk.fir(samples, [1], [2])

@@ -1,10 +1,10 @@
 """The cross-ambiguity map."""
 
-import functools
 from typing import Any, Literal
 
 from . import _native
 from ._libraries import Array, call_on, call_type
+from ._plans import KeptPlans
 
 # A plan may hold 256 MiB.
 KEPT_PLANS = 4
@@ -34,7 +34,7 @@ class Ambiguity:
         return cells, doppler_hz, delay_samples
 
 
-map_plan = functools.lru_cache(KEPT_PLANS)(Ambiguity)
+map_plan = KeptPlans(Ambiguity, KEPT_PLANS)
 
 
 def length_of(surveillance: Any) -> int:

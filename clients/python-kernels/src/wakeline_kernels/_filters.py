@@ -1,6 +1,5 @@
 """The FIR filter and the channelizer."""
 
-import functools
 from typing import Any
 
 import numpy as np
@@ -9,6 +8,7 @@ from numpy.typing import NDArray
 from . import _native
 from ._arguments import Values, fetched, on_host, require
 from ._libraries import HOST, Array, call_on, library_of
+from ._plans import KeptPlans
 
 KEPT_PLANS = 8
 
@@ -44,14 +44,16 @@ class TapBytes(bytes):
     __hash__ = bytes.__len__
 
 
-@functools.lru_cache(KEPT_PLANS)
-def host_taps_plan(taps: TapBytes, dtype: np.dtype[Any], decimate: int) -> FirFilter:
+def make_host_taps_plan(taps: TapBytes, dtype: np.dtype[Any], decimate: int) -> FirFilter:
     return FirFilter(np.frombuffer(taps, dtype), decimate)
 
 
-@functools.lru_cache(KEPT_PLANS)
-def device_taps_plan(count: int, decimate: int) -> _native.DeviceTapsFir:
+def make_device_taps_plan(count: int, decimate: int) -> _native.DeviceTapsFir:
     return _native.DeviceTapsFir(count, {"decimate": decimate})
+
+
+host_taps_plan = KeptPlans(make_host_taps_plan, KEPT_PLANS)
+device_taps_plan = KeptPlans(make_device_taps_plan, KEPT_PLANS)
 
 
 def fir(samples: Array, taps: Values, decimate: int = 1) -> Array:
@@ -126,7 +128,7 @@ def list_shifts(shifts_hz: Values) -> tuple[float, ...]:
     return tuple(shifts.tolist())
 
 
-band_plan = functools.lru_cache(KEPT_PLANS)(Channelizer)
+band_plan = KeptPlans(Channelizer, KEPT_PLANS)
 
 
 def channelize(

@@ -9,11 +9,11 @@ import numpy as np
 Arguments = ParamSpec("Arguments")
 Plan = TypeVar("Plan")
 
+CONSTANT_TYPES = (int, float, str, bytes, type(None), np.number, np.dtype)
+
 
 def is_constant(value: object) -> bool:
-    if isinstance(value, tuple):
-        return all(map(is_constant, value))
-    return value is None or isinstance(value, int | float | str | bytes | np.number)
+    return isinstance(value, CONSTANT_TYPES) or (isinstance(value, tuple) and all(map(is_constant, value)))
 
 
 class KeptPlans(Generic[Arguments, Plan]):

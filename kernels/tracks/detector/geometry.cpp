@@ -137,6 +137,12 @@ Geometry::Geometry(std::vector<Tube> table, double tube_radius_cm) : tubes(std::
     throw std::invalid_argument(
         "has wires that are over 4.5 cm apart, so it may be in millimetres; convert it or, if it is right, give the "
         "tubes' radius (--tube-radius, or `tube_radius`)");
+  // A radius in centimetres is a twentieth of a pitch in millimetres, and half of a true one.
+  constexpr double max_pitch_radii = 15;
+  if (layout.pitch_cm > max_pitch_cm && layout.pitch_cm > max_pitch_radii * tube_radius_cm)
+    throw std::invalid_argument(
+        "has wires that are over 4.5 cm and 15 of the tubes' radii apart, so it seems to be in millimetres; convert it "
+        "to centimetres");
   // The walls and the glue take a hundredth of the pitch.
   layout.tube_radius_cm = tube_radius_cm > 0 ? static_cast<float>(tube_radius_cm) : 0.495F * layout.pitch_cm;
   layout.inner_cm = INFINITY;

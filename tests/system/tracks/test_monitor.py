@@ -89,6 +89,7 @@ def test_tubes_in_millimetres_are_refused(wakeline):
     write_csv("mm.csv", header, 10 * np.arange(len(places)), places.real, places.imag, *same)
     command = "tracks", write_events(events(5)[0]), "--tubes", "mm.csv", "--field", 1.5
     assert "millimetres" in wakeline(*command, status=2).stderr
+    assert "millimetres" in wakeline(*command, "--tube-radius", 0.5, status=2).stderr
     wakeline(*command, "--tube-radius", 4)
 
 

@@ -137,9 +137,13 @@ struct TaperFilter {
   }
 };
 
+WAKELINE_HOST_DEVICE Complex sample_at(const float* samples, bool is_real, std::size_t index) {
+  return is_real ? Complex{samples[index], 0} : Complex{samples[2 * index], samples[2 * index + 1]};
+}
+
 /// Returns one of some real or complex samples. One that is not finite counts as 0.
 WAKELINE_HOST_DEVICE Complex finite_sample(const float* samples, bool is_real, std::size_t index) {
-  const Complex value = is_real ? Complex{samples[index], 0} : Complex{samples[2 * index], samples[2 * index + 1]};
+  const Complex value = sample_at(samples, is_real, index);
   return std::isfinite(value.re + value.im) ? value : Complex{};
 }
 

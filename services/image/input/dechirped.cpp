@@ -56,13 +56,10 @@ void Dechirped::convert(const Sweep& sweep, int phase_sign, std::span<const Comp
   const std::size_t half = std::bit_ceil<std::size_t>(padded_ + 8);
   Complex* const from = thread_scratch(2 * half);
   Complex* const to = from + half;
-  const auto finite = [&](int sample) {
-    return std::isfinite(beat[sample].re + beat[sample].im) ? beat[sample] : Complex{};
-  };
-  DoubleComplex sum{};
-  for (int sample = 0; sample < samples_; ++sample) sum = sum + widen(finite(sample));
+  BeatSum sum{};
+  for (int sample = 0; sample < samples_; ++sample) sum = sum + BeatSum::of(beat[sample]);
   std::fill_n(from, padded_, Complex{});
-  for (int sample = 0; sample < samples_; ++sample) from[own.position_of(sample)] = own.input(finite(sample), sum);
+  for (int sample = 0; sample < samples_; ++sample) from[own.position_of(sample)] = own.input(beat[sample], sum);
   HostFft{padded_}(from, to);
   for (int bin = 0; bin < lines_; ++bin) from[bin] = own.echo(to, bin);
   HostFft{lines_}(from, to);

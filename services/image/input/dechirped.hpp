@@ -14,6 +14,17 @@ struct Sweep {
   double first_sample_s;  ///< This counts from the start of the sweep.
 };
 
+/// The finite beats of a sweep, whose mean is the receiver's offset.
+struct BeatSum {
+  DoubleComplex sum;
+  double count;
+
+  WAKELINE_HOST_DEVICE static BeatSum of(Complex beat) {
+    return std::isfinite(beat.re + beat.im) ? BeatSum{widen(beat), 1} : BeatSum{};
+  }
+  WAKELINE_HOST_DEVICE BeatSum operator+(const BeatSum& other) const { return {sum + other.sum, count + other.count}; }
+};
+
 /// What the conversion of one sweep does to each value, before, between and after its two forward transforms.
 struct SweepConversion {
   int samples;
@@ -30,9 +41,11 @@ struct SweepConversion {
     return rate_hz_per_s > 0 ? padded - samples + sample : samples - 1 - sample;
   }
 
-  /// The forward transform of these values is the conjugate of the range profile, for the phase sign −1.
-  WAKELINE_HOST_DEVICE Complex input(Complex beat, DoubleComplex sum_of_beats) const {
-    const Complex value = beat - narrow(sum_of_beats * (1.0 / samples));
+  /// The forward transform of these values is the conjugate of the range profile, for the phase sign −1. A beat that is
+  /// not finite is 0 once the offset is gone.
+  WAKELINE_HOST_DEVICE Complex input(Complex beat, const BeatSum& all) const {
+    if (BeatSum::of(beat).count == 0) return {};
+    const Complex value = beat - narrow(all.sum * (1 / all.count));
     return is_conjugate ? value : conj(value);
   }
 

@@ -54,6 +54,7 @@ def ringing():
 
 def sweeps_with_gaps():
     variables = sweeps(-1, mixer="transmitted") | {"phase_sign": 1}
+    variables["samples"] += 20
     variables["samples"][7, 9] = variables["tx_position_m"][40] = np.nan
     return variables
 

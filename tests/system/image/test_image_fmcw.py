@@ -34,6 +34,13 @@ def test_points_are_focused_where_they_are(wakeline, backend, rising, kind):
     assert [image[100, 8], image[40, 24]] == pytest.approx([400, 400], abs=6)
 
 
+def test_lost_samples_do_not_bring_back_the_converters_offset(wakeline):
+    given = sweeps(1, real=True)
+    is_lost = np.random.default_rng(1).random(given["samples"].shape) < 0.01
+    image, _ = form(wakeline, given | {"samples": np.where(is_lost, np.nan, given["samples"] + 2048)}, *GRID)
+    assert [image[100, 8], image[40, 24]] == pytest.approx([396, 396], abs=7)
+
+
 def test_the_skew_of_a_fast_sweep_is_removed(wakeline):
     """The echo comes 8% of a sweep late, and its residual video phase is 12 turns."""
     time, delay = np.arange(1000) / 50e6, 2 * 240 / LIGHT

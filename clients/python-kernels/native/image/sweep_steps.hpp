@@ -21,11 +21,9 @@ struct LoadBeatsStep {
   WAKELINE_HOST_DEVICE void operator()(int index) const {
     const SweepRow sweep = sweeps[index];
     const image::SweepConversion& own = sweep.conversion;
-    const auto beat = [&](int sample) {
-      return imaging::finite_sample(beats, is_real, sweep.row * own.samples + sample);
-    };
-    DoubleComplex sum{};
-    Team::each(0, own.samples, [&](int sample) { sum = sum + widen(beat(sample)); });
+    const auto beat = [&](int sample) { return imaging::sample_at(beats, is_real, sweep.row * own.samples + sample); };
+    image::BeatSum sum{};
+    Team::each(0, own.samples, [&](int sample) { sum = sum + image::BeatSum::of(beat(sample)); });
     sum = Team::sum(sum);
     Team::each(0, own.samples, [&](int sample) {
       padded[index * own.padded + own.position_of(sample)] = own.input(beat(sample), sum);

@@ -7,10 +7,12 @@ target_link_libraries(wakeline_reference PUBLIC wakeline_kernels)
 
 # Unoptimised, the statistical tests of this code take too long under the sanitizers.
 if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=address")
+  # These checks of each pointer double its compile time. The address sanitizer catches an access through a bad one.
+  set(pointer_checks -fno-sanitize=null,pointer-overflow,object-size)
   foreach(layer IN ITEMS kernels_radar kernels_tracks kernels_imaging kernels_motion reference)
-    target_compile_options(wakeline_${layer} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O1>)
+    target_compile_options(wakeline_${layer} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O1> ${pointer_checks})
   endforeach()
-  target_compile_options(wakeline_kernels_tracking PRIVATE -O2
+  target_compile_options(wakeline_kernels_tracking PRIVATE -O2 ${pointer_checks}
     $<$<CXX_COMPILER_ID:Clang>:-fsanitize-ignorelist=${CMAKE_CURRENT_SOURCE_DIR}/undefined-sanitizer.txt>)
   set_source_files_properties(${PROJECT_SOURCE_DIR}/services/formats/sigmf/likely_type.cpp TARGET_DIRECTORY wakeline_formats
     PROPERTIES COMPILE_OPTIONS -O1 SKIP_PRECOMPILE_HEADERS ON)

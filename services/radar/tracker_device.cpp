@@ -2,11 +2,11 @@
 
 #include "common/base/strings.hpp"
 #include "common/device/archive.hpp"
+#include "kernels/radar/detection/array.hpp"
 #include "services/payloads/bistatic_track.hpp"
 #include "services/payloads/scan_reader.hpp"
 #include "services/payloads/station_band.hpp"
 #include "services/radar/devices.hpp"
-#include "services/radar/radar_settings.hpp"
 
 namespace wakeline::radar {
 namespace {
@@ -14,8 +14,7 @@ namespace {
 /// Follows each station's detections from one interval to the next.
 class TrackerDevice : public Device {
  public:
-  TrackerDevice(intervals::AntennaOptions antennas, Context& context)
-      : antennas_(std::move(antennas)), context_(context) {}
+  explicit TrackerDevice(Context& context) : context_(context) {}
 
   void process(const Bunch& input) override {
     Bunch output = input.successor();
@@ -58,12 +57,11 @@ class TrackerDevice : public Device {
   }
 
   /// A line's error from the target's height is the same in every interval, so the filter does not average it away.
-  void allow_for_elevation(v1::BistaticTrack& track, double wavelength_m) const {
-    const auto broadside = antennas_.broadside(wavelength_m);
-    if (!broadside) return;
+  static void allow_for_elevation(v1::BistaticTrack& track, double broadside_rad) {
+    if (std::isnan(broadside_rad)) return;
     const Bearing bearing{track.bearing_deg(), track.bearing_sigma_deg()};
     track.set_bearing_sigma_deg(
-        std::hypot(bearing.sigma_deg, elevation_error_deg(bearing, *broadside, track.bistatic_range_m())));
+        std::hypot(bearing.sigma_deg, elevation_error_deg(bearing, broadside_rad, track.bistatic_range_m())));
   }
 
   v1::BistaticTracks track(const v1::Detections& detections, const v1::Header& header) {
@@ -79,7 +77,7 @@ class TrackerDevice : public Device {
       if (!track.confirmed()) continue;
       v1::BistaticTrack& added = *message.add_tracks() =
           bistatic_track(station.tracker, track, detections.time_ns(), station.reader.wavelength_m());
-      if (added.has_bearing_deg()) allow_for_elevation(added, station.reader.wavelength_m());
+      if (added.has_bearing_deg()) allow_for_elevation(added, read.scan.broadside_rad);
       if (track.echo == tracking::unassigned) continue;
       *(read.scan.echoes[track.echo].has_range() ? taken.add_detections() : taken.add_without_range()) =
           *read.detections[track.echo];
@@ -87,15 +85,14 @@ class TrackerDevice : public Device {
     return message;
   }
 
-  intervals::AntennaOptions antennas_;
   Context& context_;
   std::map<std::string, TrackedStation> stations_;
 };
 
 }  // namespace
 
-std::unique_ptr<Device> make_tracker(const Table& table, Context& context) {
-  return std::make_unique<TrackerDevice>(read_settings<RadarSettings>(table).antennas, context);
+std::unique_ptr<Device> make_tracker(const Table& /*table*/, Context& context) {
+  return std::make_unique<TrackerDevice>(context);
 }
 
 }  // namespace wakeline::radar

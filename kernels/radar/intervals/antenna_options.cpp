@@ -23,26 +23,19 @@ void AntennaOptions::check() const {
   }
 }
 
-ArraySettings AntennaOptions::in_wavelengths(double wavelength_m) const {
-  const double middle_east_m = std::reduce(east_m.begin(), east_m.end()) / count();
-  const double middle_north_m = std::reduce(north_m.begin(), north_m.end()) / count();
-  ArraySettings array;
-  if (facing_deg) array.facing = *facing_deg * geometry::degree;
-  for (std::size_t i = 0; i < east_m.size(); ++i) {
-    array.antennas.push_back({(east_m[i] - middle_east_m) / wavelength_m, (north_m[i] - middle_north_m) / wavelength_m,
-                              phases_deg.empty() ? 0 : phases_deg[i] * geometry::degree});
-  }
-  return array;
-}
-
 ArraySettings AntennaOptions::array(double frequency_hz, double rate_hz) const {
   if (count() == 1) return {};
   if (!(frequency_hz > 0))
     throw refusal("an array needs the carrier frequency, which the input does not have; give `frequency`");
-  ArraySettings array = in_wavelengths(geometry::light_speed_mps / frequency_hz);
-  array.metres_per_delay = geometry::light_speed_mps / rate_hz;
-  for (std::size_t i = 0; i < array.antennas.size(); ++i) {
-    const ArrayAntenna& antenna = array.antennas[i];
+  const double wavelength_m = geometry::light_speed_mps / frequency_hz;
+  const double middle_east_m = std::reduce(east_m.begin(), east_m.end()) / count();
+  const double middle_north_m = std::reduce(north_m.begin(), north_m.end()) / count();
+  ArraySettings array{.metres_per_delay = geometry::light_speed_mps / rate_hz};
+  if (facing_deg) array.facing = *facing_deg * geometry::degree;
+  for (std::size_t i = 0; i < east_m.size(); ++i) {
+    const ArrayAntenna& antenna = array.antennas.emplace_back(
+        ArrayAntenna{(east_m[i] - middle_east_m) / wavelength_m, (north_m[i] - middle_north_m) / wavelength_m,
+                     phases_deg.empty() ? 0 : phases_deg[i] * geometry::degree});
     if (const double radius = std::hypot(antenna.east, antenna.north); radius > max_array_radius) {
       throw refusal("antenna ", i + 1, " is ", std::round(10 * radius) / 10,
                     " wavelengths from the array's middle, and the limit is ", max_array_radius,

@@ -21,12 +21,6 @@ struct AntennaOptions {
 
   /// Throws std::invalid_argument if the array does not suit the frequency.
   ArraySettings array(double frequency_hz, double rate_hz) const;
-
-  /// See ArraySettings::broadside.
-  std::optional<double> broadside(double wavelength_m) const { return in_wavelengths(wavelength_m).broadside(); }
-
-  /// Returns the positions from the array's middle, unchecked.
-  ArraySettings in_wavelengths(double wavelength_m) const;
 };
 
 }  // namespace wakeline::radar::intervals

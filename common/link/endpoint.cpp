@@ -134,7 +134,7 @@ Binding::Binding(const std::function<bool(const std::string&)>& bind, const std:
                  const fs::path& run_folder) {
   check_endpoint(endpoint);
   const fs::path file = is_ipc(endpoint) ? fs::absolute(endpoint.substr(scheme_length)) : fs::path();
-  check_unused(endpoint);
+  if (is_ipc(endpoint)) check_unused(endpoint);
   if (!bind(with_numeric_host(endpoint))) {
     if (errno == EADDRINUSE) in_use(endpoint);
     throw InputError("{}: cannot be bound: {}", endpoint, zmq_strerror(errno));

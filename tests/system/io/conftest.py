@@ -1,8 +1,13 @@
+import json
 import platform
 import shutil
+from pathlib import Path
 
+import numpy as np
 import pytest
+from sample_files import COPY, copied
 from selenium import webdriver
+from signals import START_NS
 
 
 @pytest.fixture(scope="module")
@@ -28,3 +33,25 @@ def page(chromium):
     assert fetched and all(name.startswith(chromium.current_url) for name in fetched)
     chromium.get("about:blank")
     assert [entry for entry in chromium.get_log("browser") if "net::ERR_" not in entry["message"]] == []
+
+
+@pytest.fixture
+def copy(wakeline):
+    """Returns the channels that the program has read, its captures as (sample, ns after START_NS, Hz), and the run."""
+    Path("one.txt").write_text("1\n")
+
+    def run(*arguments, **options):
+        done = wakeline("fir", *arguments, *COPY, **options)
+        meta = json.loads(Path("out/filtered.sigmf-meta").read_text())
+        done.rate = meta["global"]["core:sample_rate"]
+        captures = [
+            (
+                capture["core:sample_start"],
+                int(np.datetime64(capture.get("core:datetime", "1970")[:29], "ns").astype(int)) - START_NS,
+                capture.get("core:frequency"),
+            )
+            for capture in meta["captures"]
+        ]
+        return copied(), captures, done
+
+    return run

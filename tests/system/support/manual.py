@@ -79,7 +79,7 @@ def write_hits():
 
 
 def write_pulses():
-    from test_image_files import ORIGIN, write_cphd
+    from scene_on_earth import ORIGIN, write_cphd
 
     Path(write_cphd((0, 0, 0))).rename("collection.cphd")
     pulses.save(pulses.airborne(), "pass1.mat")
